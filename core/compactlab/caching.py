@@ -1,0 +1,34 @@
+"""A bounded memo for functions of one text."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+V = TypeVar("V")
+
+_ENTRY_OVERHEAD = 100
+
+
+class TextCache(dict[str, V]):
+    """`cache[text]` is `compute(text)`, remembered.
+
+    A hit costs one dict lookup, which an LRU cannot match. The bound is on characters, not entries, so a few huge
+    messages cannot fill memory. When it is reached, entries that were not used since the last time are dropped.
+    Threads may share it: a race only computes a value twice.
+    """
+
+    def __init__(self, compute: Callable[[str], V], max_characters: int = 16_000_000) -> None:
+        super().__init__()
+        self._compute = compute
+        self._max_characters = max_characters
+        self._characters = 0
+        self._previous: dict[str, V] = {}
+
+    def __missing__(self, text: str) -> V:
+        previous = self._previous
+        value = previous[text] if text in previous else self._compute(text)
+        if self._characters > self._max_characters:
+            self._previous, self._characters = self.copy(), 0
+            self.clear()
+        self._characters += len(text) + _ENTRY_OVERHEAD
+        self[text] = value
+        return value

@@ -1,0 +1,1 @@
+"""Finding the exact values in a conversation, and following their changes."""

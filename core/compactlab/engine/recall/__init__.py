@@ -1,0 +1,1 @@
+"""Bringing back the old turns that bear on the current question."""

@@ -1,0 +1,1 @@
+"""Thin adapters that run a policy inside other frameworks."""

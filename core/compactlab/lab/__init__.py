@@ -1,0 +1,1 @@
+"""Evidence about policies over many conversations."""

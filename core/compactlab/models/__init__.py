@@ -1,0 +1,1 @@
+"""What is known about models, and the one client that calls them."""

@@ -1,0 +1,1 @@
+"""Streamlit widgets and Plotly figures that the pages compose."""
