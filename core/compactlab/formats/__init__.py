@@ -1,1 +1,17 @@
-"""Readers for conversation files."""
+"""Conversations from logs, exports and transcripts, with the format detected."""
+
+from compactlab.formats.columns import AmbiguousColumnsError, Columns
+from compactlab.formats.reading import load, read
+from compactlab.formats.records import to_record
+from compactlab.formats.results import Imported, Problem, SkippedRecordWarning
+
+__all__ = [
+    "AmbiguousColumnsError",
+    "Columns",
+    "Imported",
+    "Problem",
+    "SkippedRecordWarning",
+    "load",
+    "read",
+    "to_record",
+]
