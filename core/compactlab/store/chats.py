@@ -1,0 +1,37 @@
+"""What a recorded chat keeps beside its messages: the engine's state, and the request behind each reply."""
+
+from typing import Any
+
+from compactlab.store.table import Table
+from compactlab.store.values import pack
+
+_LATEST = "FROM chat_states WHERE conversation = ? ORDER BY id DESC LIMIT 1"
+
+
+class Chats(Table):
+    def state(self, conversation: int) -> Any:
+        """None before the first compaction."""
+        return self._value(f"SELECT state {_LATEST}", conversation)
+
+    def push_state(self, conversation: int, state: Any) -> None:
+        """A state equal to the present one adds no step to undo."""
+        with self._write():
+            if pack(state) != pack(self.state(conversation)):
+                self._change("INSERT INTO chat_states (conversation, state) VALUES (?, ?)", conversation, pack(state))
+
+    def undo_steps(self, conversation: int) -> int:
+        return int(self._value("SELECT count(*) FROM chat_states WHERE conversation = ?", conversation))
+
+    def undo(self, conversation: int) -> None:
+        self._change(f"DELETE FROM chat_states WHERE id = (SELECT id {_LATEST})", conversation)
+
+    def log_request(self, conversation: int, position: int, log: Any) -> None:
+        """`position` is the index that the reply has, or would have had. A retry replaces the log."""
+        self._change("REPLACE INTO chat_requests VALUES (?, ?, ?)", conversation, position, pack(log))
+
+    def logged_positions(self, conversation: int) -> list[int]:
+        return self._column("SELECT position FROM chat_requests WHERE conversation = ? ORDER BY 1", conversation)
+
+    def request(self, conversation: int, position: int) -> Any:
+        sql = "SELECT log FROM chat_requests WHERE conversation = ? AND position = ?"
+        return self._value(sql, conversation, position)

@@ -1,0 +1,158 @@
+"""Imported conversations and recorded chats."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlite_utils import Database
+
+from compactlab.engine.conversation import Conversation, Probe
+from compactlab.errors import InputError
+from compactlab.models.calls import ChatMessage
+from compactlab.store.search import searchable, terms
+from compactlab.store.table import Table
+from compactlab.store.values import now, pack, to_bytes
+
+_ENTRY = "SELECT id, title, source, length, synthetic, recorded, revision, updated FROM conversations"
+_GONE = "This conversation has been deleted."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A conversation as a list shows it."""
+
+    id: int
+    title: str
+    source: str
+    length: int
+    """The number of messages."""
+    synthetic: bool
+    recorded: bool
+    """Only a recorded chat takes new messages."""
+    revision: int
+    """Goes up with every change, so (id, revision) can key a cache."""
+    updated: datetime
+
+
+@dataclass(frozen=True)
+class Added:
+    ids: list[int]
+    duplicates: list[int]
+    """For each conversation that was stored before, its id."""
+
+
+class Conversations(Table):
+    def add(self, conversations: Iterable[Conversation], progress: Callable[[int], None] | None = None) -> Added:
+        """One transaction. `progress` gets the number done so far, and can undo the import by raising."""
+        added, stamp = Added([], []), now()
+        with self._write() as db:
+            for done, conversation in enumerate(conversations, 1):
+                if twin := self._value("SELECT id FROM conversations WHERE digest = ?", conversation.digest):
+                    added.duplicates.append(twin)
+                else:
+                    added.ids.append(_insert(db, conversation, stamp, recorded=False))
+                if progress:
+                    progress(done)
+        return added
+
+    def start_chat(self, title: str, messages: Sequence[ChatMessage] = ()) -> int:
+        with self._write() as db:
+            return _insert(db, Conversation(list(messages), title, "chat"), now(), recorded=True)
+
+    def copy(self, id: int) -> int:
+        """A recorded chat that continues a conversation and leaves the original as it is."""
+        with self._write() as db:
+            original = self.get(id)
+            return _insert(db, replace(original, title=f"{original.title} (copy)", source="chat"), now(), recorded=True)
+
+    def find(self, query: str = "", *, recorded: bool | None = None) -> list[int]:
+        """The ids of those whose title or text holds every word of the query, newest first. A page is a slice."""
+        words = [to_bytes(term) for term in terms(query)]
+        conditions = ["recorded = coalesce(?, recorded)"]
+        if words:
+            conditions.append(f"id IN (SELECT id FROM search WHERE {' AND '.join(['instr(words, ?)'] * len(words))})")
+        sql = f"SELECT id FROM conversations WHERE {' AND '.join(conditions)} ORDER BY updated DESC, id"
+        with self._read() as db:
+            return [id for (id,) in db.execute(sql, [recorded, *words])]
+
+    def entries(self, ids: Sequence[int]) -> list[Entry]:
+        """In the order given, without those that were deleted."""
+        rows = self._rows(f"{_ENTRY} WHERE id IN (SELECT value FROM json_each(?))", pack(list(ids)).decode())
+        found = {
+            id: Entry(id, title, source, length, bool(synthetic), bool(recorded), revision, datetime.fromisoformat(at))
+            for id, title, source, length, synthetic, recorded, revision, at in rows
+        }
+        return [found[id] for id in ids if id in found]
+
+    def entry(self, id: int) -> Entry | None:
+        return next(iter(self.entries([id])), None)
+
+    def count(self) -> int:
+        return int(self._value("SELECT count(*) FROM conversations"))
+
+    def get(self, id: int) -> Conversation:
+        rows = self._rows(
+            "SELECT messages, title, source, tools, probes, notes, synthetic "
+            "FROM conversations JOIN contents USING (id) WHERE id = ?",
+            id,
+        )
+        if not rows:
+            raise InputError(_GONE)
+        messages, title, source, tools, probes, notes, synthetic = rows[0]
+        return Conversation(messages, title, source, tools, tuple(map(_probe, probes)), tuple(notes), bool(synthetic))
+
+    def append(self, id: int, message: ChatMessage, *, position: int | None = None) -> int:
+        """Adds a message to a recorded chat and gives its index. With `position`, it is added there or not at all."""
+        with self._write():
+            entry = self._touch(id)
+            if not entry.recorded:
+                raise InputError("An imported conversation stays as it is. Continue it as a copy.")
+            if position not in (None, entry.length):
+                raise InputError("This chat has moved on in another tab.")
+            messages = [*self.get(id).messages, message]
+            self._change("UPDATE conversations SET length = ?, updated = ? WHERE id = ?", len(messages), now(), id)
+            self._change("UPDATE contents SET messages = ? WHERE id = ?", pack(messages), id)
+            self._change("UPDATE search SET words = ? WHERE id = ?", searchable(messages, entry.title), id)
+            return entry.length
+
+    def rename(self, id: int, title: str) -> None:
+        title = title.strip()
+        if not title:
+            raise InputError("A title cannot be empty.")
+        with self._write():
+            self._touch(id)
+            self._change("UPDATE conversations SET title = ? WHERE id = ?", pack(title), id)
+            self._change("UPDATE search SET words = ? WHERE id = ?", searchable(self.get(id).messages, title), id)
+
+    def replace_probes(self, id: int, probes: Iterable[Probe]) -> None:
+        with self._write():
+            self._touch(id)
+            self._change("UPDATE contents SET probes = ? WHERE id = ?", pack(list(map(asdict, probes))), id)
+
+    def delete(self, *ids: int) -> None:
+        """Their chat states, request logs and results go with them."""
+        self._change("DELETE FROM conversations WHERE id IN (SELECT value FROM json_each(?))", pack(ids).decode())
+
+    def _touch(self, id: int) -> Entry:
+        if not self._change("UPDATE conversations SET revision = revision + 1 WHERE id = ?", id):
+            raise InputError(_GONE)
+        return self.entries([id])[0]
+
+
+def _insert(db: Database, conversation: Conversation, stamp: str, *, recorded: bool) -> int:
+    messages, title = conversation.messages, conversation.title or "Untitled"
+    digest = None if recorded else conversation.digest
+    id = db.execute(
+        "INSERT INTO conversations (digest, title, source, synthetic, recorded, length, updated) VALUES (?,?,?,?,?,?,?)",
+        [digest, pack(title), pack(conversation.source), conversation.synthetic, recorded, len(messages), stamp],
+    ).lastrowid
+    assert id is not None
+    contents = (conversation.tools, list(map(asdict, conversation.probes)), conversation.notes, messages)
+    db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [id, *map(pack, contents)])
+    db.execute("INSERT INTO search VALUES (?, ?)", [id, searchable(messages, title)])
+    return id
+
+
+def _probe(fields: dict[str, Any]) -> Probe:
+    return Probe(**fields | {"answers": tuple(fields["answers"]), "outdated": tuple(fields["outdated"])})

@@ -1,0 +1,72 @@
+"""The user's models. Keys are never stored: an Endpoint only names a key's variable."""
+
+from dataclasses import asdict, dataclass
+
+from compactlab.errors import InputError
+from compactlab.models.calls import Endpoint
+from compactlab.models.catalog import Prices
+from compactlab.store.table import Table
+from compactlab.store.values import pack
+
+# What a provider adds to a prompt this small is its chat template, whatever the tokenizer.
+_TINY_PROMPT = 50
+# Below this, a template that was never measured would still move the scale by more than a few percent.
+_TELLING_PROMPT = 400
+# Policy allows no scale beyond this, and no tokenizer is so far off. The server cut the prompt or miscounted.
+_MAX_SCALE = 4
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    label: str
+    endpoint: Endpoint
+    """Its `context_window`, if set, overrides the catalog's."""
+    prices: Prices | None
+    """If set, they override the catalog's."""
+    counted: int
+    """Our own count of the prompts for which the provider `reported` its count."""
+    reported: int
+
+
+class Models(Table):
+    """A model is known by its litellm name, which is also how a policy names it."""
+
+    def all(self) -> list[SavedModel]:
+        rows = self._rows("SELECT label, endpoint, prices, counted, reported FROM models ORDER BY rowid")
+        return [
+            SavedModel(label, Endpoint(**endpoint), Prices(**prices) if prices else None, counted, reported)
+            for label, endpoint, prices, counted, reported in rows
+        ]
+
+    def add(self, endpoint: Endpoint, label: str = "", prices: Prices | None = None) -> None:
+        sql = "INSERT OR IGNORE INTO models (label, endpoint, prices, name) VALUES (?, ?, ?, ?)"
+        if not self._change(sql, *_columns(endpoint, label, prices)):
+            raise InputError(f"{endpoint.model} is one of your models already. Edit it, or use another name.")
+
+    def update(self, endpoint: Endpoint, label: str = "", prices: Prices | None = None) -> None:
+        sql = "UPDATE models SET label = ?, endpoint = ?, prices = ? WHERE name = ?"
+        if not self._change(sql, *_columns(endpoint, label, prices)):
+            raise InputError(f"{endpoint.model} is no longer one of your models.")
+
+    def delete(self, name: str) -> None:
+        self._change("DELETE FROM models WHERE name = ?", pack(name))
+
+    def record_usage(self, name: str, counted: int, reported: int) -> None:
+        """Notes the provider's count of a prompt beside ours, which must be uncorrected."""
+        if counted <= _TINY_PROMPT and reported > 0:
+            self._change("UPDATE models SET overhead = ? WHERE name = ?", max(0, reported - counted), pack(name))
+        elif counted >= _TELLING_PROMPT:
+            self._change(
+                "UPDATE models SET counted = counted + ?, reported = reported + ? - overhead "
+                "WHERE name = ? AND ? - overhead BETWEEN ? AND ?",
+                *(counted, reported, pack(name)),
+                *(reported, counted / _MAX_SCALE, counted * _MAX_SCALE),
+            )
+
+    def forget_usage(self, name: str) -> None:
+        self._change("UPDATE models SET counted = 0, reported = 0, overhead = 0 WHERE name = ?", pack(name))
+
+
+def _columns(endpoint: Endpoint, label: str, prices: Prices | None) -> tuple[bytes, ...]:
+    values = (label.strip() or endpoint.model, endpoint.model_dump(), prices and asdict(prices), endpoint.model)
+    return tuple(map(pack, values))

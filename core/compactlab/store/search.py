@@ -1,0 +1,38 @@
+"""Search by substring. Word and trigram indexes both miss two-character Chinese words; a scan of bytes does not."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+from compactlab.models.calls import ChatMessage
+from compactlab.store.values import to_bytes
+
+_MAX_TERMS = 20
+# Image data and ids are left out by naming the keys that hold words.
+_WORDY_KEYS = ("content", "text", "name", "tool_calls", "function", "arguments")
+
+
+def fold(text: str) -> str:
+    """Letter case and character width make no difference to a search."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def terms(query: str) -> list[str]:
+    """A match holds every one of these."""
+    return list(dict.fromkeys(fold(query).split()))[:_MAX_TERMS]
+
+
+def searchable(messages: list[ChatMessage], title: str = "") -> bytes:
+    return to_bytes("\n".join([fold(title), *map(fold, _texts(messages))]))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, dict):
+        for key in _WORDY_KEYS:
+            if key in value:
+                yield from _texts(value[key])

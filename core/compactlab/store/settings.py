@@ -1,0 +1,14 @@
+"""Small JSON values by key."""
+
+from typing import Any
+
+from compactlab.store.table import Table
+from compactlab.store.values import pack
+
+
+class Settings(Table):
+    def get(self, key: str, default: Any = None) -> Any:
+        return self._value("SELECT value FROM settings WHERE key = ?", key, default=default)
+
+    def put(self, key: str, value: Any) -> None:
+        self._change("REPLACE INTO settings VALUES (?, ?)", key, pack(value))

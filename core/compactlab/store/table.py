@@ -1,0 +1,28 @@
+"""What the modules of the store share."""
+
+from typing import Any
+
+from compactlab.store.connection import Connections
+from compactlab.store.values import unpack
+
+
+class Table:
+    def __init__(self, connections: Connections) -> None:
+        self._read, self._write = connections.read, connections.write
+
+    def _change(self, sql: str, *parameters: Any) -> int:
+        """Runs one statement, and gives the number of rows that it changed."""
+        with self._write() as db:
+            return db.execute(sql, parameters).rowcount
+
+    def _rows(self, sql: str, *parameters: Any) -> list[list[Any]]:
+        """The rows of a query, with their JSON columns unpacked."""
+        with self._read() as db:
+            rows = db.execute(sql, parameters).fetchall()
+            return [[unpack(cell) if isinstance(cell, bytes) else cell for cell in row] for row in rows]
+
+    def _column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self._rows(sql, *parameters)]
+
+    def _value(self, sql: str, *parameters: Any, default: Any = None) -> Any:
+        return next(iter(self._column(sql, *parameters)), default)
