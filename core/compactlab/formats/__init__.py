@@ -3,9 +3,11 @@
 from compactlab.formats.columns import AmbiguousColumnsError, Columns
 from compactlab.formats.reading import load, read
 from compactlab.formats.records import to_record
+from compactlab.formats.registry import FORMAT_NAMES
 from compactlab.formats.results import Imported, Problem, SkippedRecordWarning
 
 __all__ = [
+    "FORMAT_NAMES",
     "AmbiguousColumnsError",
     "Columns",
     "Imported",

@@ -1,19 +1,32 @@
 """From a file to conversations."""
 
-import json
+import io
 import os
+import re
 import warnings
 from collections.abc import Callable
-from pathlib import Path
-from typing import IO
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
-from compactlab.formats.columns import Columns
-from compactlab.formats.records import with_extras
+from compactlab.formats import limits
+from compactlab.formats.archives import UNPACKING_ERRORS, Member, members
+from compactlab.formats.collector import Collector, holds_records
+from compactlab.formats.columns import AmbiguousColumnsError, Columns
+from compactlab.formats.envelopes import message_format
+from compactlab.formats.registry import FORMAT_NAMES, TEXT_FORMATS
 from compactlab.formats.results import Imported, Problem, SkippedRecordWarning
+from compactlab.formats.scanner import GAP, Scanner
+from compactlab.formats.text import Text
+from compactlab.formats.values import clean
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
+
+_JSON_START = re.compile(GAP.pattern + r"""(\{\s*(["'}]|//)|\[\s*([\[\]{"]|//|$))""")
+_JSON_LINE = re.compile(r'^\[?\{\s*"', re.MULTILINE)
+_KNOWN = f"The known formats are {', '.join(FORMAT_NAMES)}."
 
 
 def load(path: str | os.PathLike[str], *, columns: Columns | None = None) -> list[Conversation]:
@@ -27,26 +40,125 @@ def load(path: str | os.PathLike[str], *, columns: Columns | None = None) -> lis
 def read(
     source: Source, name: str = "", *, columns: Columns | None = None, progress: Callable[[float], None] | None = None
 ) -> Imported:
-    """The conversations in a file and its problems. Raises InputError when nothing loads."""
-    if isinstance(source, str | os.PathLike):
-        name, source = name or Path(source).name, Path(source).read_bytes()
-    data = source if isinstance(source, bytes) else source.read()
-    imported = Imported()
-    try:
-        json.loads(data)
-        chunks = [data]
-    except ValueError:
-        chunks = data.splitlines()
-    for line, chunk in enumerate(chunks, 1):
+    """The conversations in a file, and its problems. Raises InputError when nothing loads.
+
+    A `str` is a path, so pass pasted text as bytes. `progress` is called with the share that has been read, up to 1.
+    """
+    name = clean(name or (Path(source).name if isinstance(source, str | os.PathLike) else ""))
+    with ExitStack() as stack:
         try:
-            record = json.loads(chunk)
-            record = {"messages": record} if isinstance(record, list) else record
-            found = Conversation(record["messages"], record.get("title", ""), "OpenAI chat", record.get("tools", []))
-            imported.conversations.append(with_extras(found, record))
-        except (ValueError, KeyError, TypeError) as error:
-            imported.problems.append(Problem(name, line, str(error)))
-        if progress:
-            progress(line / len(chunks))
+            found = members(_open(source, stack))
+        except (InputError, *UNPACKING_ERRORS) as error:
+            raise InputError(str(Problem(name, None, _cause(error)))) from None
+        imported = Imported()
+        meter = _Meter(sum(member.size for member in found), progress)
+        for member in found:
+            _read_member(member, "/".join(filter(None, [name, member.path])), columns or Columns(), meter, imported)
+            meter.done += member.size
     if not imported.conversations:
-        raise InputError(f"{name}: no conversation found")
+        problems = imported.problems or [Problem(name, None, f"it holds no conversations. {_KNOWN}")]
+        more = f"\nand {len(problems) - 5:,} more problems" if len(problems) > 5 else ""
+        raise InputError("\n".join(map(str, problems[:5])) + more)
+    if progress:
+        progress(1.0)
     return imported
+
+
+class _Meter:
+    """Reports each hundredth of the work, since a report may repaint a page."""
+
+    def __init__(self, total: int, progress: Callable[[float], None] | None) -> None:
+        self._total = max(total, 1)
+        self._progress = progress
+        self._shown = 0
+        self.done = 0
+
+    def __call__(self, position: int) -> None:
+        percent = 100 * (self.done + position) // self._total
+        if self._progress and self._shown < percent < 100:
+            self._shown = percent
+            self._progress(percent / 100)
+
+
+def _open(source: Source, stack: ExitStack) -> IO[bytes]:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    file = (
+        stack.enter_context(Path(source).expanduser().open("rb")) if isinstance(source, str | os.PathLike) else source
+    )
+    if file.seekable():
+        return file
+    piped = io.BytesIO()
+    while piped.tell() <= limits.MAX_BYTES and piped.write(file.read(limits.MEGABYTE)):
+        pass
+    return piped
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"it cannot be read: {error.strerror.lower()}"
+    return f"the archive is damaged: {error}"
+
+
+def _read_member(member: Member, name: str, columns: Columns, meter: _Meter, imported: Imported) -> None:
+    collector = Collector(name, columns)
+    try:
+        text = Text(member.open(), PurePosixPath(name.lower().removesuffix(".gz")).suffix, meter)
+        _collect(text, columns, collector)
+        conversations = collector.finish()
+    except AmbiguousColumnsError as error:
+        if member.incidental:
+            return
+        error.args = (str(Problem(name, None, str(error))),)
+        raise
+    except (InputError, *UNPACKING_ERRORS) as error:
+        conversations, problems = [], [Problem(name, None, _cause(error))]
+    else:
+        damage = f"it has bytes that are not {text.encoding.upper()}, which are shown as \ufffd"
+        problems = [Problem(name, line, damage) for line in dict.fromkeys(text.damaged_lines)] + collector.problems
+        if not conversations and not collector.recognized:
+            detail = f" ({collector.problems[0].cause})" if collector.problems else ""
+            problems = [Problem(name, None, f"its format is not known{detail}. {_KNOWN}")]
+        elif not conversations:
+            problems = problems or [Problem(name, None, "it holds no messages")]
+    imported.conversations += conversations
+    if conversations or not member.incidental:
+        imported.problems += problems
+
+
+def _collect(text: Text, columns: Columns, collector: Collector) -> None:
+    if not text.head:
+        raise InputError("the file is empty")
+    reader = None
+    if not _JSON_START.match(text.head):
+        confidence, reader = max(((each.confidence(text, columns), each) for each in TEXT_FORMATS), key=lambda x: x[0])
+        # JSONL that was cut by `tail` or by rotation starts in the middle of a line.
+        if confidence < 0.5 and (_JSON_LINE.search(text.head) or text.suffix in (".json", ".jsonl")):
+            reader = None
+        elif not confidence:
+            return
+    if reader:
+        for row in reader.rows(text, columns):
+            collector.add_row(row, reader.name)
+            if _gave_up(collector, row.line):
+                break
+        return
+    for line, value, array in Scanner(text.pieces(), _wraps):
+        collector.add_json(line, value, array)
+        if _gave_up(collector, line):
+            break
+
+
+def _gave_up(collector: Collector, line: int) -> bool:
+    if collector.hopeless:
+        cause = f"reading stopped after {limits.MAX_PROBLEMS:,} bad records in a row"
+        collector.problems.append(Problem(collector.file, line, cause))
+    return collector.hopeless
+
+
+def _wraps(key: str, element: Any) -> bool:
+    return (
+        key != "observations" and not message_format(element) and isinstance(element, dict) and holds_records(element)
+    )

@@ -1,13 +1,17 @@
 """The record that compactlab writes: OpenAI messages, with the conversation's other fields beside them."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import asdict, replace
+from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
+from compactlab.formats.readers import openai_chat
+from compactlab.formats.values import Record, as_list, clean, clean_all, label
 
 
 def to_record(conversation: Conversation) -> dict[str, Any]:
@@ -18,7 +22,7 @@ def to_record(conversation: Conversation) -> dict[str, Any]:
         "probes": [_probe_record(probe) for probe in conversation.probes],
         "notes": list(conversation.notes),
         "synthetic": conversation.synthetic,
-        "source_format": conversation.source if conversation.source != "OpenAI chat" else "",
+        "source_format": conversation.source if conversation.source != openai_chat.FORMAT.name else "",
     }
     return {"messages": conversation.to_openai(), **{key: value for key, value in extras.items() if value}}
 
@@ -30,29 +34,39 @@ def _probe_record(probe: Probe) -> dict[str, Any]:
     return {key: value for key, value in record.items() if value is not None}
 
 
-def with_extras(conversation: Conversation, record: dict[str, Any]) -> Conversation:
-    """Adds the fields that `to_record` writes beside the messages, title and tools."""
-    notes, source = record.get("notes"), record.get("source_format")
-    kept = [note for note in notes if isinstance(note, str)] if isinstance(notes, list) else []
+def with_extras(conversation: Conversation, record: Record, starts: Sequence[int]) -> Conversation:
+    """Adds the other fields that `to_record` writes. `starts` gives the new index of each of the record's messages."""
+    kept = [clean(note) for note in as_list(record.get("notes")) if isinstance(note, str)]
+    probes = _probes(record["probes"], starts, len(conversation.messages)) if record.get("probes") else ()
     return replace(
         conversation,
-        probes=_probes(record["probes"], len(conversation.messages)) if record.get("probes") else (),
+        probes=probes,
         notes=tuple(dict.fromkeys([*kept, *conversation.notes])),
         synthetic=record.get("synthetic") is True,
-        source=source if isinstance(source, str) else conversation.source,
+        source=label(record.get("source_format")) or conversation.source,
     )
 
 
-_PROBES = TypeAdapter(tuple[Probe, ...])
-
-
-def _probes(records: Any, messages: int) -> tuple[Probe, ...]:
+def _probes(records: Any, starts: Sequence[int], kept: int) -> tuple[Probe, ...]:
     try:
-        probes = _PROBES.validate_python(records)
+        probes = _probe_list().validate_python(clean_all(records))
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{'.'.join(map(str, ['probes', *first['loc']]))}: {first['msg']}") from None
     for number, probe in enumerate(probes, 1):
-        if probe.source is not None and not 0 <= probe.source < messages:
-            raise InputError(f"probe {number} has source {probe.source}, but there are {messages} messages")
-    return probes
+        if not 0 <= (probe.source or 0) < len(starts) or not 0 <= (probe.upto or 0) <= len(starts):
+            raise InputError(f"probe {number} points outside the conversation's {len(starts)} messages")
+    moved = [*starts, kept]
+    return tuple(
+        replace(
+            probe,
+            source=None if probe.source is None else min(moved[probe.source], kept - 1),
+            upto=None if probe.upto is None else moved[probe.upto],
+        )
+        for probe in probes
+    )
+
+
+@cache
+def _probe_list() -> TypeAdapter[tuple[Probe, ...]]:
+    return TypeAdapter(tuple[Probe, ...])

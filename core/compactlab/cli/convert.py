@@ -1,0 +1,74 @@
+"""`compactlab convert`: any known format to OpenAI-format JSONL."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from compactlab.errors import InputError
+from compactlab.formats import AmbiguousColumnsError, Columns, Imported, read, to_record
+
+_COLUMNS = {
+    "role": "who speaks",
+    "content": "what is said",
+    "user": "the question, where a row is an exchange",
+    "assistant": "the answer, where a row is an exchange",
+    "conversation": "the conversation's id",
+    "timestamp": "the time",
+    "model": "the model's name",
+}
+
+
+def _column_options(function: Any) -> Any:
+    for field, holds in reversed(_COLUMNS.items()):
+        function = click.option(f"--{field}-column", field, metavar="HEADER", help=f"The column with {holds}.")(
+            function
+        )
+    return function
+
+
+@click.command("convert")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("-o", "--output", type=click.File("wb", atomic=True), default="-", help="Default: standard output.")
+@_column_options
+@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026.")
+@click.option("--user-name", "user_names", multiple=True, help="A speaker who is the user. Repeatable.")
+@click.option("--assistant-name", "assistant_names", multiple=True, help="A speaker who is the assistant. Repeatable.")
+@click.option("--strict", is_flag=True, help="Write nothing, and exit with 2, if any record is bad.")
+def command(files: tuple[str, ...], output: IO[bytes], strict: bool, **choices: Any) -> None:
+    """Convert logs and exports to one OpenAI-format conversation to a line.
+
+    The format is detected, and - reads standard input. Bad records are listed on standard error.
+    """
+    imported = Imported()
+    for file in files:
+        found = _read(file, Columns(**choices))
+        imported.conversations += found.conversations
+        imported.problems += found.problems
+    for problem in imported.problems:
+        click.echo(problem, err=True)
+    if strict and imported.problems:
+        raise InputError("Nothing was written, because of the problems above.")
+    for conversation in imported.conversations:
+        output.write(json.dumps(to_record(conversation), ensure_ascii=False).encode() + b"\n")
+    count = len(imported.conversations)
+    click.echo(f"Converted {count:,} conversation{'s' * (count != 1)} from {', '.join(imported.formats)}.", err=True)
+
+
+def _read(file: str, columns: Columns) -> Imported:
+    source = sys.stdin.buffer if file == "-" else Path(file)
+    try:
+        with click.progressbar(length=100, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+            return read(source, columns=columns, progress=lambda share: bar.update(round(share * 100) - bar.pos))
+    except AmbiguousColumnsError as error:
+        raise InputError(f"{error}.\nFor example, add: {shlex.join(_options(error.guess))}") from None
+
+
+def _options(guess: Columns) -> list[str]:
+    pairs = [(f"--{field}-column", getattr(guess, field)) for field in _COLUMNS] + [("--dates", guess.dates)]
+    pairs += [("--user-name", name) for name in guess.user_names]
+    pairs += [("--assistant-name", name) for name in guess.assistant_names]
+    return [word for pair in pairs if pair[1] for word in pair]

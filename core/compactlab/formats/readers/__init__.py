@@ -1,0 +1,1 @@
+"""One format to a file. Each has a FORMAT, which `registry` lists."""

@@ -1,0 +1,39 @@
+"""A prompt saved by Google AI Studio."""
+
+from compactlab.formats.content import placeholder
+from compactlab.formats.kinds import ExportFormat
+from compactlab.formats.values import Record, as_dict, dicts, first
+
+_ATTACHMENTS = {
+    "driveImage": "image",
+    "driveDocument": "document",
+    "driveAudio": "audio",
+    "driveVideo": "video",
+    "youtubeVideo": "video",
+}
+
+
+def _unpack(record: Record) -> Record:
+    settings, system = as_dict(record.get("runSettings")), record.get("systemInstruction")
+    contents: list[Record] = []
+    for chunk in dicts(as_dict(record["chunkedPrompt"]).get("chunks")):
+        if chunk.get("isThought"):
+            continue
+        role = chunk.get("role")
+        # An attachment is a chunk of its own, ahead of the text that it was sent with.
+        if not contents or contents[-1]["role"] != role:
+            model = settings.get("model") if role == "model" else None
+            contents.append({"role": role, "parts": [], "model": model, "timestamp": chunk.get("createTime")})
+        contents[-1]["parts"] += _parts(chunk)
+    return {"contents": contents, "system": as_dict(system).get("text") or system or None}
+
+
+def _parts(chunk: Record) -> list[Record]:
+    parts = [{"text": placeholder(kind)} for key, kind in _ATTACHMENTS.items() if key in chunk]
+    if inline := first(chunk, "inlineImage", "inlineFile"):
+        return [*parts, {"inlineData": inline}, {"text": chunk.get("text")}]
+    # Where there is text, "parts" repeats it in the pieces in which it streamed.
+    return parts + ([chunk] if chunk.get("text") else dicts(chunk.get("parts")) or [chunk])
+
+
+FORMAT = ExportFormat("Google AI Studio", lambda record: "chunkedPrompt" in record, _unpack)

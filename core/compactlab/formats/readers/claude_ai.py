@@ -1,0 +1,36 @@
+"""conversations.json from a Claude.ai data export."""
+
+from compactlab.formats.content import placeholder
+from compactlab.formats.kinds import ExportFormat
+from compactlab.formats.readers.branches import active_branch
+from compactlab.formats.values import Record, as_text, dicts, label
+
+
+def _unpack(record: Record) -> Record:
+    messages = dicts(record["chat_messages"])
+    # Older exports have no parents, and list one branch.
+    if any(message.get("parent_message_uuid") for message in messages):
+        nodes = {label(message.get("uuid")): message for message in messages}
+        messages = active_branch(nodes, "parent_message_uuid", record.get("current_leaf_message_uuid"))
+    return {"title": record.get("name"), "messages": [_message(item, record.get("model")) for item in messages]}
+
+
+def _message(message: Record, model: object) -> Record:
+    attached = {
+        label(item.get("file_name")): item for item in dicts(message.get("files")) + dicts(message.get("attachments"))
+    }
+    files = [
+        f"{placeholder('file', name)}\n{as_text(item.get('extracted_content'))}".strip()
+        for name, item in attached.items()
+    ]
+    # "text" repeats the blocks with the thinking mixed in, so it serves only where they say nothing.
+    blocks = [block for block in dicts(message.get("content")) if block.get("type") != "text" or block.get("text")]
+    return {
+        "role": message.get("sender"),
+        "content": [*files, *(blocks or [{"text": as_text(message.get("text"))}])],
+        "timestamp": message.get("created_at"),
+        "model": model if message.get("sender") == "assistant" else None,
+    }
+
+
+FORMAT = ExportFormat("Claude.ai export", lambda record: isinstance(record.get("chat_messages"), list), _unpack)

@@ -1,0 +1,38 @@
+"""Typed parts, as OpenTelemetry's GenAI conventions and the Vercel AI SDK write them. Traces are full of both."""
+
+from typing import Any
+
+from compactlab.formats.kinds import MessageFormat
+from compactlab.formats.readers import openai_chat
+from compactlab.formats.readers.blocks import Block, split_blocks
+from compactlab.formats.values import Record, as_dict, as_list, dicts, first, keyword
+
+_RESULTS = ("toolresult", "toolcallresponse")
+
+
+def _matches(item: Record) -> bool:
+    if "role" not in item:
+        return False
+    if "parts" in item:
+        return any(part.get("type") for part in dicts(item["parts"]))
+    content = item.get("content")
+    return isinstance(content, list) and any(keyword(p.get("type")) in ("toolcall", *_RESULTS) for p in dicts(content))
+
+
+def _turns(item: Record) -> list[Record]:
+    return split_blocks(openai_chat.turn(item), map(_block, as_list(first(item, "parts", "content"))))
+
+
+def _block(part: Any) -> Block:
+    kind = keyword(as_dict(part).get("type"))
+    if kind == "toolcall":
+        return "call", part
+    if kind in _RESULTS:
+        result = first(part, "response", "result", "output")
+        if as_dict(result).keys() == {"type", "value"}:
+            result = result["value"]
+        return "result", {"tool_call_id": first(part, "toolCallId", "id"), "content": result}
+    return "part", part
+
+
+FORMAT = MessageFormat("OpenTelemetry and AI SDK parts", _matches, _turns)

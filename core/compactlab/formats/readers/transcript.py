@@ -1,0 +1,132 @@
+"""A plain transcript: "User: ...", "客服：...", "[2026-03-01 09:05] Agent: ..." or "## Assistant"."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from compactlab.formats.columns import Columns
+from compactlab.formats.kinds import Row, TextFormat
+from compactlab.formats.roles import ROLES, check_speakers, role_of
+from compactlab.formats.text import Text
+from compactlab.formats.values import clean, keyword
+
+_DATE = r"\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}日?"
+_CLOCK = r"(?:[上下]午 ?)?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm]\b|Z|[+-]\d\d:\d\d)?"
+_WHEN = rf"(?:{_DATE}(?:[ ,T]+{_CLOCK})?|{_CLOCK})"
+_SPEAKER = r"(?P<speaker>[^\W\d_][\w .#·-]{0,29}?(?: ?[(（][^\d()（）][^()（）]{0,20}[)）])?)"
+_BEFORE = rf"(?P<indent>\s*)(?:\d+[.、] ?|- )?(?:[\[(（【]?(?P<before>{_WHEN})[\])）】]?[ \t-]*)?"
+_AFTER = rf"(?:[ \t]*[\[(（]?(?P<after>{_WHEN})[\])）]?)?"
+_LABELS = [
+    re.compile(rf"{_BEFORE}(?:#+ )?[*_]{{0,2}}{_SPEAKER}(?: said| 说|说)?[*_]{{0,2}}{_AFTER} ?[:：](?!//)(?:\*\*|__)?"),
+    re.compile(rf"{_BEFORE}[\[【]{_SPEAKER}[\]】](?!\(){_AFTER} ?[:：]?"),
+    re.compile(rf"{_BEFORE}(?:#+ |\*\*){_SPEAKER}(?:\*\*)?{_AFTER}\s*$"),
+]
+# Chat tools put the speaker and time on a line of their own, where the time's colon is no label's colon.
+_LABELS.insert(0, re.compile(rf"{_BEFORE}{_SPEAKER}[ \t]+(?P<after>{_WHEN})\s*$"))
+_RULE = re.compile(r"\n\s*(-{3,}|={3,}|\*{3,})$")
+# "Model: XPS 13" and "A: 42" are as often content. These count only where a side has no commoner label.
+_WEAK = {"model", "a", "q", "answer", "question", "me", "you", "support", "contact", "client", "student", "teacher"}
+_WEAK |= {
+    "doctor",
+    "patient",
+    "staff",
+    "seller",
+    "buyer",
+    "guest",
+    "模型",
+    "回答",
+    "答",
+    "问",
+    "商家",
+    "卖家",
+    "买家",
+    "会员",
+}
+
+
+class _Label(NamedTuple):
+    speaker: str
+    when: str
+    indented: bool
+    end: int
+
+
+def _label(line: str) -> _Label | None:
+    for pattern in _LABELS:
+        if match := pattern.match(line, 0, 160):
+            when = match["before"] or match["after"] or ""
+            return _Label(match["speaker"].strip(), when, bool(match["indent"]), match.end())
+    return None
+
+
+def _speakers(text: Text) -> list[str]:
+    """Whatever labels the first lines, speaker or not."""
+    return [found.speaker for line in text.head.split("\n", 2000)[:2000] if (found := _label(line))]
+
+
+def _confidence(text: Text, columns: Columns) -> float:
+    speakers = _speakers(text)
+    roles = {role_of(speaker, columns) for speaker in speakers}
+    if {"user", "assistant"} <= roles:
+        return 0.8
+    if roles & {"user", "assistant"}:
+        return 0.45
+    return 0.35 if len(set(speakers)) > 1 and len(speakers) >= 1.5 * len(set(speakers)) else 0
+
+
+def _rows(text: Text, columns: Columns) -> Iterator[Row]:
+    counts = Counter(_speakers(text))
+    opener = next(iter(counts))
+    likely = [name for name, count in counts.items() if role_of(name, columns) or count > 1]
+    check_speakers(list(counts) if len(counts) == 2 and not role_of(opener, columns) else likely, columns)
+    main = {role_of(name, columns): keyword(name) for name, _ in reversed(_by_strength(counts))}
+    spellings: set[str] = set()
+    turn: tuple[int, _Label] | None = None
+    body: list[str] = []
+    title, fenced = "", False
+    for number, line in enumerate(text.lines(), 1):
+        found = _label(line)
+        role = role_of(found.speaker, columns) if found else None
+        if found and role and _starts_turn(found, role, main, spellings, quoted=fenced and turn is not None):
+            if turn:
+                yield _row(*turn, body, title)
+            else:
+                title = next(
+                    (heading for above in body if (heading := clean(above).strip("#-=* \n")) and "```" not in above), ""
+                )
+            spellings.add(found.speaker)
+            turn, body, fenced = (number, found), [line[found.end :]], "```" in line and line.count("```") % 2 == 1
+        else:
+            fenced ^= line.lstrip().startswith("```")
+            body.append(line)
+    if turn:
+        if fenced and "".join(body).rstrip().endswith("\n```"):  # The whole transcript was copied with its fence.
+            body = ["".join(body).rstrip().removesuffix("```")]
+        yield _row(*turn, body, title)
+
+
+def _by_strength(counts: Counter[str]) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda item: (-item[1], keyword(item[0]) in _WEAK))
+
+
+def _starts_turn(found: _Label, role: str, main: dict[str | None, str], spellings: set[str], quoted: bool) -> bool:
+    name = keyword(found.speaker)
+    if role == "system":  # Later on, it is more likely "System: Windows 11", and users' text never becomes a rule.
+        return all(ROLES.get(keyword(speaker)) == "system" for speaker in spellings)
+    if role == "tool" or (name in _WEAK and main.get(role) != name):
+        return False
+    if quoted or (found.indented and found.speaker.islower() and spellings):
+        return found.speaker in spellings
+    return True
+
+
+def _row(line: int, found: _Label, body: list[str], title: str) -> Row:
+    content = "\n".join(part.rstrip() for part in body).strip()
+    if rule := _RULE.search(content, max(len(content) - 200, 0)):
+        content = content[: rule.start()].rstrip()
+    when = found.when if re.match(_DATE, found.when) else ""
+    return Row(line, [{"role": found.speaker, "content": content, "timestamp": when}], title=title[:200])
+
+
+FORMAT = TextFormat("Plain transcript", _confidence, _rows)
