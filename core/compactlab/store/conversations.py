@@ -66,15 +66,15 @@ class Conversations(Table):
             original = self.get(id)
             return _insert(db, replace(original, title=f"{original.title} (copy)", source="chat"), now(), recorded=True)
 
-    def find(self, query: str = "", *, recorded: bool | None = None) -> list[int]:
+    def find(self, query: str = "", *, recorded: bool | None = None, limit: int = -1) -> list[int]:
         """The ids of those whose title or text holds every word of the query, newest first. A page is a slice."""
         words = [to_bytes(term) for term in terms(query)]
         conditions = ["recorded = coalesce(?, recorded)"]
         if words:
             conditions.append(f"id IN (SELECT id FROM search WHERE {' AND '.join(['instr(words, ?)'] * len(words))})")
-        sql = f"SELECT id FROM conversations WHERE {' AND '.join(conditions)} ORDER BY updated DESC, id"
+        sql = f"SELECT id FROM conversations WHERE {' AND '.join(conditions)} ORDER BY updated DESC, id LIMIT ?"
         with self._read() as db:
-            return [id for (id,) in db.execute(sql, [recorded, *words])]
+            return [id for (id,) in db.execute(sql, [recorded, *words, limit])]
 
     def entries(self, ids: Sequence[int]) -> list[Entry]:
         """In the order given, without those that were deleted."""
@@ -144,7 +144,8 @@ def _insert(db: Database, conversation: Conversation, stamp: str, *, recorded: b
     messages, title = conversation.messages, conversation.title or "Untitled"
     digest = None if recorded else conversation.digest
     id = db.execute(
-        "INSERT INTO conversations (digest, title, source, synthetic, recorded, length, updated) VALUES (?,?,?,?,?,?,?)",
+        "INSERT INTO conversations (digest, title, source, synthetic, recorded, length, updated) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
         [digest, pack(title), pack(conversation.source), conversation.synthetic, recorded, len(messages), stamp],
     ).lastrowid
     assert id is not None

@@ -26,6 +26,14 @@ def searchable(messages: list[ChatMessage], title: str = "") -> bytes:
     return to_bytes("\n".join([fold(title), *map(fold, _texts(messages))]))
 
 
+def first_match(messages: list[ChatMessage], query: str) -> int | None:
+    """The index of the first message that holds the most of the query's words."""
+    words = terms(query)
+    texts = (fold("\n".join(_texts(message))) for message in messages if words)
+    held = [sum(word in text for word in words) for text in texts]
+    return held.index(max(held)) if any(held) else None
+
+
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value

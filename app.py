@@ -1,0 +1,3 @@
+from compactlab.ui.shell import set_up
+
+set_up("Tune")

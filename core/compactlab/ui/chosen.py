@@ -1,0 +1,64 @@
+"""The conversation being worked on. Each tab has its own, and a new tab starts from the one chosen last."""
+
+from functools import lru_cache
+
+import streamlit as st
+
+from compactlab.engine.conversation import Conversation
+from compactlab.store import Store, open_store
+from compactlab.store.conversations import Entry
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.text import counted, printable, shorten
+
+_OPTIONS = 50
+
+
+def chosen(*, chat: bool = False) -> Entry | None:
+    """With `chat`, the recorded chat that is open on the Chat page. None when there is nothing to choose."""
+    store, key = open_store(), _key(chat)
+    entry = store.conversations.entry(st.session_state.get(key) or store.settings.get(key, 0))
+    if entry is None:
+        entry = next(iter(store.conversations.entries(store.conversations.find(recorded=chat or None, limit=1))), None)
+    st.session_state[key] = entry and entry.id
+    return entry
+
+
+def choose(id: int, *, chat: bool = False) -> None:
+    st.session_state[_key(chat)] = id
+    open_store().settings.put(_key(chat), id)
+
+
+def conversation_of(entry: Entry) -> Conversation:
+    """The same object on every rerun until it changes, shared between tabs: do not alter it."""
+    return _load(open_store(), entry.id, entry.revision)
+
+
+def conversation_picker(label: str = "Conversation", *, chat: bool = False) -> Entry | None:
+    """A select box of the newest few, with a search of the rest once there are more."""
+    conversations, current, key = open_store().conversations, chosen(chat=chat), f"{_key(chat)}-picker"
+    if current is None:
+        return None
+    ids = conversations.find(recorded=chat or None, limit=_OPTIONS + 1)
+    if len(ids) > _OPTIONS:
+        query = st.text_input("Find a conversation", key=f"{key}-query", type="search", live="300ms")
+        ids = conversations.find(query, recorded=chat or None, limit=_OPTIONS)
+        if not ids:
+            st.caption("No conversation holds those words.")
+    names: dict[int, str] = {}
+    for entry in conversations.entries(ids if current.id in ids else [current.id, *ids]):
+        name = f"{printable(shorten(entry.title))} · {counted(entry.length, 'message')}"
+        # The browser sends back the option's text, so two equal texts would be one option.
+        names[entry.id] = f"{name} · #{entry.id}" if name in names.values() else name
+    st.session_state[key] = current.id
+    on_change = plain_errors()(lambda: choose(st.session_state[key], chat=chat))
+    st.selectbox(label, names, format_func=names.__getitem__, key=key, on_change=on_change)
+    return current
+
+
+def _key(chat: bool) -> str:
+    return "chosen_chat" if chat else "chosen_conversation"
+
+
+@lru_cache(maxsize=4)
+def _load(store: Store, id: int, revision: int) -> Conversation:
+    return store.conversations.get(id)

@@ -1,0 +1,44 @@
+"""Search, and one page of the conversations that it finds."""
+
+import streamlit as st
+
+from compactlab.store import open_store
+from compactlab.store.conversations import Entry
+from compactlab.ui.chosen import choose
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.text import counted, plain, shorten
+
+_PAGE_SIZE = 10
+
+
+def conversation_list(current: Entry) -> str:
+    """Gives the words that were searched for."""
+    conversations = open_store().conversations
+    query = st.text_input(
+        "Search",
+        key="search",
+        type="search",
+        live="300ms",
+        placeholder="Search titles and messages",
+        label_visibility="collapsed",
+    )
+    ids = conversations.find(query)
+    pages, rows = -(-len(ids) // _PAGE_SIZE), st.container(key="cl-list", gap=None)
+    page = st.pagination(pages, max_visible_pages=5, key=f"list-page-{pages}-{query}") if pages > 1 else 1
+    st.caption(counted(len(ids), "conversation") if ids else "No conversation holds those words.")
+    for entry in conversations.entries(ids[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]):
+        rows.button(
+            f"{plain(shorten(entry.title))}  \n:small[:gray[{counted(entry.length, 'message')} · {origin(entry)}]]",
+            key=f"open-{entry.id}",
+            type="primary" if entry.id == current.id else "secondary",
+            width="stretch",
+            wrap=True,
+            on_click=plain_errors()(choose),
+            args=(entry.id,),
+        )
+    return query
+
+
+def origin(entry: Entry) -> str:
+    """As Markdown."""
+    return "recorded chat" if entry.recorded else "synthetic" if entry.synthetic else plain(shorten(entry.source))

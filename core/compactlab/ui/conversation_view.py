@@ -1,0 +1,93 @@
+"""One conversation: its transcript, and what can be done with it."""
+
+import json
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from compactlab.engine.conversation import Conversation
+from compactlab.engine.tokens import Meter
+from compactlab.formats import to_record
+from compactlab.store import open_store
+from compactlab.store.conversations import Entry
+from compactlab.store.search import first_match
+from compactlab.ui.chosen import choose, conversation_of
+from compactlab.ui.conversation_list import origin
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.shell import go_to, has_page
+from compactlab.ui.text import counted, escape, file_name, plain, printable, shorten, token_count
+from compactlab.ui.transcript import transcript
+from compactlab.ui.working import working_policy
+
+
+def conversation_view(entry: Entry, query: str = "") -> None:
+    conversation, policy = conversation_of(entry), working_policy()
+    meter = Meter.for_models(policy, policy.target_models[:1])
+    facts = [
+        counted(entry.length, "message"),
+        f"{token_count(meter.messages(conversation.messages), meter.exact)} by {plain(meter.tokenizer)}",
+        *([counted(len(conversation.probes), "follow-up question")] if conversation.probes else []),
+        origin(entry),
+    ]
+    with st.container(gap="xxsmall"):
+        st.html(f'<div class="cl-title">{escape(shorten(entry.title, 200))}</div>')
+        st.caption(" · ".join(facts))
+    _actions(entry, conversation)
+    for note in conversation.notes:
+        st.info(plain(note), icon=":material/info:")
+    transcript(
+        conversation.messages,
+        key=f"conversation-{entry.id}",
+        meter=meter,
+        focus=first_match(conversation.messages, query),
+        height="max(24rem, 100vh - 24rem)",
+    )
+
+
+def _actions(entry: Entry, conversation: Conversation) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Open in Tune", type="primary", icon=":material/tune:"):
+            choose(entry.id)
+            go_to("Tune")
+        label = "Continue in Chat" if entry.recorded else "Continue a copy in Chat"
+        if has_page("Chat") and st.button(label, icon=":material/chat_bubble:"):
+            choose(entry.id if entry.recorded else open_store().conversations.copy(entry.id), chat=True)
+            go_to("Chat")
+        st.space("stretch")
+        st.download_button(
+            "Download",
+            # A lone surrogate becomes its JSON escape.
+            lambda: json.dumps(to_record(conversation), ensure_ascii=False, indent=2).encode(errors="backslashreplace"),
+            file_name(entry.title, ".json"),
+            "application/json",
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+        )
+        if st.button("Rename", type="tertiary", icon=":material/edit:"):
+            _rename(entry)
+        if st.button("Delete", type="tertiary", icon=":material/delete:"):
+            confirm_delete([entry.id], f"“{shorten(entry.title)}”")
+
+
+@st.dialog("Rename")
+@plain_errors()
+def _rename(entry: Entry) -> None:
+    with st.form("rename", border=False):
+        title = st.text_input("Title", printable(entry.title))
+        if st.form_submit_button("Save", type="primary"):
+            open_store().conversations.rename(entry.id, title)
+            st.rerun()
+
+
+@st.dialog("Delete?")
+@plain_errors()
+def confirm_delete(ids: Sequence[int], what: str, then: Callable[[], None] = lambda: None) -> None:
+    st.markdown(f"This deletes {plain(what)}, with any summaries and answers. It cannot be undone.")
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        if st.button("Keep"):
+            st.rerun()
+        if st.button("Delete for good", type="primary"):
+            open_store().conversations.delete(*ids)
+            then()
+            st.rerun()

@@ -1,0 +1,144 @@
+"""Work that outlives a rerun. Streamlit stops a script when a widget moves, and with it any call that it awaits."""
+
+import logging
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from compactlab.errors import CompactlabError
+from compactlab.store import open_store
+from compactlab.ui.errors import plain_errors, show_error
+from compactlab.ui.text import plain
+
+_FINISHED_JOBS_KEPT = 100
+
+
+class JobCancelledError(Exception):
+    """Raised inside the work, to end it."""
+
+
+@dataclass
+class Job:
+    kind: str
+    key: str
+    text: str
+    fraction: float | None = None
+    status: Literal["running", "done", "failed", "cancelled"] = "running"
+    error: str = ""
+    live: Any = None
+    """For the work's own use, in memory only: a reply so far, say."""
+    stop: threading.Event = field(default_factory=threading.Event)
+    """Set when the user cancels."""
+    finished: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def running(self) -> bool:
+        return self.status == "running"
+
+    def report(self, fraction: float | None = None, text: str | None = None) -> None:
+        """Updates the progress bar. If the user has cancelled, the work ends here."""
+        if self.stop.is_set():
+            raise JobCancelledError
+        self.fraction, self.text = fraction, text or self.text
+
+
+_lock = threading.Lock()
+_jobs: dict[tuple[Path, str, str], Job] = {}
+
+
+def start(
+    kind: str, key: str, work: Callable[[Job], Any], *, text: str = "Working…", conversation: int | None = None
+) -> Job:
+    """Runs `work` in a thread, unless this job is running already. It may not call Streamlit.
+
+    What it returns, if not None, is JSON and goes to `store.results` under the same kind and key.
+    """
+    store = open_store()
+
+    def run() -> None:
+        try:
+            if (result := work(job)) is not None:
+                store.results.put(kind, key, result, conversation=conversation)
+            job.status = "done"
+        except JobCancelledError:
+            job.status = "cancelled"
+        except BaseException as error:  # A panic in a Rust library is no Exception.
+            job.error, job.status = _explain(error), "failed"
+        finally:
+            job.finished.set()
+
+    with _lock:
+        if (earlier := find(kind, key)) and earlier.running:
+            return earlier
+        for old in [name for name, other in _jobs.items() if not other.running][:-_FINISHED_JOBS_KEPT]:
+            del _jobs[old]
+        job = _jobs[store.path, kind, key] = Job(kind, key, text)
+    threading.Thread(target=run, name=f"compactlab-{kind}", daemon=True).start()
+    return job
+
+
+def find(kind: str, key: str) -> Job | None:
+    """From any tab or page, until the app restarts."""
+    return _jobs.get((open_store().path, kind, key))
+
+
+def running(kind: str) -> list[Job]:
+    path = open_store().path
+    return [job for name, job in _jobs.copy().items() if name[:2] == (path, kind) and job.running]
+
+
+def forget(kind: str, key: str) -> None:
+    """Drops a finished job and its error."""
+    with _lock:
+        if (job := find(kind, key)) and not job.running:
+            del _jobs[open_store().path, kind, key]
+
+
+def watch(kind: str, key: str, *, draw: Callable[[Job], None] | None = None, every: float = 0.3) -> Job | None:
+    """Shows a job's progress with a Cancel button, or its error, and reruns the page when it ends.
+
+    `draw` takes the place of the progress bar. The job that is returned is running exactly if it was shown so.
+    """
+    job = find(kind, key)
+    if job is None:
+        return None
+    seen = replace(job)
+    if seen.running:
+        st.fragment(_poll, run_every=every)(job, draw or _progress)
+    elif seen.status == "failed":
+        show_error(seen.error)
+    return seen
+
+
+@plain_errors()
+def _poll(job: Job, draw: Callable[[Job], None]) -> None:
+    # In a full run a rerun from here would skip the rest of the page and drop the click that caused the run.
+    context = get_script_run_ctx()
+    if not job.running and context and context.fragment_ids_this_run:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container():
+            draw(job)
+        st.button("Cancel", key=f"cancel-{job.kind}-{job.key}", on_click=job.stop.set, disabled=job.stop.is_set())
+
+
+def _progress(job: Job) -> None:
+    text = "Stopping…" if job.stop.is_set() else plain(job.text)
+    if job.fraction is None:
+        st.status(text, type="compact")
+    else:
+        st.progress(min(max(job.fraction, 0.0), 1.0), text)
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, CompactlabError):
+        return str(error)
+    # Only the place is logged. The message of an error that is not ours could hold a key.
+    logging.getLogger(__name__).error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return f"An unexpected {type(error).__name__} stopped the work. The terminal shows where."

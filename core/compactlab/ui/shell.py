@@ -1,0 +1,56 @@
+"""The frame that every page shares."""
+
+from base64 import b64encode
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import streamlit as st
+
+from compactlab.ui.errors import explain_uncaught_errors
+from compactlab.ui.paths import app_folder
+from compactlab.ui.samples import seed_samples
+
+PageName = Literal["Tune", "Conversations", "Chat", "Compare", "Optimize", "Export", "Models"]
+
+
+class Page(NamedTuple):
+    file: str
+    icon: str
+
+
+PAGES: dict[PageName, Page] = {
+    "Tune": Page("app.py", ":material/tune:"),
+    "Conversations": Page("pages/Conversations.py", ":material/forum:"),
+    "Chat": Page("pages/Chat.py", ":material/chat_bubble:"),
+    "Compare": Page("pages/Compare.py", ":material/compare_arrows:"),
+    "Optimize": Page("pages/Optimize.py", ":material/auto_graph:"),
+    "Export": Page("pages/Export.py", ":material/ios_share:"),
+    "Models": Page("pages/Models.py", ":material/memory:"),
+}
+
+_HERE = Path(__file__).parent
+# Streamlit fetches a Material page icon from Google's servers, so the tab's icon is our own.
+_ICON = "data:image/svg+xml;base64," + b64encode((_HERE / "icon.svg").read_bytes()).decode()
+
+
+def set_up(name: PageName, purpose: str = "") -> None:
+    """The first call of a page. The menu is a row at the top, which leaves the sidebar to the page's own controls."""
+    st.set_page_config(page_title=f"{name} · compactlab", page_icon=_ICON, layout="wide")
+    explain_uncaught_errors()
+    st.html(_HERE / "style.css")
+    with st.container(key="cl-nav", horizontal=True, vertical_alignment="center", gap="xxsmall"):
+        st.html(f'<div class="cl-brand"><img src="{_ICON}" alt=""><span>compactlab</span></div>', width="content")
+        for label, page in PAGES.items():
+            if has_page(label):
+                st.page_link(page.file, label=label, icon=page.icon)
+    if purpose:
+        st.html(f'<div class="cl-heading"><h1>{name}</h1><span>{purpose}</span></div>')
+    seed_samples()
+
+
+def has_page(name: PageName) -> bool:
+    return (app_folder() / PAGES[name].file).exists()
+
+
+def go_to(name: PageName) -> None:
+    st.switch_page(PAGES[name].file)
