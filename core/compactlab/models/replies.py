@@ -1,0 +1,108 @@
+"""From litellm's responses and stream chunks to a Reply."""
+
+import re
+from typing import Any
+
+from compactlab.models.calls import Finish, Reply, Usage
+
+_OPENING = re.compile(r"\s*<(think|thinking)>")
+# Some chat templates open the block in the prompt, so that the reply only closes it.
+_LONE_CLOSING = re.compile(r"^</think>$", re.MULTILINE)
+_NORMAL_ENDS = {"stop", "end_turn", "stop_sequence", "complete", "eos", "eos_token"}
+_FINISHES: dict[str, Finish] = {
+    "length": "length",
+    "content_filter": "refusal",
+    "tool_calls": "tool_calls",
+    "function_call": "tool_calls",
+}
+
+
+class UnusableReplyError(Exception):
+    """The provider answered, but not with a whole reply."""
+
+
+def read_reply(response: Any, seconds: float) -> Reply:
+    if not response.choices:
+        raise UnusableReplyError("It held no choices.")
+    choice = response.choices[0]
+    finish = _finish(choice, choice.message) or "stop"
+    return _reply(choice.message.content or "", finish, _usage(response), seconds)
+
+
+class StreamReader:
+    """Collects a stream's chunks, and holds back a leading block of reasoning."""
+
+    def __init__(self) -> None:
+        self._raw = ""
+        self._answering = False
+        self._finish: Finish | None = None
+        self._usage: Usage | None = None
+
+    def read(self, chunk: Any) -> str:
+        """The visible text that this chunk adds."""
+        self._usage = _usage(chunk) or self._usage
+        if not chunk.choices:
+            return ""
+        choice = chunk.choices[0]
+        if self._finish in (None, "stop"):
+            self._finish = _finish(choice, choice.delta) or self._finish
+        piece: str = choice.delta.content or ""
+        self._raw += piece
+        if not self._answering:
+            start = self._raw.lstrip()
+            if "<think>".startswith(start) or "<thinking>".startswith(start):
+                return ""
+            piece = (_after_reasoning(self._raw) or "").lstrip()
+            self._answering = bool(piece)
+        return well_formed(piece)
+
+    def reply(self, stream: Any, seconds: float) -> Reply:
+        # litellm makes up a "stop" for a stream that just ends, and its own count for usage that never came.
+        if not (stream.received_finish_reason or stream.intermittent_finish_reason):
+            raise UnusableReplyError("The stream ended before the reply did.")
+        reported = any(map(_usage, stream.chunks))
+        return _reply(self._raw, self._finish or "stop", self._usage if reported else None, seconds)
+
+
+def well_formed(text: str) -> str:
+    """Lone surrogates, which UTF-8 cannot carry, become question marks."""
+    return text.encode(errors="replace").decode()
+
+
+def _reply(raw: str, finish: Finish, usage: Usage | None, seconds: float) -> Reply:
+    text = _after_reasoning(raw)
+    if text is None and finish == "stop":
+        finish = "length"
+    return Reply(well_formed(text or "").strip(), finish, usage, seconds)
+
+
+def _after_reasoning(raw: str) -> str | None:
+    """None while a block of reasoning is still open. Tags further into an answer are part of the answer."""
+    if opening := _OPENING.match(raw):
+        _, closed, answer = raw.partition(f"</{opening[1]}>")
+        return answer if closed else None
+    closing = _LONE_CLOSING.search(raw)
+    return raw[closing.end() :] if closing and "<think>" not in raw[: closing.start()] else raw
+
+
+def _finish(choice: Any, message: Any) -> Finish | None:
+    if _field(message, "refusal"):
+        return "refusal"
+    if getattr(message, "tool_calls", None):
+        return "tool_calls"
+    if choice.finish_reason != "stop":
+        return _FINISHES.get(choice.finish_reason, "error") if choice.finish_reason else None
+    native = _field(choice, "native_finish_reason") or "stop"
+    return "stop" if native.lower() in _NORMAL_ENDS else "error"
+
+
+def _field(value: Any, name: str) -> Any:
+    return getattr(value, name, None) or (getattr(value, "provider_specific_fields", None) or {}).get(name)
+
+
+def _usage(response: Any) -> Usage | None:
+    usage = getattr(response, "usage", None)
+    if not getattr(usage, "prompt_tokens", None) or usage is None:
+        return None
+    cached = getattr(usage.prompt_tokens_details, "cached_tokens", None)
+    return Usage(usage.prompt_tokens, usage.completion_tokens or 0, cached or 0)
