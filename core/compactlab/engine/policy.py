@@ -117,7 +117,10 @@ class Policy(_Strict):
         None, "Summary prompt", "Your own text, in place of the preset.", _SUMMARIZING, min_length=1
     )
     fact_guard: bool = _setting(
-        True, "Fact guard", "Check a model's summary against the exact values, and append what it dropped.", _SUMMARIZING
+        True,
+        "Fact guard",
+        "Check a model's summary against the exact values, and append what it dropped.",
+        _SUMMARIZING,
     )
     required_fields: tuple[RequiredField, ...] = _setting(
         (), "Required fields", "Values that a summary must hold, by name and pattern.", _SUMMARIZING, max_length=50

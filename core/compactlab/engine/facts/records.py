@@ -1,0 +1,98 @@
+"""Tool arguments and results divided into clauses. In JSON, each identifier is a clause and each object's rest is one."""
+
+import json
+import re
+from typing import Any
+
+from compactlab.caching import TextCache
+from compactlab.engine.facts.clauses import PROSE, Clause
+from compactlab.engine.facts.cues import Cue
+from compactlab.engine.facts.values import Value
+from compactlab.engine.messages import without_surrogates
+
+_ID_KEY = re.compile(r"(?i:(?:^|[_ -])(?:ids?|no|numbers?|codes?|sku|ref|reference|uuid|key))$|[a-z]I[Dd]s?$|[编单]号")
+_CODE = re.compile(r"[A-Z]{5,12}")
+_STATE_KEY = re.compile(r"(?i)status|state$|error|success|^ok$|状态|错误")
+_EXACT_KINDS = ("identifier", "email", "phone", "path", "address")
+_MAX_FIELD = 80
+_MAX_DEPTH = 30
+_FIELDS_IN_A_CLAUSE = 8
+
+
+def _read(text: str) -> tuple[Clause, ...]:
+    try:
+        data = json.loads(text, parse_float=str) if text.lstrip()[:1] in ("{", "[") else None
+    except (ValueError, RecursionError):
+        data = None
+    if data is None:
+        return PROSE[text]
+    clauses: list[Clause] = []
+    _walk("", data, None, clauses, 0)
+    return tuple(clauses)
+
+
+def _walk(key: str, node: Any, parent: int | None, clauses: list[Clause], depth: int) -> None:
+    if isinstance(node, dict) and depth < _MAX_DEPTH:
+        _add_object(key, node, parent, clauses, depth)
+    elif isinstance(node, list) and depth < _MAX_DEPTH:
+        for item in node:
+            _walk(key, item, parent, clauses, depth + 1)
+    elif len(text := _text(node)) > _MAX_FIELD:
+        clauses += [clause._replace(parent=parent, label=key) for clause in PROSE[text]]
+    elif text:
+        exact = _exact(key, text) or (Value("identifier", text) if _CODE.fullmatch(text) else None)
+        clauses.append(Clause(text, (exact,), parent=parent, label=key) if exact else _details(key, {"": text}, parent))
+
+
+def _add_object(key: str, node: dict[str, Any], parent: int | None, clauses: list[Clause], depth: int) -> None:
+    node = {without_surrogates(name): value for name, value in node.items()}
+    fields = {name: _text(value) for name, value in node.items() if not isinstance(value, dict | list)}
+    fields = {name: text for name, text in fields.items() if 0 < len(text) <= _MAX_FIELD}
+    exact = {name: value for name, text in fields.items() if (value := _exact(name, text))}
+    # An object may be filed under its identifier.
+    if (filed := _exact("", key)) and any(map(str.isdigit, key)) and filed not in exact.values():
+        exact, key = {"": filed, **exact}, ""
+    head = None
+    for name, value in sorted(exact.items(), key=lambda item: item[1].kind != "identifier"):
+        label = "" if value.text == key else f"{key} {name}".strip() if len(name) < 5 else name
+        clauses.append(Clause(value.text, (value,), parent=parent if head is None else head, label=label))
+        head = len(clauses) - 1 if head is None and value.kind == "identifier" else head
+    rest = [(name, text) for name, text in fields.items() if name not in exact]
+    for start in range(0, len(rest), _FIELDS_IN_A_CLAUSE):
+        part = dict(rest[start : start + _FIELDS_IN_A_CLAUSE])
+        clauses.append(_details(key if head is None else "", part, parent if head is None else head))
+    for name, value in node.items():
+        if name not in fields:
+            _walk(name, value, parent if head is None else head, clauses, depth + 1)
+
+
+def _text(scalar: Any) -> str:
+    if isinstance(scalar, bool):
+        return str(scalar).lower()
+    return "" if scalar is None or isinstance(scalar, dict | list) else without_surrogates(str(scalar)).strip()
+
+
+def _exact(key: str, text: str) -> Value | None:
+    clauses = PROSE[text]
+    for value in clauses[0].values if clauses else ():
+        if value.kind in _EXACT_KINDS and value.text == text and ("_" not in text or any(map(str.isdigit, text))):
+            return value if not text.isdigit() or value.kind == "phone" or _ID_KEY.search(key) else None
+    return Value("identifier", text) if _ID_KEY.search(key) and " " not in text and len(text) > 1 else None
+
+
+def _details(label: str, fields: dict[str, str], parent: int | None) -> Clause:
+    parts = {name: PROSE[text] for name, text in fields.items()}
+    # A field whose text was an instruction has no clauses, and is left out.
+    text = ", ".join(f"{name} {fields[name]}".strip() for name in fields if parts[name])
+    read = [clause for clauses in parts.values() for clause in clauses]
+    values = [value for clause in read for value in clause.values]
+    values = [
+        Value("quantity", v.text) if v.text.isdigit() else v for v in values if "_" not in v.text or " " in v.text
+    ]
+    cues = Cue.DONE if any(map(_STATE_KEY.search, fields)) else 0
+    cues |= Cue.NEGATION if "error" in fields else 0
+    return Clause(text, tuple(values), tuple(word for clause in read for word in clause.words), cues, parent, label)
+
+
+# RECORDS[text] is the clauses of a tool's result or of a call's arguments.
+RECORDS = TextCache(_read)

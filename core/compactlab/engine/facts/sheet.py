@@ -1,0 +1,199 @@
+"""The fact sheet of some messages: their values, what each is worth, and which no longer hold."""
+
+import math
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from cachetools import LRUCache
+
+from compactlab.engine.facts.changes import Mention, find_changes
+from compactlab.engine.facts.cues import Cue
+from compactlab.engine.facts.notes import Note, find_required, read_notes
+from compactlab.engine.facts.values import Kind, Value
+from compactlab.engine.history import History
+from compactlab.engine.matching import Haystack
+from compactlab.engine.messages import Message
+from compactlab.engine.policy import RequiredField
+from compactlab.engine.words import RARITY, STEMS
+
+# What losing one costs. A name or a date can be asked for again; an order number often cannot.
+WEIGHTS: dict[Kind, float] = {
+    "required": 8.0,
+    "identifier": 4.0,
+    "email": 2.0,
+    "phone": 2.0,
+    "address": 2.5,
+    "path": 1.5,
+    "preference": 1.2,
+    "amount": 1.0,
+    "name": 1.0,
+    "date": 0.9,
+    "time": 0.9,
+    "promise": 0.6,
+    "quantity": 0.45,
+}
+EXACT_KINDS: frozenset[Kind] = frozenset({"required", "identifier", "email", "phone", "address", "path"})
+_ROLE_WEIGHTS = {"user": 1.25, "assistant": 1.0, "call": 1.0, "tool": 0.7}
+# A message with more values than this is a listing, most of which nobody will ask about.
+_LISTING = 8
+_MAX_CACHED_NOTES = 400_000
+
+
+@dataclass(frozen=True)
+class Fact:
+    kind: Kind
+    text: str
+    position: int
+    """Where it was first said."""
+    clause: str
+    """The words that it was said in."""
+    label: str = ""
+    """The name of a required field."""
+    replaced_by: str | None = None
+
+
+class Sheet:
+    def __init__(self, messages: Sequence[Message], fields: Sequence[RequiredField] = ()) -> None:
+        self.messages = messages
+        self.notes = read_notes(messages)
+        self.required = find_required(messages, fields)
+        self.changes = find_changes(self.notes)
+
+    def replacement(self, mention: Mention) -> Value | None:
+        """What holds now in place of an outdated mention."""
+        if mention not in self.changes.outdated:
+            return None
+        while mention in self.changes.outdated:
+            mention = self.changes.outdated[mention]
+        return mention[1]
+
+    @cached_property
+    def outdated_by_position(self) -> dict[int, dict[str, str]]:
+        """For each message that holds outdated values, what holds now in place of each."""
+        found: dict[int, dict[str, str]] = {}
+        for mention in self.changes.outdated:
+            if new := self.replacement(mention):
+                found.setdefault(self.notes[mention[0]].position, {})[mention[1].text] = new.text
+        return found
+
+    @cached_property
+    def facts(self) -> list[Fact]:
+        """Each distinct value once. It is outdated only if every mention of it is."""
+        facts: dict[str, Fact] = {}
+        outdated = self.changes.outdated
+        for index, note in enumerate(self.notes):
+            for value in (*note.clause.values, *statements(note)):
+                known = facts.get(key := value.text.lower())
+                if known is None or (known.replaced_by and (index, value) not in outdated):
+                    new = self.replacement((index, value))
+                    said = f"{note.clause.label} {note.clause.text}".strip()
+                    facts[key] = Fact(value.kind, value.text, note.position, said, "", new.text if new else None)
+        for found in self.required:
+            known = facts.get(key := found.value.text.lower())
+            if known is None or known.kind != "required":
+                said, new_text = (known.clause, known.replaced_by) if known else (found.value.text, None)
+                facts[key] = Fact("required", found.value.text, found.position, said, found.label, new_text)
+        return sorted(facts.values(), key=lambda fact: fact.position)
+
+    @cached_property
+    def required_values(self) -> dict[str, list[str]]:
+        """By field, its values that still hold, the latest last."""
+        if not self.required:
+            return {}
+        gone = {fact.text for fact in self.facts if fact.replaced_by}
+        gone_text = Haystack("\n".join(gone))
+        live_text = Haystack("\n".join(fact.text for fact in self.facts if not fact.replaced_by and not fact.label))
+        values: dict[str, dict[str, None]] = {}
+        for found in self.required:
+            text = found.value.text
+            holds_outdated = any(old in Haystack(text) for old in gone)
+            if not holds_outdated and (text not in gone_text or text in live_text):
+                values.setdefault(found.label, {}).pop(text, None)
+                values[found.label][text] = None
+        return {label: list(texts) for label, texts in values.items()}
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """By value, in lower case: more for what the user said, what was said again, and what was said lately."""
+        crowding = Counter(note.position for note in self.notes for _ in note.clause.values)
+        best: dict[str, float] = {}
+        said: Counter[str] = Counter()
+        last = max(len(self.messages), 1)
+        outdated = self.changes.outdated
+        for index, note in enumerate(self.notes):
+            if not note.clause.values:
+                continue
+            share = _ROLE_WEIGHTS[note.role] * (0.85 + 0.15 * note.position / last)
+            if crowding[note.position] > _LISTING:
+                share *= (_LISTING / crowding[note.position]) ** 0.4
+            for value in note.clause.values:
+                key = value.text.lower()
+                weight = WEIGHTS[value.kind] * share
+                if outdated and (index, value) in outdated:
+                    weight = min(weight, 0.5)
+                said[key] += note.role != "tool"
+                if weight > best.get(key, 0):
+                    best[key] = weight
+        return {key: weight * (1 + 0.2 * math.log(min(said[key], 8) or 1)) for key, weight in best.items()}
+
+    @cached_property
+    def exact_values(self) -> int:
+        """How many identifiers, contact details and required values there are."""
+        values = {value for note in self.notes for value in note.clause.values if value.kind in EXACT_KINDS}
+        return len(values) + len(self.required_values)
+
+    @cached_property
+    def open_promises(self) -> set[int]:
+        """The promises that no later message reports as done."""
+        waiting: dict[int, set[str]] = {}
+        for index, note in enumerate(self.notes):
+            cues = note.clause.cues
+            if note.role == "user" or not cues & (Cue.DONE | Cue.PROMISE):
+                continue
+            about = {STEMS[word] for word in note.clause.words if RARITY[word] > 0.2}
+            if is_promise(note):
+                waiting[index] = about
+                if len(waiting) > 50:
+                    del waiting[next(iter(waiting))]
+            elif cues & Cue.DONE and not cues & (Cue.NEGATION | Cue.QUESTION):
+                waiting = {
+                    promise: words
+                    for promise, words in waiting.items()
+                    if self.notes[promise].position == note.position or (words and words.isdisjoint(about))
+                }
+        return set(waiting)
+
+
+def is_promise(note: Note) -> bool:
+    return note.role == "assistant" and note.clause.cues & (Cue.PROMISE | Cue.QUESTION) == Cue.PROMISE
+
+
+def statements(note: Note) -> tuple[Value, ...]:
+    """A clause is itself a fact where it is the user's preference or the assistant's promise."""
+    clause = note.clause
+    if not clause.cues & (Cue.PREFERENCE | Cue.PROMISE) or not clause.words:
+        return ()
+    if note.role == "user" and clause.cues & (Cue.PREFERENCE | Cue.QUESTION) == Cue.PREFERENCE:
+        return (Value("preference", clause.text),)
+    return (Value("promise", clause.text),) if is_promise(note) else ()
+
+
+_sheets: LRUCache[tuple[str, tuple[RequiredField, ...]], Sheet] = LRUCache(
+    _MAX_CACHED_NOTES, getsizeof=lambda sheet: min(len(sheet.notes) + 100, _MAX_CACHED_NOTES)
+)
+_lock = threading.Lock()
+
+
+def sheet_of(history: History, stop: int, fields: tuple[RequiredField, ...] = ()) -> Sheet:
+    """The sheet of the first `stop` messages, shared by every policy that asks for the same ones."""
+    key = history.digest(stop), fields
+    with _lock:
+        sheet = _sheets.get(key)
+    if sheet is None:
+        sheet = Sheet(history.between(0, stop), fields)
+        with _lock:
+            _sheets[key] = sheet
+    return sheet

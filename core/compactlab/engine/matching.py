@@ -1,0 +1,54 @@
+"""Whether a text holds a value, however the value is typed."""
+
+import re
+import unicodedata
+
+from compactlab.caching import TextCache
+from compactlab.engine.wording import HAN
+
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+(?![\d.]\d|\d)")
+_TRAILING_ZERO = re.compile(r"(?<![\d.])(\d+\.\d)0(?![\d.]\d|\d)")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
+# A space matters only between two words or two numbers: "7 pm" is "7pm", and "88 号" is "88号".
+_IDLE_SPACE = re.compile(rf" (?:(?![^\W{HAN}])|(?<![^\W{HAN}] )|(?<=\d )(?=\D)|(?<=\D )(?=\d)(?<![a-z] ))")
+_MARKUP = str.maketrans({"*": None, "`": None, "’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "￥": "¥"})
+
+
+def _normalize(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_MARKUP).split())
+    text = _TRAILING_ZERO.sub(r"\1", _ZERO_DECIMALS.sub("", _THOUSANDS.sub("", text)))
+    return _IDLE_SPACE.sub("", _ORDINAL.sub("", text))
+
+
+_NORMALIZED = TextCache(_normalize)
+
+
+def normalize(text: str) -> str:
+    """Letter case, character width, spacing and number format made alike."""
+    return _NORMALIZED[text]
+
+
+class Haystack:
+    """`value in Haystack(text)`. "12" is not in "120" or "12.5", and "Ann" is not in "Annual"."""
+
+    def __init__(self, text: str) -> None:
+        self._text = normalize(text)
+
+    def __contains__(self, value: str) -> bool:
+        text, needle = self._text, normalize(value)
+        start = text.find(needle) if needle else -1
+        while start >= 0:
+            stop = start + len(needle)
+            before, after = text[max(start - 2, 0) : start][::-1], text[stop : stop + 2]
+            if not _runs_on(needle[0], before) and not _runs_on(needle[-1], after):
+                return True
+            start = text.find(needle, start + 1)
+        return False
+
+
+def _runs_on(edge: str, beyond: str) -> bool:
+    """Whether the characters beyond a match, nearest first, make it part of a longer word or number."""
+    if edge.isdigit():
+        return beyond[:1].isdigit() or (beyond[:1] == "." and beyond[1:].isdigit())
+    return edge.isalpha() and edge < "\u2e80" and beyond[:1].isalpha() and beyond[0] < "\u2e80"

@@ -1,0 +1,109 @@
+"""The fact guard: a model's summary checked against the exact values of the messages that it replaces."""
+
+import re
+from dataclasses import dataclass
+
+from compactlab.engine.facts.clauses import PROSE
+from compactlab.engine.facts.sheet import EXACT_KINDS, Sheet
+from compactlab.engine.frame import Frame
+from compactlab.engine.matching import Haystack, normalize
+from compactlab.engine.summary.extract import Extract, standing_lines
+from compactlab.engine.tokens import Meter
+from compactlab.engine.wording import Wording
+from compactlab.errors import InputError
+
+# The share of the summary that a model is asked to fill, and keeps even where more facts are missing than fit.
+MODEL_SHARE = 0.55
+_BOUNDARY = re.compile(r"(?s).*(?:[.!?](?=\s)|[。！？；\n])")
+_DIGITS = re.compile(r"\d+(?:\.\d+)?")
+_MOST_FLAGGED = 6
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    by: str
+    restored: tuple[str, ...] = ()
+    invented: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def guard(frame: Frame, cut: int, text: str, tokens: int, by: str) -> Written:
+    sheet, meter, wording = frame.sheet(cut), frame.meter, frame.wording
+    checking = frame.policy.fact_guard
+    invented = _invented(sheet, text) if checking else ()
+    whole = _with_outdated_marked(sheet, text, wording) if checking else text
+    flagged = [wording.invented + ", ".join(invented[:_MOST_FLAGGED])] if invented else []
+
+    def appendix(body: str, room: int) -> str:
+        said = Haystack(body)
+        standing = standing_lines(sheet, wording, said)
+        if not checking:
+            return "\n".join(line for line in standing if line.partition(wording.colon)[0] in sheet.required_values)
+        known = [key for key in sheet.weights if key in said] + [
+            fact.text.lower() for fact in sheet.facts if fact.replaced_by
+        ]
+        return Extract(sheet, meter, wording, wording.details, known, values_only=True).write(room, standing + flagged)
+
+    # The model's text gives way to the appendix only down to its share, but required fields always get their room.
+    required = meter.text("\n".join(standing_lines(sheet, wording)))
+    wanted = meter.text(appendix(whole, max(int(tokens * (1 - MODEL_SHARE)), min(required, tokens))))
+    for reserve in (wanted, max(wanted, required), max(wanted, required) + 8):
+        body = _trimmed(whole, tokens - reserve - 2 * bool(reserve), meter)
+        result = f"{body}\n\n{appendix(body, tokens - meter.text(body) - 2)}".strip()
+        if meter.text(result) <= tokens and not _missing_required(sheet, result):
+            break
+    result = _trimmed(result, tokens, meter)
+    before, after = Haystack(text), Haystack(result)
+    restored = tuple(fact.text for fact in sheet.facts if fact.text in after and fact.text not in before)
+    warnings = [f"The model's summary was shortened to fit {tokens:,} tokens."] if body != whole else []
+    warnings += [f"The summary has values that the conversation does not: {', '.join(invented)}."] if invented else []
+    return Written(result, by, restored, invented, tuple(warnings))
+
+
+def check_required(sheet: Sheet, summary: str) -> None:
+    if missing := _missing_required(sheet, summary):
+        raise InputError(
+            f"The summary has no room for the required field {missing[0]!r}. Raise its length or the budget."
+        )
+
+
+def _missing_required(sheet: Sheet, summary: str) -> list[str]:
+    return [label for label, values in sheet.required_values.items() if normalize(values[-1]) not in normalize(summary)]
+
+
+def _trimmed(text: str, tokens: int, meter: Meter) -> str:
+    """Cut at a sentence's end, or failing that a word's, so that no value is left half written."""
+    if meter.text(text) <= tokens:
+        return text
+    head = meter.head(text, tokens)
+    sentences = _BOUNDARY.match(head)
+    return (sentences[0] if sentences else re.sub(r"[!-~]{1,80}$", "", head)).strip()
+
+
+def _with_outdated_marked(sheet: Sheet, text: str, wording: Wording) -> str:
+    outdated = sorted((fact.text for fact in sheet.facts if fact.replaced_by), key=len, reverse=True)
+    # A bare number may stand for anything in the model's own words.
+    outdated = [value for value in outdated if len(value) > 3 and value.lower() in text.lower()]
+    if not outdated:
+        return text
+    values = "|".join(map(re.escape, outdated))
+    pattern = rf"(?i)(?<![0-9a-z])(?>{values})(?![0-9a-z]|[.,]\d|{re.escape(wording.outdated)})"
+    return re.sub(pattern, lambda found: found[0] + wording.outdated, text)
+
+
+def _invented(sheet: Sheet, text: str) -> tuple[str, ...]:
+    values = [value for clause in PROSE[text] for value in clause.values if value.kind not in ("name", "quantity")]
+    if not values:
+        return ()
+    source = "\n".join(f"{message.timestamp} {message.full_text}" for message in sheet.messages)
+    said = Haystack(source)
+    numbers = {float(number) for number in _DIGITS.findall(normalize(source))}
+
+    def reworded(value_text: str) -> bool:
+        """A date, an amount or an address may be spelled another way, so only its numbers are compared."""
+        return all(float(number) in numbers for number in _DIGITS.findall(normalize(value_text)))
+
+    literal = EXACT_KINDS - {"address", "phone"}
+    found = (v.text for v in values if v.text not in said and (v.kind in literal or not reworded(v.text)))
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,127 @@
+"""Choosing the notes that say the most in the fewest tokens."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+
+from compactlab.engine.facts.cues import Cue
+from compactlab.engine.facts.notes import Note
+from compactlab.engine.facts.sheet import WEIGHTS, Sheet, statements
+from compactlab.engine.words import RARITY, STEMS, stems_of
+
+Worth = dict[str, float]
+
+_WORD_WEIGHTS = {"user": 0.3, "assistant": 0.16, "call": 0.05, "tool": 0.05}
+# A long clause of ordinary words should not outweigh a value.
+_MOST_FROM_WORDS = 0.6
+_DONE_WEIGHT = 0.35
+_FOCUS_WEIGHT = 4.0
+# A known value beside a new subject is news too: a second hotel at the same price.
+_PAIR_SHARE = 0.2
+# Below this worth for each token, a note is small talk.
+_LEAST_DENSITY = 0.012
+
+
+def worth_of(sheet: Sheet, index: int, values_only: bool = False) -> Worth:
+    """What a note says, item by item. An item counts only the first time that it is said."""
+    note, weights = sheet.notes[index], sheet.weights
+    clause = note.clause
+    worth: Worth = {}
+    if not values_only:
+        share = _WORD_WEIGHTS[note.role] * (0.5 if clause.cues & Cue.QUESTION else 1)
+        worth = {word: share * RARITY[word] ** 2 for word in clause.words}
+        if (total := sum(worth.values())) > _MOST_FROM_WORDS:
+            worth = {word: weight * _MOST_FROM_WORDS / total for word, weight in worth.items()}
+        if clause.cues & (Cue.DONE | Cue.QUESTION) == Cue.DONE and note.role != "user":
+            worth[clause.text] = _DONE_WEIGHT
+    subject = _subject(sheet, note) if clause.values and note.role != "tool" and not values_only else ""
+    for value in clause.values:
+        key = value.text.lower()
+        worth[key] = weights[key]
+        if subject and value.kind in ("amount", "date", "time", "quantity"):
+            worth[f"{subject}\0{key}"] = weights[key] * _PAIR_SHARE
+    for statement in statements(note):
+        worth[statement.text.lower()] = WEIGHTS[statement.kind] * min(len(clause.words) / 2, 1)
+    return worth
+
+
+def _subject(sheet: Sheet, note: Note) -> str:
+    for holder in (note, *(sheet.notes[need] for need in note.needs)):
+        for value in holder.clause.values:
+            if value.kind in ("name", "identifier"):
+                return value.text
+    return ""
+
+
+def best_first(
+    sheet: Sheet, cost: Callable[[int], float], known: Iterable[str] = (), values_only: bool = False, focus: str = ""
+) -> Iterator[tuple[list[int], float]]:
+    """Groups of notes, each a note with those that it needs, by falling worth for each token.
+
+    This is greedy budgeted coverage. A note's score is refreshed only when it comes to the top, and its first score
+    is a cheap guess from its length, so that most notes of a long history are never tokenized.
+    """
+    notes, covered, chosen = sheet.notes, set(known), set[int]()
+    worths: dict[int, Worth] = {}
+    replacing: dict[int, list[int]] = {}
+    for (index, value), (new_index, _) in sheet.changes.outdated.items():
+        if value.kind not in ("address", "phone", "email"):
+            replacing.setdefault(index, []).append(new_index)
+    dependents: dict[int, list[int]] = {}
+    focused = _about(sheet, focus)
+    heap = [*sheet_guesses(sheet), *((-1e9, index) for index in focused)]
+    heapq.heapify(heap)
+    while heap:
+        _, index = heapq.heappop(heap)
+        if index in chosen:
+            continue
+        group = [index]
+        for member in group:
+            needs = (*notes[member].needs, *replacing.get(member, ()))
+            group += [need for need in dict.fromkeys(needs) if need not in chosen and need not in group]
+        said: Worth = {}
+        for member in reversed(group):
+            if member not in worths:
+                worths[member] = worth_of(sheet, member, values_only)
+                if member in focused:
+                    worths[member][notes[member].clause.text] = _FOCUS_WEIGHT
+            said |= worths[member]
+        if not any(weight for item, weight in worths[index].items() if item not in covered):
+            continue
+        gain = sum([weight for item, weight in said.items() if item not in covered])
+        density = gain / sum(map(cost, group))
+        for member in group[1:]:
+            dependents.setdefault(member, []).append(index)
+        if density < _LEAST_DENSITY:
+            continue
+        if heap and density < -heap[0][0] * 0.98:
+            heapq.heappush(heap, (-density, index))
+            continue
+        chosen.update(group)
+        covered.update(said)
+        for member in group:
+            # Its dependents just became cheaper.
+            for dependent in set(dependents.pop(member, ())):
+                heapq.heappush(heap, (-1e9, dependent))
+        yield group, gain
+
+
+def _about(sheet: Sheet, focus: str) -> set[int]:
+    stems = set(stems_of(focus))
+    if not stems:
+        return set()
+    return {i for i, note in enumerate(sheet.notes) if any(STEMS[word] in stems for word in note.clause.words)}
+
+
+def sheet_guesses(sheet: Sheet) -> list[tuple[float, int]]:
+    """A heap of optimistic scores."""
+    weights, heap = sheet.weights, []
+    for index, note in enumerate(sheet.notes):
+        clause = note.clause
+        if clause.words or clause.values:
+            worth = min(len(clause.words) * _WORD_WEIGHTS[note.role] * 0.6, _MOST_FROM_WORDS)
+            for value in clause.values:
+                worth += weights[value.text.lower()] * 1.2
+            if clause.cues & (Cue.PREFERENCE | Cue.PROMISE | Cue.DONE):
+                worth += 1.2
+            heap.append((-worth / (len(clause.words) + 2 * len(clause.values) + 2), index))
+    return heap

@@ -1,0 +1,77 @@
+"""Where the cut falls, and how long the summary may be."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from compactlab.engine.frame import Frame, Turn
+
+# Shares of the budget.
+_RECENT = 0.15
+"""Recent turns may always take this much. They take more while the older messages do not need it."""
+_HEADROOM = 0.25
+"""Left free once a conversation has needed a second compaction, so that the third is several turns away."""
+_USUAL_QUESTION = 0.25
+"""A longer pending turn is passing, so it shortens this turn's copy of the summary and not the stored one."""
+_SUMMARY_BESIDE_RECALL = 0.1
+_MODEL_SUMMARY_BESIDE_RECALL = 0.3
+# An identifier with its label.
+_EXACT_VALUE_TOKENS = 16
+# A summary that loses little is about a third as long as its source.
+_COMPRESSION = 3
+
+
+@dataclass(frozen=True)
+class Sizing:
+    cut: int
+    recent: list[Turn]
+    summary_tokens: int
+
+
+def wrapper_tokens(frame: Frame) -> int:
+    """What sending a summary costs beyond its text."""
+    return frame.meter.messages(frame.summary_wire(".")) - 1
+
+
+def size(frame: Frame, recalls: bool) -> Sizing:
+    policy, history = frame.policy, frame.history
+    covered = frame.memory.covered if frame.memory else 0
+    budget = min(frame.budget.history, policy.trigger_tokens or frame.budget.history)
+    earliest = history.turn_from(max(len(history) - policy.keep_recent, covered + 1))
+    room = budget - wrapper_tokens(frame) - _headroom(frame, budget, recalls)
+    room_now = room - frame.pending_tokens
+    # Counting stops once the old messages are known to want the whole room.
+    old_tokens = _tokens_before(frame, earliest, room * _COMPRESSION)
+    wanted = old_tokens if recalls else min(old_tokens // _COMPRESSION, policy.summary_tokens or room)
+    recent = frame.turns_within(max(min(budget * _RECENT, room_now / 2), room_now - wanted), earliest)
+    cut = frame.first_kept(recent)
+    left = room - sum(turn.tokens for turn in recent) - min(frame.pending_tokens, int(budget * _USUAL_QUESTION))
+    if policy.summary_tokens is not None:
+        return Sizing(cut, recent, min(left, policy.summary_tokens))
+    return Sizing(cut, recent, min(left, _beside_recall(frame, cut, budget, left)) if recalls else left)
+
+
+def _tokens_before(frame: Frame, stop: int, enough: int) -> int:
+    tokens = 0
+    for position in range(stop):
+        tokens += frame.meter.text(frame.history[position].full_text)
+        if tokens >= enough:
+            break
+    return tokens
+
+
+def _headroom(frame: Frame, budget: int, recalls: bool) -> int:
+    """Room for the next turns. Recall gives way to them, so with it the first compaction needs none."""
+    growing = int(budget * _HEADROOM) if frame.memory else 0
+    if recalls:
+        return growing
+    rounds = [turn.tokens for _, turn in zip(range(7), frame.turns_back(), strict=False)]
+    return min(max(int(2 * median(rounds or [0])), growing), budget // 2)
+
+
+def _beside_recall(frame: Frame, cut: int, budget: int, left: int) -> int:
+    """No question's words will bring back an identifier, so those come first. Recall gets most of the rest."""
+    if frame.policy.recall_tokens is not None:
+        return max(left - frame.policy.recall_tokens, int(budget * _SUMMARY_BESIDE_RECALL))
+    share = _SUMMARY_BESIDE_RECALL if frame.policy.summarizer == "builtin" else _MODEL_SUMMARY_BESIDE_RECALL
+    exact = frame.sheet(cut).exact_values
+    return int(budget * share) + exact * _EXACT_VALUE_TOKENS

@@ -1,0 +1,74 @@
+"""The content words of a text, and how rare each is."""
+
+import math
+import re
+import threading
+
+import Stemmer
+
+from compactlab.caching import TextCache
+from compactlab.engine.wording import HAN
+from compactlab.models.tokenizers import encoder
+
+FUNCTION_WORDS = frozenset(
+    """a about above after again all also am an and any anything are aren as at be because been before being below
+    between both but by can cannot could couldn d did didn do does doesn doing don down during each either else even
+    ever few for from further get gets got had has hasn have haven having he her here hers herself him himself his how i
+    if in into is isn it its itself just let ll m may me might more most much must my myself no nor not now of off oh ok
+    okay on once one only or other our ours ourselves out over own please re really s same shall she should so some
+    something such t than thank thanks that the their theirs them themselves then there these they this those through
+    to too under until up us ve very was wasn we well were what when where which while who whom whose why will with
+    won would wouldn yeah yes yet you your yours yourself
+    的 了 是 在 我 你 您 他 她 它 们 我们 你们 他们 这 那 这个 那个 这家 这些 那些 这样 那么 一个 一下 一些 什么 怎么 哪 哪里 哪些
+    多少 吗 呢 吧 啊 呀 哦 嗯 啦 哈 和 与 或 也 都 就 还 又 很 太 把 被 给 让 对 从 到 有 没有 不 没 要 想 会 能 可以 请 请问 帮
+    好 好的 你好 您好 谢谢 麻烦 然后 但是 不过 因为 所以 如果 还是 还有 已经 个 去 来 说 看 为 着 过 得 地 再 才 下 上""".split()  # noqa: SIM905
+)
+
+_WORD = re.compile(rf"[^\W_{HAN}]+")
+_WORD_OR_HAN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
+_HAS_HAN = re.compile(f"[{HAN}]")
+_per_thread = threading.local()
+
+
+def has_han(text: str) -> bool:
+    return not text.isascii() and _HAS_HAN.search(text) is not None
+
+
+def _stem(word: str) -> str:
+    if word in FUNCTION_WORDS:
+        return ""
+    if not hasattr(_per_thread, "stemmer"):
+        _per_thread.stemmer = Stemmer.Stemmer("english", 0)
+    stem: str = _per_thread.stemmer.stemWord(word)
+    return stem
+
+
+# STEMS[lower-case word] is its stem, or "" for a function word.
+STEMS = TextCache(_stem)
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case, with Chinese divided into words."""
+    if not has_han(text):
+        return _WORD.findall(text.lower())
+    import rjieba
+
+    runs = _WORD_OR_HAN.findall(text.lower())
+    return [word for run in runs for word in (rjieba.cut(run, False) if has_han(run) else (run,))]
+
+
+def stems_of(text: str) -> list[str]:
+    return list(filter(None, map(STEMS.__getitem__, words_of(text))))
+
+
+def _rarity(word: str) -> float:
+    """A tokenizer learns common words first, so a word's ids say how common it is, with no word list to ship."""
+    han = has_han(word)
+    ids = encoder("o200k_base")(word if han else " " + word)
+    if han:
+        return min(0.25 * len(ids), 1.0) if len(word) > 1 else 0.1
+    return 1.0 if len(ids) > 1 else min(max(math.log(max(ids[0], 1) / 1500) / math.log(130), 0.0), 1.0)
+
+
+# RARITY[lower-case word] runs from 0, an everyday word, to 1.
+RARITY = TextCache(_rarity)
