@@ -23,7 +23,7 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 LOOPBACK = {"127.0.0.1", "localhost", "::1"}
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 45
 COMPACTLAB = (sys.executable, "-c", "from compactlab.cli.main import main; main()", "--port")
 
 # An exception that a later rerun replaces still counts.

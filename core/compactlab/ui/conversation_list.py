@@ -24,7 +24,7 @@ def conversation_list(current: Entry) -> str:
     )
     ids = conversations.find(query)
     pages, rows = -(-len(ids) // _PAGE_SIZE), st.container(key="cl-list", gap=None)
-    page = st.pagination(pages, max_visible_pages=5, key=f"list-page-{pages}-{query}") if pages > 1 else 1
+    page = st.pagination(pages, width="stretch", key=f"list-page-{pages}-{query}") if pages > 1 else 1
     st.caption(counted(len(ids), "conversation") if ids else "No conversation holds those words.")
     for entry in conversations.entries(ids[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]):
         rows.button(

@@ -14,7 +14,9 @@ def seed_samples() -> None:
 def add_samples() -> None:
     from compactlab.formats import load
 
-    store, files = open_store(), sorted((app_folder() / "sample_sessions").glob("*.json"))
+    store, files = open_store(), (app_folder() / "sample_sessions").glob("*.json")
+    # The app opens on the first, and a changed address shows best what is at stake.
+    ordered = sorted(files, key=lambda file: (not file.name.startswith("support"), file.name))
     with store.transaction():
-        store.conversations.add(conversation for file in files for conversation in load(file))
-        store.settings.put(_SEEDED, bool(files))
+        store.conversations.add(conversation for file in ordered for conversation in load(file))
+        store.settings.put(_SEEDED, True)

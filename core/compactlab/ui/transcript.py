@@ -74,8 +74,10 @@ def _page(length: int, key: str, target: int | None) -> range:
         # A new target makes a new widget, which opens on the target's page.
         first = (target or 0) // PAGE_SIZE + 1
         with st.container(horizontal=True, vertical_alignment="center"):
-            page = st.pagination(pages, default=first, max_visible_pages=5, key=f"{key}-page-{pages}-{target}")
-            st.caption(f"{(page - 1) * PAGE_SIZE + 1:,}–{min(page * PAGE_SIZE, length):,} of {length:,}")
+            page = st.pagination(pages, default=first, width="stretch", key=f"{key}-page-{pages}-{target}")
+            st.caption(
+                f"{(page - 1) * PAGE_SIZE + 1:,}–{min(page * PAGE_SIZE, length):,} of {length:,}", width="content"
+            )
     return range((page - 1) * PAGE_SIZE, min(page * PAGE_SIZE, length))
 
 

@@ -1,0 +1,54 @@
+"""The clients that pages call models with, from a job."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from compactlab.engine.tokens import Meter
+from compactlab.models.calls import Client, Endpoint, Reply, Request
+from compactlab.models.catalog import model_info
+from compactlab.models.client import LiteLLMClient
+from compactlab.store import StoreError, open_store
+from compactlab.store.replies import CachingClient
+from compactlab.ui.registry import record_usage
+
+
+@dataclass(frozen=True)
+class CalibratingClient:
+    """Corrects estimated token counts from the usage in each reply."""
+
+    client: Client
+
+    def complete(self, request: Request) -> Reply:
+        return _learn(request, self.client.complete(request))
+
+    async def acomplete(self, request: Request) -> Reply:
+        return await asyncio.to_thread(_learn, request, await self.client.acomplete(request))
+
+    def stream(self, request: Request) -> Iterator[str | Reply]:
+        for piece in self.client.stream(request):
+            yield _learn(request, piece) if isinstance(piece, Reply) else piece
+
+    def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
+        return self.client.embed(endpoint, texts)
+
+
+def live_client() -> Client:
+    """Every call reaches the model, as in a chat."""
+    return CalibratingClient(LiteLLMClient())
+
+
+def cached_client() -> Client:
+    """A request that was answered before costs nothing."""
+    return CachingClient(live_client(), open_store().replies)
+
+
+def _learn(request: Request, reply: Reply) -> Reply:
+    info = model_info(request.endpoint.model)
+    # An image's count is a guess, and says nothing about the tokenizer.
+    if not info.exact and not any(isinstance(message.get("content"), list) for message in request.messages):
+        # A reply that was paid for matters more than the correction.
+        with suppress(StoreError):
+            record_usage(info.name, Meter({info.tokenizer: 1.0}).messages(request.messages), reply.usage)
+    return reply

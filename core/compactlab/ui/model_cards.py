@@ -1,0 +1,103 @@
+"""The user's models, each with what is known of it and a test button, and the keys that were found."""
+
+import streamlit as st
+
+from compactlab.models.calls import Reply, Request
+from compactlab.models.client import LiteLLMClient
+from compactlab.models.keys import key_source, redact
+from compactlab.models.providers import PROVIDERS
+from compactlab.store import open_store
+from compactlab.ui import jobs
+from compactlab.ui.clients import CalibratingClient
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.model_forms import KEY_PLACES, TEST_JOB, edit_model
+from compactlab.ui.model_setup import ModelForm, key_variable_of, provider_of, save_model
+from compactlab.ui.palette import badge
+from compactlab.ui.registry import Model
+from compactlab.ui.text import counted, dollars, escape, plain, shorten
+
+# Room for a reasoning model to think before its one word.
+_TEST_REPLY_TOKENS = 200
+
+
+def model_card(model: Model) -> None:
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            where = [model.name if model.name != model.label else None, model.endpoint.api_base]
+            st.html(
+                f'<div class="cl-title">{escape(shorten(model.label))} {_key_badge(model)}</div>'
+                f'<div class="cl-muted cl-small">{escape(" · ".join(filter(None, where)))}</div>'
+            )
+            if st.button("Test", icon=":material/bolt:", key=f"test-{model.name}", help="Sends one short message."):
+                jobs.start(TEST_JOB, model.name, lambda job: _test(job, model), text="Calling…")
+            if st.button("Edit", icon=":material/edit:", key=f"edit-button-{model.name}") and model.saved:
+                edit_model(model.saved)
+        facts = "".join(f"<div><dt>{name}</dt><dd>{escape(value)}</dd></div>" for name, value in _facts(model).items())
+        st.html(f'<dl class="cl-facts">{facts}</dl>')
+        job = jobs.watch(TEST_JOB, model.name)
+        if job and job.status == "done":
+            st.markdown(_verdict(job.live, model))
+
+
+def found_keys(models: list[Model]) -> None:
+    """Offers a model for each provider that has a key and no model yet."""
+    used = {provider_of(model.name) for model in models if not model.endpoint.api_base}
+    for provider in PROVIDERS:
+        variable = provider.variable_in_use
+        if provider in used or not variable or not (source := key_source(variable)):
+            continue
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown(f":material/key: **{provider.name}**: `{variable}` is {KEY_PLACES[source]}.", width="stretch")
+            for name in provider.models[:1]:
+                st.button(
+                    f"Add {plain(name.partition('/')[2])}",
+                    icon=":material/add:",
+                    on_click=plain_errors()(save_model),
+                    kwargs={"form": ModelForm(name), "new": True},
+                )
+
+
+def reply_cache() -> None:
+    replies = open_store().replies
+    if stored := replies.count():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(f"{counted(stored, 'stored answer')} will not be paid for again.", width="content")
+            with st.popover("Clear", type="tertiary"):
+                st.button("Delete the stored answers", on_click=plain_errors()(replies.clear))
+
+
+def _key_badge(model: Model) -> str:
+    variable = key_variable_of(model.endpoint)
+    if variable is None:
+        return ""
+    source = key_source(variable)
+    return badge(f"key {KEY_PLACES[source]}") if source else badge(f"needs {variable}", "lost")
+
+
+def _facts(model: Model) -> dict[str, str]:
+    accuracy = "exact" if model.exact else "estimate"
+    if model.saved and model.saved.counted:
+        accuracy = f"estimate × {model.token_scale:.2f} from usage"
+    return {
+        "Window": f"{model.context_window:,}" if model.context_window else "unknown",
+        "Input / 1M": dollars(model.prices.input if model.prices else None),
+        "Output / 1M": dollars(model.prices.output if model.prices else None),
+        "Token count": f"{model.tokenizer}, {accuracy}",
+    }
+
+
+def _test(job: jobs.Job, model: Model) -> None:
+    request = Request(model.endpoint, [{"role": "user", "content": "Reply with the word OK."}], _TEST_REPLY_TOKENS)
+    job.live = CalibratingClient(LiteLLMClient(timeout=60, attempts=1)).complete(request)
+
+
+def _verdict(reply: Reply, model: Model) -> str:
+    spent = plain(f"in {reply.seconds:.1f} s, cost {dollars(model.cost(reply.usage))}")
+    if reply.text.strip():
+        return f":green[:material/check_circle:] It answered “{plain(shorten(redact(reply.text)))}” {spent}."
+    cause = (
+        "used the test's few tokens on thinking"
+        if reply.finish == "length"
+        else f"gave no text ({plain(reply.finish)})"
+    )
+    return f":orange[:material/warning:] It was reached {spent}, but {cause}."
