@@ -3,55 +3,15 @@
 Markdown fetches `![](url)`, and Streamlit reads Markdown in labels, captions, alerts, metrics and table cells.
 """
 
-import html
 import re
 
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+from compactlab.text import chart_text, counted, dollars, escape, file_name, printable, shorten, token_count
+
+__all__ = ["chart_text", "counted", "dollars", "escape", "file_name", "plain", "printable", "shorten", "token_count"]
+
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-
-
-def printable(text: str) -> str:
-    """For st.text, st.code, st.dataframe, inputs and select options, which fail on a lone surrogate."""
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def plain(text: str) -> str:
     """For wherever Markdown is read. The result is one line."""
     return _PUNCTUATION.sub(r"\\\g<0>", " ".join(printable(text).split()))
-
-
-def escape(text: str) -> str:
-    """For st.html, in an element or an attribute."""
-    return html.escape(printable(text))
-
-
-def chart_text(text: str) -> str:
-    """For Plotly's names, ticks and hover text, which render tags."""
-    return html.escape(printable(text), quote=False)
-
-
-def shorten(text: str, limit: int = 60) -> str:
-    line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1].rstrip() + "…"
-
-
-def file_name(title: str, suffix: str) -> str:
-    return (re.sub(r"\W+", "-", title[:60]).strip("-") or "compactlab") + suffix
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def token_count(number: int, exact: bool) -> str:
-    return ("" if exact else "≈ ") + counted(number, "token")
-
-
-def dollars(amount: float | None) -> str:
-    """An unknown or tiny price never reads as zero. Pass the result through `plain` for Markdown."""
-    if amount is None:
-        return "unknown"
-    if 0 < amount < 0.0001:
-        return "under $0.0001"
-    whole, fraction = f"{amount:,.{4 if amount < 1 else 2}f}".split(".")
-    return f"${whole}.{fraction.rstrip('0'):0<2}"
