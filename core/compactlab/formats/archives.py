@@ -82,6 +82,8 @@ def _may_hold_conversations(info: zipfile.ZipInfo) -> bool:
 def _open(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     if PurePosixPath(info.filename).suffix.lower() in _PACKED_SUFFIXES:
         raise InputError("an archive or workbook inside an archive is not opened. Unpack it first")
+    if info.header_offset < 0:
+        raise zipfile.BadZipFile("its start is missing")
     if info.flag_bits & 1:
         raise InputError("it has a password. Unpack it first")
     # The other methods unpack without a bound on memory.

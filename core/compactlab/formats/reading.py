@@ -160,5 +160,8 @@ def _gave_up(collector: Collector, line: int) -> bool:
 
 def _wraps(key: str, element: Any) -> bool:
     return (
-        key != "observations" and not message_format(element) and isinstance(element, dict) and holds_records(element)
+        key not in ("observations", "messages")
+        and not message_format(element)
+        and isinstance(element, dict)
+        and holds_records(element)
     )

@@ -17,7 +17,8 @@ _NAMES = {
     " 助手 助理 ai助手 智能助手 客服 ai客服 人工客服 智能客服 在线客服 机器人 機器人 坐席 座席 卖家 賣家 商家 店家"
     " 模型 医生 老师 通义千问 千问 豆包 答 回答",
     "system": "system systemmessage systemprompt developer 系统 系統 系统提示 系统提示词 系统消息",
-    "tool": "tool toolmessage toolresult toolresponse function functionmessage functionresponse observation ipython 工具",
+    "tool": "tool toolmessage toolresult toolresponse function functionmessage functionresponse"
+    " observation ipython 工具",
 }
 ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 # "Agent (Bob)", "Customer 2", "客服-小王" and "客服小王" give a role and then a name.

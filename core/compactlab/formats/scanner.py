@@ -13,7 +13,7 @@ _WINDOW = 1 << 20
 """A value that is longer than this is entered, if it is a list, and read by its elements."""
 # Commas, comments and a Markdown fence may stand between values.
 GAP = re.compile(r"(?:[\s,\ufeff\0]+|(?://|#|```)[^\n]*+(?=\n)|```)*+")
-_LAXITY = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|,(?=\s*+[}\]])|//[^\n]*+(?=\n)')
+_LAXITY = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|,(?=(?:\s|//[^\n]*+)*+[}\]])|//[^\n]*+(?=\n)')
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _WRAPPER = re.compile(
     rf'\{{(?:\s*+{_STRING}\s*+:\s*+(?:{_STRING}|[\w.+-]++|\{{[^{{}}]*+\}})\s*+,)*+\s*+"(\w+)"\s*:\s*\['
@@ -38,13 +38,16 @@ class Scanner:
         self._at = 0
         self._line = 1
         self._indent: int | None = 0
+        """Of the next value, or None if it does not start its line."""
         self._ended = False
         self._relaxed = False
         self._arrays = 0
 
     def __iter__(self) -> Iterator[Scanned]:
         while opening := self._peek():
-            if opening == "[" and not self._is_short_line():
+            if self._indent is None:
+                yield self._next(0)
+            elif opening == "[" and not self._is_short_line():
                 self._advance(self._at + 1)
                 yield from self._elements()
             elif opening == "{" and (start := self._wrapped_list()):
@@ -74,13 +77,13 @@ class Scanner:
                 yield rest
 
     def _is_short_line(self) -> bool:
-        """Whether the list here is one line of JSONL, or a small file on one line."""
+        """Whether the list here is one line of JSONL, whole or cut off, or a small file on one line."""
         self._fill(_WINDOW // 2)
         end = self._buffer.find("\n", self._at)
         line = self._buffer[self._at : end if end >= 0 else None].rstrip(", \t")
         if end < 0 or len(line) > _WINDOW:
             return end < 0 and self._ended and line.endswith("]")
-        return line.endswith("]") or (len(line) > 1 and self._buffer.startswith("[", end + 1))
+        return line.endswith("]") or (line[-1] not in "[{}" and self._buffer[end - 1] != ",")
 
     def _wrapped_list(self) -> int:
         """Where the elements start, if the object here is a long or many-lined wrapper of records. Else 0."""

@@ -34,7 +34,7 @@ def _unpack(record: Record) -> Record:
         if turn["role"] == "tool":
             if not text:
                 continue
-            turn["name"] = author.get("name")
+            turn |= {"name": author.get("name"), "content": text}
         elif turn["role"] == "assistant":
             turn["model"] = first(metadata, "model_slug") or record.get("default_model_slug")
             if (tool := label(message.get("recipient"))) not in ("", "all"):

@@ -88,6 +88,8 @@ def choose_columns(headers: list[str], rows: list[list[str]], chosen: Columns) -
         options["conversation"] = [header for header in wordiest if _groups_rows(rest[header])][:1]
         if options["conversation"] and keyword(options["conversation"][0]) not in ("id", "编号"):
             doubts.append(f"whether {options['conversation'][0]!r} tells conversations apart")
+    if missing := [field for field in needed if not options[field][0]]:
+        raise InputError(f"no column holds the {missing[0]}. The columns are {', '.join(headers)}")
     found: dict[str, str] = {field: (options[field] or [""])[0] for field in FIELDS}
     guess = replace(chosen, **found)  # type: ignore[arg-type]
     if doubts:

@@ -30,12 +30,14 @@ class _Layout(NamedTuple):
     """Where the header is, or the first row if there is none."""
     headers: list[str]
     has_header: bool
+    spaced: bool = False
+    """Whether a space follows each separator."""
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, int, list[str]]]:
+def _records(lines: Iterable[str], separator: str, spaced: bool = True) -> Iterator[tuple[int, int, list[str]]]:
     """The first line, last line and cells of each row that is not empty."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_RECORD_CHARACTERS))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced)
     start = 1
     try:
         for cells in reader:
@@ -67,15 +69,19 @@ def _layout_with(separator: str, lines: list[str], suffix: str, columns: Columns
         if named or {"role", "content"} <= fields or {"user", "assistant"} <= fields:
             # A transcript may quote a table, but a table has no speaker's label above its header.
             quoted = suffix not in (".csv", ".tsv") and any(role_of(re.split("[:：]", x)[0]) for x in lines[: line - 1])
-            return _Layout(0.4 if quoted else 1, separator, line, _names(cells), True)
+            return _Layout(
+                0.4 if quoted else 1, separator, line, _names(cells), True, f"{separator} " in lines[line - 1]
+            )
     if not full or (count < max(2, 0.8 * len(rows)) and suffix not in (".csv", ".tsv")):
         return _Layout(0, separator, 0, [], False)
     line, cells = full[0]
-    has_roles = any(all(role_of(row[n], columns) for _, row in full[1:]) for n in range(width)) and len(full) > 1
+    sides = ({role_of(row[n], columns) for _, row in full[len(full) > 2 :]} for n in range(width))
+    has_roles = any(len(roles) > 1 and None not in roles for roles in sides)
     has_header = not (has_roles and any(role_of(cell, columns) for cell in cells))
     evidence = has_roles or known_fields(cells) or suffix in (".csv", ".tsv") or (separator == "\t" and count > 2)
     confidence = (0.2 + 0.1 * has_roles + 0.1 * count / 40) if evidence else 0
-    return _Layout(confidence, separator, line, _names(cells if has_header else [""] * width), has_header)
+    headers = _names(cells if has_header else [""] * width)
+    return _Layout(confidence, separator, line, headers, has_header, f"{separator} " in lines[line - 1])
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -91,7 +97,7 @@ def _rows(text: Text, chosen: Columns) -> Iterator[Row]:
     headers, width = layout.headers, len(layout.headers)
     records = (
         (start, end, cells + [""] * (width - len(cells)))
-        for start, end, cells in _records(text.lines(), layout.separator)
+        for start, end, cells in _records(text.lines(), layout.separator, layout.spaced)
         # Files that were joined repeat their header.
         if start >= layout.line + layout.has_header and cells != headers
     )
@@ -110,12 +116,17 @@ def _rows(text: Text, chosen: Columns) -> Iterator[Row]:
             if places.get("content", places.get("assistant")) != width - 1 or "role" not in places:
                 yield Row(start, InputError(f"it has {len(cells)} cells and the header has {width}. Quote the text"))
                 continue
-            cells[width - 1] = layout.separator.join(cells[width - 1 :])  # Typed by hand, with no quotes.
+            # Typed by hand, with no quotes.
+            cells[width - 1] = (layout.separator + " " * layout.spaced).join(cells[width - 1 :])
         row = {field: cells[place].strip() for field, place in places.items()}
         # Excel saves a merged cell's value in its first row only.
         conversation = row.get("conversation") or conversation
         if end > start and (problem := _swallowed_rows(cells, places, layout.separator)):
             yield Row(start, InputError(f"{problem} up to line {end}, so a closing quote seems to be missing"))
+        elif '"role"' in row.get("user", "") and not isinstance(request := embedded(row["user"]), str):
+            # Tracing tools export a call's request and response as JSON in two cells.
+            call = {"request": request if isinstance(request, dict) else {"messages": request}}
+            yield Row(start, row | call | {"response": row["assistant"], "session_id": conversation})
         elif "role" in row or "user" in row:
             yield Row(start, _turns(row, conversation not in seen), conversation, row.get("title", ""))
             seen.add(conversation)

@@ -14,7 +14,7 @@ from compactlab.formats.values import clean, keyword
 _DATE = r"\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}日?"
 _CLOCK = r"(?:[上下]午 ?)?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm]\b|Z|[+-]\d\d:\d\d)?"
 _WHEN = rf"(?:{_DATE}(?:[ ,T]+{_CLOCK})?|{_CLOCK})"
-_SPEAKER = r"(?P<speaker>[^\W\d_][\w .#·-]{0,29}?(?: ?[(（][^\d()（）][^()（）]{0,20}[)）])?)"
+_SPEAKER = rf"(?P<speaker>[^\W\d_][\w .#·-]{{0,29}}?(?: ?[(（](?!{_WHEN})[^()（）]{{1,20}}[)）])?)"
 _BEFORE = rf"(?P<indent>\s*)(?:\d+[.、] ?|- )?(?:[\[(（【]?(?P<before>{_WHEN})[\])）】]?[ \t-]*)?"
 _AFTER = rf"(?:[ \t]*[\[(（]?(?P<after>{_WHEN})[\])）]?)?"
 _LABELS = [
@@ -24,6 +24,8 @@ _LABELS = [
 ]
 # Chat tools put the speaker and time on a line of their own, where the time's colon is no label's colon.
 _LABELS.insert(0, re.compile(rf"{_BEFORE}{_SPEAKER}[ \t]+(?P<after>{_WHEN})\s*$"))
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200f\u202f\u3000\ufeff]")
+_COLOUR = re.compile("\x1b\\[[\\d;]*m")
 _RULE = re.compile(r"\n\s*(-{3,}|={3,}|\*{3,})$")
 # "Model: XPS 13" and "A: 42" are as often content. These count only where a side has no commoner label.
 _WEAK = {"model", "a", "q", "answer", "question", "me", "you", "support", "contact", "client", "student", "teacher"}
@@ -53,8 +55,9 @@ class _Label(NamedTuple):
 
 
 def _label(line: str) -> _Label | None:
+    start = _ODD_SPACE.sub(" ", line[:160])
     for pattern in _LABELS:
-        if match := pattern.match(line, 0, 160):
+        if match := pattern.match(start):
             when = match["before"] or match["after"] or ""
             return _Label(match["speaker"].strip(), when, bool(match["indent"]), match.end())
     return None
@@ -62,7 +65,7 @@ def _label(line: str) -> _Label | None:
 
 def _speakers(text: Text) -> list[str]:
     """Whatever labels the first lines, speaker or not."""
-    return [found.speaker for line in text.head.split("\n", 2000)[:2000] if (found := _label(line))]
+    return [found.speaker for line in _COLOUR.sub("", text.head).split("\n", 2000)[:2000] if (found := _label(line))]
 
 
 def _confidence(text: Text, columns: Columns) -> float:
@@ -78,23 +81,30 @@ def _confidence(text: Text, columns: Columns) -> float:
 def _rows(text: Text, columns: Columns) -> Iterator[Row]:
     counts = Counter(_speakers(text))
     opener = next(iter(counts))
-    likely = [name for name, count in counts.items() if role_of(name, columns) or count > 1]
-    check_speakers(list(counts) if len(counts) == 2 and not role_of(opener, columns) else likely, columns)
+    check_speakers(
+        [name for name, count in counts.items() if role_of(name, columns) or count > 1 or name == opener], columns
+    )
     main = {role_of(name, columns): keyword(name) for name, _ in reversed(_by_strength(counts))}
     spellings: set[str] = set()
     turn: tuple[int, _Label] | None = None
     body: list[str] = []
     title, fenced = "", False
-    for number, line in enumerate(text.lines(), 1):
+    for number, line in enumerate((_COLOUR.sub("", raw) for raw in text.lines()), 1):
         found = _label(line)
         role = role_of(found.speaker, columns) if found else None
         if found and role and _starts_turn(found, role, main, spellings, quoted=fenced and turn is not None):
             if turn:
                 yield _row(*turn, body, title)
             else:
-                title = next(
-                    (heading for above in body if (heading := clean(above).strip("#-=* \n")) and "```" not in above), ""
-                )
+                title, *others = [
+                    above for raw in body if (above := clean(raw).strip("#-=* \n")) and "```" not in raw
+                ] or [""]
+                if others:
+                    yield Row(
+                        1,
+                        [{"note": "the lines between the title and the first speaker were left out."}],
+                        title=title[:200],
+                    )
             spellings.add(found.speaker)
             turn, body, fenced = (number, found), [line[found.end :]], "```" in line and line.count("```") % 2 == 1
         else:

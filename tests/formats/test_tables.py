@@ -1,0 +1,127 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from compactlab.errors import InputError
+from compactlab.formats import AmbiguousColumnsError, Columns, read
+from support.formats import EXCHANGE, MESSAGES, conversations, encoded, only, said
+
+CLEAN = 'session_id,role,content\nA,user,"Hi, there"\nA,assistant,"One\nTwo"\nB,user,Bye\n'
+EXPECTED = [[("user", "Hi, there"), ("assistant", "One\nTwo")], [("user", "Bye")]]
+
+
+def asked(text, name="log.csv"):
+    with pytest.raises(AmbiguousColumnsError) as caught:
+        read(encoded(text), name)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "Support export,,\nExported:,2026-03-01,\n\n" + CLEAN + ",,\n,,\n",
+        'sep=;\nSession ID ; ROLE ;Message\nA; Customer ;Hi, there\nA;AGENT;"One\nTwo"\n\nB;Customer;Bye',
+        '内容\t角色\t会话编号\nHi, there\t客户\tA\n"One\nTwo"\t客服小王\tA\nBye\t访客\tB\n',
+        'id,user,role,text,ticket\n1,u7,user,"Hi, there",A\n2,u7,bot,"One\nTwo",\n3,u7,user,Bye,B\n',
+        '会话ID,用户问题,客服回复\nA,"Hi, there","One\nTwo"\nB,Bye,\n',
+        CLEAN.replace('"Hi, there"', "Hi, there").replace("B,", "session_id,role,content\nB,"),
+    ],
+)
+def test_tables_as_people_save_them(text):
+    assert [said(found) for found in conversations(text)] == EXPECTED
+
+
+def test_newest_first_rows_are_put_in_order():
+    text = "time,role,content\n2026/3/1 9:06,bot,c\n2026/3/1 9:05,user,b\n2026/3/1 9:05,user,a\n"
+    assert [content for _, content in said(only(text))] == ["a", "b", "c"]
+
+
+def test_a_cell_may_hold_a_whole_conversation():
+    assert said(only(f'id,messages\n1,"{MESSAGES!r}"\n')) == EXCHANGE
+
+
+@pytest.mark.parametrize("text", ["k,remark,words\nuser,x,Hello you\nbot,y,Hi\n", "user,x,Hello you\nbot,y,Hi\n"])
+def test_unclear_columns_are_asked_about_with_a_guess_that_works(text):
+    error = asked(text)
+    assert (error.needs, len(error.headers), error.preview[0]) == ("columns", 3, ("user", "x", "Hello you"))
+    assert said(only(text, "log.csv", columns=error.guess)) == [("user", "Hello you"), ("assistant", "Hi")]
+    assert said(only(text, columns=replace(error.guess, content=error.headers[1])))[0] == ("user", "x")
+
+
+def test_two_likely_content_columns_are_asked_about():
+    assert asked("role,text,message\nuser,a,b\n").guess.content == "text"
+
+
+def test_conversations_are_not_merged_behind_an_unknown_header():
+    text = "ref,role,content\nA,user,a\nA,bot,b\nB,user,c\nB,bot,d\n"
+    assert len(conversations(text, columns=asked(text).guess)) == 2
+    assert len(conversations(text, columns=Columns(conversation=""))) == 1
+
+
+def test_unknown_speakers_are_asked_about():
+    text = "speaker,text\nLeft,a\nRight,b\n"
+    error = asked(text)
+    assert (error.needs, error.speakers) == ("speakers", ("Left", "Right"))
+    assert only(text, columns=error.guess).messages[1] == {"role": "assistant", "content": "b", "name": "Right"}
+
+
+def test_a_column_that_does_not_exist_is_named():
+    with pytest.raises(InputError, match=r"no column 'body'.*session_id, role, content"):
+        read(CLEAN.encode(), columns=Columns(content="body"))
+
+
+def test_bad_rows_are_reported_with_their_lines():
+    imported = read((CLEAN + 'B,wizard,x\nB,user,"open\nB,bot,lost\n').encode(), "log.csv")
+    assert [said(found) for found in imported.conversations] == EXPECTED
+    assert [problem.line for problem in imported.problems] == [6, 7]
+    assert "wizard" in imported.problems[0].cause and "quote" in imported.problems[1].cause
+
+
+def dated(*dates):
+    return "time,role,content\n" + "".join(f'"{date}",user,hi\n' for date in dates)
+
+
+@pytest.mark.parametrize(
+    ("written", "iso"),
+    [
+        ("2026/3/1 14:05", "2026-03-01T14:05:00"),
+        ("2026年3月1日 星期日 下午2:05", "2026-03-01T14:05:00"),
+        ("01.03.2026 14:05", "2026-03-01T14:05:00"),
+        ("Mar 1, 2026 2:05 PM", "2026-03-01T14:05:00"),
+        ("2026-03-01 14:05:00 GMT+8", "2026-03-01T14:05:00+08:00"),
+        ("20260301140500", "2026-03-01T14:05:00"),
+        ("46082.5", "2026-03-01T12:00:00"),
+        ("1772373900000", "2026-03-01T14:05:00+00:00"),
+    ],
+)
+def test_date_spellings(written, iso):
+    assert only(dated(written)).messages[0]["timestamp"] == iso
+
+
+def test_the_order_of_day_and_month_comes_from_the_file_or_the_user():
+    def opening(text, **options):
+        return only(text, **options).messages[0]["timestamp"][:10]
+
+    assert opening(dated("01/02/2026", "13/02/2026")) == "2026-02-01"
+    assert opening(dated("01/02/2026", "02/13/2026")) == "2026-01-02"
+    assert opening(dated("01/02/2026"), columns=Columns(dates="day-first")) == "2026-02-01"
+    error = asked(dated("01/02/2026"))
+    assert error.needs == "dates" and "'01/02/2026' on line 2" in str(error)
+
+
+def test_a_bad_date_costs_only_the_timestamp():
+    imported = read(dated("soon").encode())
+    assert imported.conversations[0].messages == [{"role": "user", "content": "hi"}]
+    assert "'soon' is not a date" in str(imported.problems[0])
+
+
+def test_cells_may_hold_a_request_and_its_response():
+    request, response = (json.dumps(value).replace('"', '""') for value in (MESSAGES[:1], MESSAGES[1]))
+    assert said(only(f'id,input,output\n1,"{request}","{response}"\n')) == EXCHANGE
+
+
+def test_a_table_with_no_text_says_so():
+    with pytest.raises(InputError, match="no column holds the content"):
+        read(b"session_id,role\nA,user\nA,bot\n", "log.csv")

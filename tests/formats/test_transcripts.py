@@ -1,0 +1,60 @@
+import pytest
+
+from compactlab.formats import AmbiguousColumnsError, read
+from support.formats import only, said
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "USER: {}\n\nai:{}",
+        "客户：{}\n客服小王：{}",
+        "**User:** {}\n\n---\n\n**Assistant**: {}",
+        "# A chat\n\n## User\n{}\n\n## Assistant\n{}",
+        "[09:05] Customer: {}\n[09:06] Agent (2nd line): {}",
+        "访客 2026-03-01 09:05:00\n{}\n客服 2026-03-01 09:06:00\n{}",
+        "【用户】{}\n【助手】{}",
+        "You said:\n{}\nChatGPT said:\n{}",
+        "\x1b[32mUser:\x1b[0m {}\n[09:06]\u00a0Assistant:\u00a0{}",
+        "Q: {}\nA: {}",
+        "  User: {}\n  Assistant: {}",
+        "1. User: {}\n2. Assistant: {}",
+    ],
+)
+def test_layouts(layout):
+    assert said(only(layout.format("Hi, there", "Yes, hello"))) == [("user", "Hi, there"), ("assistant", "Yes, hello")]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "It broke.\nModel: XPS 13\nSystem: Windows 11\nNote: urgent",
+        "See\n```yaml\nuser: root\n```\nabove",
+        "My file:\nrole,content\nuser,x",
+        'My file:\n{"role": "user", "content": "x"}',
+        "我的信息\n客服电话：400-100\n地址：云杉路",
+    ],
+)
+def test_lines_that_only_look_like_labels_stay_in_the_message(body):
+    assert said(only(f"User: {body}\nAssistant: OK")) == [("user", body), ("assistant", "OK")]
+
+
+def test_the_title_system_prompt_and_times_survive():
+    conversation = only("Refund call\nSystem: Be brief.\n[2026-03-01 09:05] User: Hi\nBot (2026/3/1 9:06): Yes")
+    assert (conversation.title, said(conversation)[0]) == ("Refund call", ("system", "Be brief."))
+    assert [message["timestamp"] for message in conversation.messages[1:]] == [
+        "2026-03-01T09:05:00",
+        "2026-03-01T09:06:00",
+    ]
+
+
+@pytest.mark.parametrize("text", ["甲方：你好\n乙方：您好\n甲方：退货\n", "甲方：你好\n客服：您好\n甲方：退货\n"])
+def test_unknown_speakers_are_asked_about(text):
+    with pytest.raises(AmbiguousColumnsError, match="甲方") as caught:
+        read(text.encode())
+    assert said(only(text, columns=caught.value.guess)) == [("user", "你好"), ("assistant", "您好"), ("user", "退货")]
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("café, it’s 5€", "cp1252"), ("我想退貨，訂單號碼是123", "big5")])
+def test_windows_encodings(text, encoding):
+    assert said(only(f"User: {text}\nAI: OK".encode(encoding)))[0] == ("user", text)
