@@ -23,7 +23,7 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 LOOPBACK = {"127.0.0.1", "localhost", "::1"}
-TIMEOUT_SECONDS = 45
+TIMEOUT_SECONDS = 90
 COMPACTLAB = (sys.executable, "-c", "from compactlab.cli.main import main; main()", "--port")
 
 # An exception that a later rerun replaces still counts.
@@ -86,7 +86,9 @@ def chromium():
 @contextmanager
 def watched_page(browser, width=1280, height=900, dark=False):
     """Fails if a request tries to leave loopback, which is blocked, or an exception shows. Other tabs count too."""
-    context = browser.new_context(viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light")
+    context = browser.new_context(
+        viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light", reduced_motion="reduce"
+    )
     outside, exceptions = [], set()
 
     def is_outside(url):

@@ -49,6 +49,6 @@ def test_the_app_listens_on_loopback_for_local_names_only(app, command):
             return connection.getresponse().status
 
     app.command = command
-    app.start()
+    app.start(STREAMLIT_LOGGER_LEVEL="info")
     assert [status(host) for host in ("localhost", "127.0.0.1", "elsewhere.test")] == [101, 101, 403]
     assert f"started on 127.0.0.1:{app.port}" in app.log.read_text()

@@ -156,4 +156,4 @@ def _insert(db: Database, conversation: Conversation, stamp: str, *, recorded: b
 
 
 def _probe(fields: dict[str, Any]) -> Probe:
-    return Probe(**fields | {"answers": tuple(fields["answers"]), "outdated": tuple(fields["outdated"])})
+    return replace(Probe(**fields), answers=tuple(fields["answers"]), outdated=tuple(fields["outdated"]))

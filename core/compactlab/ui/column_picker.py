@@ -17,7 +17,7 @@ _OPTIONAL = {"conversation": "Conversation id", "timestamp": "Time", "model": "M
 _DATES = {"day-first": "1 February (day first)", "month-first": "January 2 (month first)"}
 
 
-def column_picker(question: AmbiguousColumnsError, *, key: str, on_skip: Callable[[int], object]) -> Columns | None:
+def column_picker(question: AmbiguousColumnsError, *, key: str, on_skip: Callable[[], None]) -> Columns | None:
     """The choices, once the user confirms them."""
     st.caption(plain(str(question)))
     if question.preview:
@@ -27,7 +27,7 @@ def column_picker(question: AmbiguousColumnsError, *, key: str, on_skip: Callabl
     choices = {"columns": _columns, "speakers": _speakers, "dates": _dates}[question.needs](question, key)
     with st.container(horizontal=True):
         confirmed = st.button("Import with these choices", type="primary", disabled=choices is None)
-        st.button("Skip this file", on_click=on_skip, args=(0,))
+        st.button("Skip this file", on_click=on_skip)
     return replace(question.guess, **choices) if confirmed and choices else None
 
 

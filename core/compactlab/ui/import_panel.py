@@ -47,7 +47,7 @@ def import_status() -> None:
         upload, question = report.questions[0]
         with st.container(border=True):
             st.markdown(f"**{plain(upload.name)} needs your help**")
-            if columns := column_picker(question, key=f"{id(question)}", on_skip=report.questions.pop):
+            if columns := column_picker(question, key=f"{id(question)}", on_skip=report.skip_question):
                 start_import([replace(upload, columns=columns)])
                 st.rerun()
 

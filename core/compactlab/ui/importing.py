@@ -33,6 +33,9 @@ class Report:
     """Bad records in the files that loaded."""
     opened: bool = False
 
+    def skip_question(self) -> None:
+        del self.questions[:1]
+
 
 def last_report() -> Report | None:
     job = jobs.find(*JOB)

@@ -122,7 +122,7 @@ def _poll(job: Job, draw: Callable[[Job], None]) -> None:
     context = get_script_run_ctx()
     if not job.running and context and context.fragment_ids_this_run:
         st.rerun()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
             draw(job)
         st.button("Cancel", key=f"cancel-{job.kind}-{job.key}", on_click=job.stop.set, disabled=job.stop.is_set())
@@ -131,7 +131,7 @@ def _poll(job: Job, draw: Callable[[Job], None]) -> None:
 def _progress(job: Job) -> None:
     text = "Stopping…" if job.stop.is_set() else plain(job.text)
     if job.fraction is None:
-        st.status(text, type="compact")
+        st.markdown(f":primary[:material/hourglass_top:] {text}")
     else:
         st.progress(min(max(job.fraction, 0.0), 1.0), text)
 
