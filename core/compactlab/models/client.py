@@ -34,7 +34,8 @@ def load_litellm() -> Any:
         import litellm
 
         if ours:
-            litellm.suppress_debug_info = True
+            # Embedding calls read max_retries=0 as "use the default".
+            vars(litellm).update(suppress_debug_info=True, DEFAULT_MAX_RETRIES=0)
         return litellm
 
 
@@ -92,13 +93,13 @@ class LiteLLMClient:
         arguments |= {"stream": True, "stream_options": {"include_usage": True}}
         attempts = _Attempts(request.endpoint, self.attempts)
         while True:
-            reader = StreamReader()
             with attempts.next() as elapsed, closing(litellm.completion(**arguments)) as chunks:
-                for piece in filter(None, map(reader.read, chunks)):
+                reader = StreamReader(chunks)
+                for piece in reader:
                     # Another attempt would repeat what the caller has already shown.
                     attempts.allowed = 0
                     yield piece
-                yield reader.reply(chunks, elapsed())
+                yield reader.reply(elapsed())
                 return
             self.sleep(attempts.wait())
 

@@ -1,5 +1,6 @@
 """What went wrong with a call in plain words, and whether to try again."""
 
+import ast
 import json
 import random
 import re
@@ -28,6 +29,7 @@ _PASSING: set[ErrorKind] = {"rate_limit", "timeout", "connection", "server", "ba
 _OVERFLOW = re.compile(r"range of input length|context.length.exceeded|exceeds? (the )?context window", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance)", re.IGNORECASE)
 _PROVIDER_MESSAGE = re.compile(r"""["']message["']: ?(["'])((?:\\.|(?!\1)[^\\])*)\1""")
+_BYTES = re.compile(r"b'(?:\\.|[^'\\])*'")
 _LITELLM_PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception|Timeout)\w*(?::| -)\s*)+")
 _GEMINI_DELAY = re.compile(r"retryDelay\W+([\d.]+)s")
 _LONGEST_DETAIL = 300
@@ -65,9 +67,11 @@ def _kind(error: Exception) -> ErrorKind:
         return "timeout"
     if names & {"TransportError", "ConnectionError", "ClientConnectionError"}:
         return "connection"
-    if names & {"HTTPStatusError"} or ("BadRequestError" in names and status == 400 and "JSONDecodeError" not in names):
+    if "ImportError" in names:
+        return "bad_request"
+    if "HTTPStatusError" in names or ("BadRequestError" in names and status == 400 and "JSONDecodeError" not in names):
         return "bad_request" if isinstance(status, int) and 400 <= status < 500 else "server"
-    return "bad_reply"
+    return "server" if "MidStreamFallbackError" in names and "JSONDecodeError" not in names else "bad_reply"
 
 
 def _retry_after(error: Exception) -> float | None:
@@ -83,17 +87,20 @@ def _retry_after(error: Exception) -> float | None:
 
 
 def _detail(error: Exception, kind: ErrorKind) -> str:
-    if isinstance(error, UnusableReplyError):
-        return str(error)
+    if own := next((cause for cause in _causes(error) if isinstance(cause, UnusableReplyError | ImportError)), None):
+        return str(own)
     if kind in ("timeout", "connection", "bad_reply"):
         return ""
     text = str(error)
     if "LLM Provider NOT provided" in text:
         return "The name is not known. Put the provider before it, as in openai/NAME, or give the server's URL."
+    if body := _BYTES.search(text):
+        with suppress(ValueError, SyntaxError):
+            text = ast.literal_eval(body[0]).decode()
     if found := _PROVIDER_MESSAGE.search(text):
         text = found[2]
         with suppress(ValueError):
             text = json.loads(f'"{text}"')
     # Keys go first, so that the cut cannot leave half of one.
-    text = redact(_LITELLM_PREFIXES.sub("", text.partition("Traceback")[0]))
+    text = redact(_LITELLM_PREFIXES.sub("", re.split("Traceback|Original exception", text)[0]))
     return well_formed(" ".join(text.split())[:_LONGEST_DETAIL])

@@ -1,6 +1,8 @@
 """From litellm's responses and stream chunks to a Reply."""
 
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from compactlab.models.calls import Finish, Reply, Usage
@@ -30,15 +32,28 @@ def read_reply(response: Any, seconds: float) -> Reply:
 
 
 class StreamReader:
-    """Collects a stream's chunks, and holds back a leading block of reasoning."""
+    """The visible pieces of a stream, with a leading block of reasoning held back."""
 
-    def __init__(self) -> None:
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+        self._native_finish: str | None = None
         self._raw = ""
         self._answering = False
         self._finish: Finish | None = None
         self._usage: Usage | None = None
+        # For DeepSeek and its like, litellm's parser turns an error finish into "stop" and keeps no trace of it.
+        if parse := getattr(stream.completion_stream, "chunk_parser", None):
+            stream.completion_stream.chunk_parser = partial(self._note_finish, parse)
 
-    def read(self, chunk: Any) -> str:
+    def __iter__(self) -> Iterator[str]:
+        return filter(None, map(self._read, self._stream))
+
+    def _note_finish(self, parse: Callable[[Any], Any], chunk: Any) -> Any:
+        for choice in chunk.get("choices") or []:
+            self._native_finish = choice.get("finish_reason") or self._native_finish
+        return parse(chunk)
+
+    def _read(self, chunk: Any) -> str:
         """The visible text that this chunk adds."""
         self._usage = _usage(chunk) or self._usage
         if not chunk.choices:
@@ -56,12 +71,15 @@ class StreamReader:
             self._answering = bool(piece)
         return well_formed(piece)
 
-    def reply(self, stream: Any, seconds: float) -> Reply:
+    def reply(self, seconds: float) -> Reply:
+        stream = self._stream
         # litellm makes up a "stop" for a stream that just ends, and its own count for usage that never came.
-        if not (stream.received_finish_reason or stream.intermittent_finish_reason):
+        native = self._native_finish or stream.received_finish_reason or stream.intermittent_finish_reason
+        if not native:
             raise UnusableReplyError("The stream ended before the reply did.")
         reported = any(map(_usage, stream.chunks))
-        return _reply(self._raw, self._finish or "stop", self._usage if reported else None, seconds)
+        finish = _checked_stop(native) if self._finish in (None, "stop") else self._finish
+        return _reply(self._raw, finish, self._usage if reported else None, seconds)
 
 
 def well_formed(text: str) -> str:
@@ -92,7 +110,11 @@ def _finish(choice: Any, message: Any) -> Finish | None:
         return "tool_calls"
     if choice.finish_reason != "stop":
         return _FINISHES.get(choice.finish_reason, "error") if choice.finish_reason else None
-    native = _field(choice, "native_finish_reason") or "stop"
+    return _checked_stop(_field(choice, "native_finish_reason") or "stop")
+
+
+def _checked_stop(native: str) -> Finish:
+    """litellm calls every finish that it does not know, errors included, a "stop"."""
     return "stop" if native.lower() in _NORMAL_ENDS else "error"
 
 

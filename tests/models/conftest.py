@@ -1,0 +1,35 @@
+import pytest
+
+from compactlab.models import keys
+from compactlab.models.client import LiteLLMClient
+from support.standins import PROVIDERS, StandIns
+
+
+@pytest.fixture(autouse=True)
+def no_typed_keys(monkeypatch):
+    monkeypatch.setattr(keys, "_typed", {})
+    monkeypatch.setattr(keys, "_seen", set())
+
+
+@pytest.fixture
+def server():
+    with StandIns() as server:
+        yield server
+
+
+@pytest.fixture
+def waits():
+    return []
+
+
+@pytest.fixture
+def client(waits):
+    async def async_sleep(seconds):
+        waits.append(seconds)
+
+    return LiteLLMClient(sleep=waits.append, async_sleep=async_sleep)
+
+
+@pytest.fixture(params=PROVIDERS)
+def provider(request):
+    return request.param
