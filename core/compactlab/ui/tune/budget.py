@@ -1,0 +1,77 @@
+"""One context, as each model counts it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from compactlab.engine.budget import known_window
+from compactlab.engine.context import Context, Tokens
+from compactlab.engine.policy import Policy
+from compactlab.engine.tokens import Meter
+from compactlab.models.calls import ChatMessage, Endpoint
+from compactlab.models.providers import PROVIDERS
+
+_EXAMPLE_PROVIDERS = ("openai", "anthropic", "gemini", "deepseek", "dashscope")
+
+
+@dataclass(frozen=True)
+class ModelBudget:
+    """All in tokens."""
+
+    model: str
+    before: Tokens
+    after: Tokens | None
+    """None where no context could be built."""
+    unused: int
+    """What is left of the history budget."""
+    window: int | None
+    reply: int
+    margin: int
+
+
+def charted_models(policy: Policy) -> tuple[str, ...]:
+    """The target models, or with none a current model from each large provider, as examples."""
+    examples = (provider.models[:1] for provider in PROVIDERS if provider.prefix in _EXAMPLE_PROVIDERS)
+    return tuple(dict.fromkeys(policy.target_models)) or sum(examples, ())
+
+
+def model_budget(
+    policy: Policy, model: str, before: Tokens, context: Context | None, tools: Sequence[dict[str, Any]] = ()
+) -> ModelBudget:
+    """`before` is this model's count of the whole history, without knowledge."""
+    window = min(filter(None, (policy.context_window, known_window(policy, Endpoint(model=model)))), default=None)
+    margin = window - int(window * policy.usable_share) if window else 0
+    if context is None:
+        return ModelBudget(model, before, None, 0, window, policy.reply_tokens, margin)
+    whole = policy.mode == "full" and not context.tokens.knowledge
+    after = before if whole else recount(context, Meter.for_models(policy, [model]), tools)
+    unused = 0 if policy.mode == "full" else max(context.budget.history - after.history, 0)
+    before = replace(before, knowledge=after.knowledge)
+    return ModelBudget(model, before, after, unused, window, policy.reply_tokens, margin)
+
+
+def split(context: Context) -> tuple[list[ChatMessage], ...]:
+    """A context's system message, summary, recent turns and pending turn."""
+    messages = context.messages
+    start = int(bool(messages) and messages[0]["role"] == "system")
+    recent = start + 2 if context.summary else start
+    pending = len(messages)
+    if context.tokens.question:
+        pending = max(recent, *(at for at, message in enumerate(messages) if message["role"] == "user"))
+    return messages[:start], messages[start:recent], messages[recent:pending], messages[pending:]
+
+
+def recount(context: Context, meter: Meter, tools: Sequence[dict[str, Any]] = ()) -> Tokens:
+    """The total is counted. Knowledge and recalled turns sit inside other messages, so their part of it is scaled."""
+    own = context.tokens
+    if meter.tokenizer == own.tokenizer:
+        return replace(own, exact=meter.exact)
+    system, summary, recent, pending = map(meter.messages, split(context))
+    shared = own.knowledge + own.recalled + (own.question or own.recent)
+    carrier = pending if own.question else recent
+    knowledge, recalled = (carrier * part // max(shared, 1) for part in (own.knowledge, own.recalled))
+    rest = carrier - knowledge - recalled
+    recent, question = (recent, rest) if own.question else (rest, 0)
+    return Tokens(
+        system, meter.tools(tools), knowledge, summary, recalled, recent, question, meter.tokenizer, meter.exact
+    )

@@ -1,0 +1,85 @@
+"""The policy keys that name models."""
+
+import streamlit as st
+
+from compactlab.engine.policy import Policy
+from compactlab.models.calls import Endpoint
+from compactlab.models.providers import PROVIDERS
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.registry import model_limits as limits_from_registry
+from compactlab.ui.registry import my_models
+from compactlab.ui.text import plain, printable
+from compactlab.ui.tune.widgets import bound, described, settings
+from compactlab.ui.working import change_policy
+
+_BUILTIN = "Built-in (no model)"
+_CURRENT = "The current model"
+
+
+def summarizer(policy: Policy) -> None:
+    choices: dict[str, str | Endpoint] = {_BUILTIN: "builtin", _CURRENT: "current"}
+    choices |= {printable(name): model.endpoint for name, model in my_models().items()}
+    shown = next((name for name, choice in choices.items() if choice == policy.summarizer), None)
+    if shown is None:
+        assert isinstance(policy.summarizer, Endpoint)
+        name, url = printable(policy.summarizer.model), policy.summarizer.api_base
+        shown = f"{name} at {printable(url)}" if url else f"{name} (from the policy)" if name in choices else name
+        choices[shown] = policy.summarizer
+    st.selectbox(
+        "Summarizer",
+        choices,
+        accept_new_options=True,
+        help="The current model is the one being talked to: here, the first target. You can type any litellm name.",
+        **bound(
+            "policy-summarizer",
+            shown,
+            lambda name: name and change_policy(summarizer=choices.get(name) or {"model": name.strip()}),
+        ),
+    )
+    if policy.summarizer != "builtin":
+        settings(policy, "fact_guard")
+
+
+def target_models(policy: Policy) -> None:
+    known = (name for provider in PROVIDERS for name in provider.models)
+    st.multiselect(
+        options=list(dict.fromkeys([*my_models(), *known, *policy.target_models])),
+        format_func=printable,
+        placeholder="Choose or type a model",
+        accept_new_options=True,
+        select_all=False,
+        **described("target_models"),
+        **bound(
+            "policy-target_models",
+            list(dict.fromkeys(policy.target_models)),
+            lambda names: change_policy(target_models=[name.strip() for name in names if name.strip()]),
+        ),
+    )
+
+
+def embedding(policy: Policy) -> None:
+    now = policy.embedding.model_dump() if policy.embedding else {}
+
+    def field(key: str, label: str, example: str) -> None:
+        def save(text: str) -> None:
+            fields = now | {key: text.strip() or None}
+            change_policy(embedding=fields if fields.get("model") else None)
+
+        arguments = bound(f"policy-embedding-{key}", now.get(key) or "", save)
+        st.text_input(label, placeholder=example, disabled=key != "model" and not now, **arguments)
+
+    st.caption("Recall goes by words. An embedding model adds recall by meaning.")
+    field("model", "Embedding model", "openai/text-embedding-3-small")
+    field("api_base", "Server URL", "The provider's own")
+    field("api_key_env", "Key variable", "The provider's usual one")
+
+
+def model_limits(policy: Policy) -> None:
+    """Those from the Models page are edited there. Those that came with a loaded policy can be dropped here."""
+    derived = limits_from_registry(policy.model_limits)
+    for name, limits in policy.model_limits.items():
+        window = f"window {limits.context_window:,}, " if limits.context_window else ""
+        st.caption(f"{plain(name)}: {window}counts × {limits.token_scale:g}")
+    if policy.model_limits != derived:
+        st.button("Drop the loaded limits", on_click=plain_errors()(lambda: change_policy(model_limits={})))
+    st.caption("A model's own window and token correction are set on the Models page, and exported with the policy.")

@@ -1,0 +1,68 @@
+"""The summary prompt, beside what a model made of it."""
+
+import streamlit as st
+
+from compactlab.engine.context import Context
+from compactlab.engine.messages import read_message
+from compactlab.engine.summary.prompts import PRESETS
+from compactlab.engine.wording import wording_for
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.palette import Thing, badge
+from compactlab.ui.registry import my_models
+from compactlab.ui.text import plain, printable, shorten
+from compactlab.ui.tune.preview import Preview
+from compactlab.ui.tune.status import models_link
+from compactlab.ui.tune.widgets import bound, settings
+from compactlab.ui.working import change_policy
+
+_MOST_VALUES = 80
+
+
+def prompt(preview: Preview, context: Context) -> None:
+    policy = preview.policy
+    opening = (message for message in preview.subject.messages[:13] if message["role"] in ("user", "assistant"))
+    preset = PRESETS[policy.summary_preset][wording_for(read_message(m).text for m in opening).language]
+    left, right = st.columns(2, gap="medium")
+    with left:
+        if policy.summary_prompt is None:
+            settings(policy, "summary_preset")
+        st.text_area(
+            "Summary prompt" if policy.summary_prompt is None else "Your own summary prompt",
+            height=260,
+            help="A preset follows each conversation's language. Once edited, your text is used for every language.",
+            **bound(
+                "policy-summary_prompt",
+                printable(policy.summary_prompt or preset),
+                lambda text: change_policy(summary_prompt=None if text.strip() in ("", preset) else text),
+            ),
+        )
+        if policy.summary_prompt is not None:
+            st.button("Back to the presets", on_click=plain_errors()(lambda: change_policy(summary_prompt=None)))
+    with right:
+        if policy.summarizer == "builtin":
+            _needs_a_model(edited=policy.summary_prompt is not None or policy.summary_preset != "general")
+        elif preview.stored:
+            st.caption(f"What {plain(preview.stored.model)} wrote, before the fact guard")
+            st.code(printable(preview.stored.text), language=None, wrap_lines=True)
+            _values("Dropped by the model and put back", context.outcome.restored, "kept")
+            _values("Not in the conversation", context.outcome.invented, "lost")
+        else:
+            st.info("Press Summarize above to see what the model makes of this prompt.")
+
+
+def _needs_a_model(edited: bool) -> None:
+    (st.warning if edited else st.info)("A prompt needs a model. The built-in summarizer goes by rules and reads none.")
+    if model := next(iter(my_models().values()), None):
+        st.button(
+            f"Use {plain(shorten(model.label))}",
+            type="primary",
+            on_click=plain_errors()(lambda: change_policy(summarizer=model.endpoint)),
+        )
+    else:
+        models_link("Set up a model")
+
+
+def _values(title: str, values: tuple[str, ...], thing: Thing) -> None:
+    if values:
+        st.caption(f"{title}: {len(values):,}")
+        st.html(f'<div class="cl-chips">{"".join(badge(shorten(v, 40), thing) for v in values[:_MOST_VALUES])}</div>')

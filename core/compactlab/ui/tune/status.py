@@ -1,0 +1,131 @@
+"""What the engine did and who wrote the summary, with the only buttons on Tune that spend money."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from compactlab.engine.policy import Policy
+from compactlab.models.calls import Endpoint, Usage
+from compactlab.ui import jobs
+from compactlab.ui.errors import plain_errors, show_error
+from compactlab.ui.palette import Thing, badge
+from compactlab.ui.registry import resolve
+from compactlab.ui.shell import PAGES, has_page
+from compactlab.ui.text import counted, dollars, escape, plain, shorten
+from compactlab.ui.tune.clients import NOT_EMBEDDED, EmbeddingClient
+from compactlab.ui.tune.preview import Preview
+from compactlab.ui.tune.summaries import KIND, Plan, changed, start_summary
+
+_EMBEDDING = "tune-embedding"
+
+
+def status(preview: Preview) -> None:
+    key = str(preview.subject.entry.id)
+    with st.container(key="cl-status", gap="xsmall"):
+        if preview.error:
+            show_error(preview.error)
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.html(_lines(preview))
+            if preview.plan and preview.standing != "current":
+                _summarize_button(preview, preview.plan)
+        if preview.plan or (job := jobs.find(KIND, key)) is None or job.running:
+            jobs.watch(KIND, key)
+        if preview.policy.embedding and Policy.applies("embedding", preview.policy.mode):
+            _embed_button(preview, preview.policy.embedding)
+
+
+def models_link(label: str) -> None:
+    if has_page("Models"):
+        st.page_link(PAGES["Models"].file, label=label, icon=PAGES["Models"].icon)
+
+
+def _lines(preview: Preview) -> str:
+    if preview.context is None:
+        return "<div></div>"
+    outcome, subject = preview.context.outcome, preview.subject
+    label, thing, text = _headline(preview)
+    notes = [
+        "Recall used words alone, since not all is embedded yet." if NOT_EMBEDDED in note else note
+        for note in outcome.warnings
+        if note not in text
+    ]
+    if preview.policy.mode in ("single_turn", "hybrid") and not preview.context.tokens.question:
+        notes.append("This mode depends on the question. Add a next question above.")
+    if not subject.now and Policy.applies("trigger_tokens", preview.policy.mode):
+        text += " This is the next turn as the triggers leave it, not /compact."
+    notes += subject.conversation.notes
+    lines = [f"{badge(label, thing)} {escape(text)}", *(f"{badge('Note', 'outdated')} {escape(n)}" for n in notes)]
+    return "".join(f'<div class="cl-line">{line}</div>' for line in lines)
+
+
+def _headline(preview: Preview) -> tuple[str, Thing, str]:
+    assert preview.context
+    outcome, stored, plan = preview.context.outcome, preview.stored, preview.plan
+    if outcome.status == "failed":
+        cause = "" if preview.failure else f" {outcome.reason}"
+        return "Failed", "lost", f"Nothing was compacted, and the history stays as it was.{cause}"
+    if preview.stands_in:
+        writer = f"{plan.endpoint.model} has not been called." if plan else "Choose a target model to write it."
+        return "Preview", "outdated", f"This is the built-in summary, not a model's. {writer}"
+    if not (stored and plan and preview.context.summary):
+        if preview.context.summary:
+            return "Built-in summary", "summary", outcome.reason
+        return (
+            ("Compacted", "summary", outcome.reason)
+            if outcome.status == "compacted"
+            else ("Unchanged", "headroom", outcome.reason)
+        )
+    if preview.standing == "outdated":
+        titles = [str(Policy.model_fields[key].title).lower() for key in changed(stored, preview.policy, plan)]
+        since = ", ".join(titles[:3]) + " and more" * (len(titles) > 3) if titles else "the conversation or its inputs"
+        return "Out of date", "outdated", f"{stored.model} wrote this summary under other settings. Changed: {since}."
+    cost = "cost unknown" if stored.cost is None else dollars(stored.cost)
+    guard = "The fact guard is off."
+    if preview.policy.fact_guard:
+        guard = f"The fact guard put back {counted(len(outcome.restored), 'value')}."
+    return "Model summary", "summary", f"By {stored.model} in {stored.seconds:.1f} s, {cost}. {guard}"
+
+
+def _summarize_button(preview: Preview, plan: Plan) -> None:
+    model = resolve(plan.endpoint.model)
+    if preview.policy.summarizer == "current" and model.saved is None:
+        models_link(f"Set up {plain(shorten(model.name, 40))}")
+        return
+    job, cost = jobs.find(KIND, str(preview.subject.entry.id)), model.cost(plan.usage)
+    where = f" at {plan.endpoint.api_base}" if plan.endpoint.api_base else ""
+    st.button(
+        plain(f"Summarize · {_price(cost)}"),
+        key="tune-summarize",
+        type="secondary" if preview.standing == "other_guard" else "primary",
+        icon=":material/auto_awesome:",
+        help=plain(
+            f"{counted(plan.calls, 'call')} to {model.name}{where}, with about {plan.usage.input_tokens:,} tokens in "
+            f"and {plan.usage.output_tokens:,} out. The result is stored and reused."
+        ),
+        disabled=bool(job and job.running),
+        on_click=plain_errors()(start_summary),
+        args=(preview.subject, preview.policy, plan),
+    )
+
+
+def _embed_button(preview: Preview, endpoint: Endpoint) -> None:
+    def work(job: jobs.Job) -> None:
+        client = EmbeddingClient(preview.subject, job=job)
+        _ = replace(preview, using=client).answers
+        job.report()
+        if client.failure:
+            raise client.failure
+
+    key, tokens = str(preview.subject.entry.id), preview.before.history
+    job = jobs.watch(_EMBEDDING, key)
+    if preview.client.lacks_vectors and not (job and job.running):
+        cost = resolve(endpoint.model).cost(Usage(tokens, 0))
+        st.button(
+            plain(f"Embed with {shorten(endpoint.model, 40)} · up to {tokens:,} tokens · {_price(cost)}"),
+            key="tune-embed",
+            on_click=plain_errors()(lambda: jobs.start(_EMBEDDING, key, work, text="Embedding…")),
+        )
+
+
+def _price(cost: float | None) -> str:
+    return "price unknown" if cost is None else f"≈ {dollars(cost)}"

@@ -1,0 +1,108 @@
+"""The top of the page: what is being compacted, what that saves, and what it loses."""
+
+import streamlit as st
+
+from compactlab.ui.palette import CHART_CONFIG, COLORS, Thing
+from compactlab.ui.text import counted, escape, printable, shorten
+from compactlab.ui.tune.figure import draw
+from compactlab.ui.tune.preview import Preview
+from compactlab.ui.tune.subject import Subject, change_subject
+from compactlab.ui.tune.widgets import bound
+
+_MOST_CHIPS = 24
+
+
+def question_picker(subject: Subject) -> None:
+    questions = [subject.question, *(probe.question for probe in subject.conversation.probes)]
+    st.selectbox(
+        "Next question",
+        list(dict.fromkeys(map(printable, filter(None, questions)))),
+        index=None,
+        accept_new_options=True,
+        placeholder="None. Choose or type one",
+        **bound(
+            "tune-question",
+            printable(subject.question) or None,
+            lambda question: change_subject(subject.entry, question=(question or "").strip()),
+        ),
+    )
+
+
+def scoreboard(preview: Preview) -> None:
+    if preview.context is None:
+        return
+    before, after = preview.before.total, preview.context.tokens
+    saved = 1 - after.total / before if before else 0
+    change = f"{min(abs(saved), 0.99 if saved > 0 else 99):.0%} {'smaller' if saved > 0 else 'larger'}"
+    counts = preview.fact_counts
+    kept, lost = counts["kept"], counts["lost"]
+    cards = [
+        _card(
+            "Tokens" if after.exact else "Tokens, estimated",
+            f"<s>{before:,}</s> <i>→</i> {after.total:,}",
+            change if after.total != before else "The same size",
+            [("summary", after.total), ("headroom", max(before - after.total, 0))],
+            f"Counted with {after.tokenizer}" + (", whichever counts most" if "," in after.tokenizer else ""),
+        ),
+        _card(
+            "Facts kept",
+            f"{kept:,} <i>of {kept + lost:,}</i>" if kept + lost else "–",
+            f"{lost:,} lost · {counts['outdated']:,} outdated" if counts else "No exact values were found",
+            [("kept", kept), ("lost", lost)],
+            "Names, numbers, dates and addresses that still hold, found by rules",
+        ),
+    ]
+    if answers := preview.answers:
+        held = sum(present for _, present in answers)
+        cards.append(
+            _card(
+                "Follow-up answers present",
+                f"{held:,} <i>of {len(answers):,}</i>",
+                f"{len(answers) - held:,} missing" if held < len(answers) else "None missing",
+                [("kept", held), ("lost", len(answers) - held)],
+                "Whether the context holds the answer to each follow-up question. No model is asked",
+            )
+        )
+    st.html(f'<div class="cl-cards">{"".join(cards)}</div>{_chips(preview)}')
+
+
+def budget_chart(preview: Preview) -> None:
+    examples = (
+        "" if preview.policy.target_models else "These are examples. Choose target models to fit the context to them. "
+    )
+    with st.container(gap=None):
+        st.html(
+            f'<div class="cl-section"><b>Token budget</b><span class="cl-muted">{examples}≈ is an estimate.</span>'
+            "</div>"
+        )
+        st.plotly_chart(
+            draw(preview.budgets),
+            config=CHART_CONFIG,
+            key="tune-budget",
+            alt="Tokens before and after compaction for each model",
+        )
+
+
+def _card(title: str, figure: str, note: str, parts: list[tuple[Thing, int]], hint: str) -> str:
+    bar = "".join(
+        f'<span class="cl-{thing}" style="flex:{size};--c:{COLORS[thing]}"></span>' for thing, size in parts if size
+    )
+    return (
+        f'<div class="cl-card" title="{escape(hint)}"><div class="cl-card-head"><b>{title}</b>'
+        f'<span class="cl-muted">{note}</span></div><div class="cl-figure">{figure}</div>'
+        f'<div class="cl-share">{bar}</div></div>'
+    )
+
+
+def _chips(preview: Preview) -> str:
+    answers = preview.answers
+    if len(answers) > _MOST_CHIPS:
+        answers = sorted(answers, key=lambda answer: answer[1])
+    chips = [
+        f'<span class="cl-badge" style="--c:{COLORS["kept" if present else "lost"]}" title="{escape(probe.question)}">'
+        f"{'✓' if present else '✕'} {escape(shorten(''.join(probe.answers[:1]), 26))}</span>"
+        for probe, present in answers[:_MOST_CHIPS]
+    ]
+    if more := len(answers) - len(chips):
+        chips.append(f'<span class="cl-muted">and {counted(more, "other")}</span>')
+    return f'<div class="cl-chips">{"".join(chips)}</div>' if chips else ""

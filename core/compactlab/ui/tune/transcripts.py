@@ -1,0 +1,68 @@
+"""The history beside what the model is sent."""
+
+import streamlit as st
+
+from compactlab.engine.context import Context, Fate
+from compactlab.engine.tokens import Meter
+from compactlab.ui.text import counted, token_count
+from compactlab.ui.transcript import Mark, transcript
+from compactlab.ui.tune.budget import split
+from compactlab.ui.tune.preview import Preview
+
+_MARKS: dict[Fate, Mark] = {
+    "system": Mark("", "system"),
+    "pending": Mark("question", "question"),
+    "kept": Mark("kept", "kept"),
+    "condensed": Mark("condensed", "kept"),
+    "summarized": Mark("summarized", "summary", faded=True),
+    "recalled": Mark("recalled", "recalled"),
+    "dropped": Mark("left out", "lost", faded=True),
+}
+
+
+def side_by_side(preview: Preview, context: Context) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _heading("Before", len(preview.subject.messages), preview.before.total, context.tokens.exact)
+        history(preview, context, key="before")
+    with right:
+        _heading("After", len(context.messages), context.tokens.total, context.tokens.exact)
+        system, summary, recent, pending = map(len, split(context))
+        quoting = "question, with recalled turns" if context.tokens.recalled else "question"
+        marks = [
+            *[_MARKS["system"]] * system,
+            *[Mark("fixed words", "summary", faded=True), Mark(_summary_label(preview), "summary")][:summary],
+            *[_MARKS["kept"]] * recent,
+            *[Mark(quoting, "question")] * pending,
+        ]
+        transcript(context.messages, key="after", meter=_meter(preview), mark=marks.__getitem__)
+
+
+def history(preview: Preview, context: Context, *, key: str, focus: int | None = None) -> None:
+    """The whole history, with what became of each message."""
+    fates = context.fates
+    gone = (at for at in range(len(fates), 0, -1) if fates[at - 1] in ("summarized", "recalled", "dropped"))
+    transcript(
+        preview.subject.messages,
+        key=key,
+        meter=_meter(preview),
+        mark=lambda index: _MARKS[fates[index]],
+        cut=next(gone, None),
+        cut_label="cut: word for word from here",
+        focus=focus,
+    )
+
+
+def _summary_label(preview: Preview) -> str:
+    if preview.stored:
+        return "model summary, out of date" if preview.standing == "outdated" else "model summary"
+    return "built-in preview" if preview.stands_in else "built-in summary"
+
+
+def _meter(preview: Preview) -> Meter:
+    return Meter.for_models(preview.policy, preview.policy.target_models)
+
+
+def _heading(title: str, messages: int, tokens: int, exact: bool) -> None:
+    note = f"{counted(messages, 'message')} · {token_count(tokens, exact)}"
+    st.html(f'<div class="cl-section"><b>{title}</b><span class="cl-muted">{note}</span></div>')

@@ -1,0 +1,112 @@
+"""Widgets that stand for one policy key each. The stored policy is the truth, and a widget writes only when moved."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any, get_args
+
+import streamlit as st
+
+from compactlab.engine.policy import Policy
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.working import change_policy
+
+TYPED = "tune-typed"
+# The largest whole number that a browser holds exactly.
+_LARGEST = 2**53 - 1
+
+_COUNTS = (*range(21), *range(22, 41, 2), 50, 60, 80, 100)
+_TOKENS = tuple(
+    chain(
+        range(50, 500, 50),
+        range(500, 2000, 100),
+        range(2000, 5000, 250),
+        range(5000, 10_000, 1000),
+        (10_000, 12_000, 16_000, 24_000, 32_000, 48_000, 64_000, 128_000),
+    )
+)
+_STOPS: dict[str, tuple[float | None, ...]] = {
+    "history_tokens": _TOKENS[1:],
+    "last_n": _COUNTS[1:],
+    "min_rounds": _COUNTS[:21],
+    "evict_share": tuple(step / 20 for step in range(19)),
+    "keep_recent": _COUNTS,
+    "min_messages": _COUNTS[:31],
+    "summary_tokens": (*_TOKENS[:-6], None),
+    "recall_tokens": (0, *_TOKENS[:-6], None),
+    "knowledge_tokens": (0, *_TOKENS, None),
+    "trigger_tokens": (None, *_TOKENS[1:]),
+    "trigger_rounds": (None, *_COUNTS[2:]),
+    "trigger_corrections": (None, *_COUNTS[1:11]),
+    "context_window": (*(2**power for power in range(10, 21)), None),
+    "usable_share": tuple(step / 20 for step in range(10, 21)),
+    "reply_tokens": (0, *_TOKENS[:-3]),
+}
+_UNSET = {"context_window": "The model's", "knowledge_tokens": "No cap", "tokenizer": "The model's"}
+
+
+def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
+    """The arguments that make a widget show a stored value and save the user's changes."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": plain_errors()(lambda: save(st.session_state[key]))}
+
+
+def described(key: str) -> dict[str, Any]:
+    field = Policy.model_fields[key]
+    return {"label": field.title, "help": field.description}
+
+
+def settings(policy: Policy, *keys: str) -> None:
+    """A widget for each of the keys that has an effect in the policy's mode."""
+    for key in keys:
+        if Policy.applies(key, policy.mode):
+            _setting(key, getattr(policy, key))
+
+
+def _setting(key: str, value: Any) -> None:
+    def arguments(kind: str) -> dict[str, Any]:
+        return described(key) | bound(f"{kind}-{key}", value, lambda new: change_policy(**{key: new}))
+
+    unset = _UNSET.get(key, "Off" if key.startswith("trigger") else "Auto")
+    if isinstance(value, bool):
+        st.toggle(**arguments("policy"))
+    elif key not in _STOPS:
+        options = _choices(Policy.model_fields[key].annotation)
+        shown = arguments("policy") | {"placeholder": unset, "index": None if None in options else 0}
+        st.selectbox(options=[option for option in options if option], format_func=_choice_text(key), **shown)
+    elif st.session_state.get(TYPED) and (value or 0) <= _LARGEST:
+        share = key.endswith("_share")
+        empty = None if None in _STOPS[key] else "min"
+        st.number_input(value=empty, step=0.01 if share else 1, placeholder=unset, **arguments("typed"))  # type: ignore[call-overload]
+    else:
+        st.select_slider(
+            options=[unset if stop is None else stop for stop in _stops(key, value)],
+            format_func=_stop_text,
+            **described(key),
+            **bound(
+                f"policy-{key}",
+                unset if value is None else value,
+                lambda new: change_policy(**{key: None if new == unset else new}),
+            ),
+        )
+
+
+def _stops(key: str, value: float | None) -> list[float | None]:
+    """The usual stops, and the policy's own value wherever it lies."""
+    usual = _STOPS[key]
+    numbers: list[float | None] = [*sorted({stop for stop in (*usual, value) if stop is not None})]
+    return [None, *numbers] if usual[0] is None else [*numbers, None] if usual[-1] is None else numbers
+
+
+def _stop_text(stop: float | str) -> str:
+    return stop if isinstance(stop, str) else f"{stop * 100:.15g}%" if isinstance(stop, float) else f"{stop:,}"
+
+
+def _choices(annotation: Any) -> list[str | None]:
+    """The values of a Literal, or of an optional one."""
+    members = get_args(annotation)
+    return [*get_args(members[0]), None] if type(None) in members else list(members)
+
+
+def _choice_text(key: str) -> Callable[[str], str]:
+    return str if key == "tokenizer" else lambda choice: choice.replace("_", " ").capitalize()

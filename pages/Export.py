@@ -1,0 +1,24 @@
+import streamlit as st
+
+from compactlab.snippets import SNIPPETS
+from compactlab.ui.export.loading import loader, notice
+from compactlab.ui.export.policy_file import policy_file
+from compactlab.ui.export.saved import saved_policies
+from compactlab.ui.shell import set_up
+from compactlab.ui.working import working_policy
+
+set_up("Export", "What you tuned is exactly what ships.")
+
+policy = working_policy()
+with st.container():
+    notice()
+
+left, right = st.columns([3, 2], gap="large")
+with left:
+    policy_file(policy)
+    st.subheader("Run it", anchor=False)
+    for tab, snippet in zip(st.tabs(list(SNIPPETS)), SNIPPETS.values(), strict=True):
+        tab.code(snippet.text, language=snippet.language, wrap_lines=True)
+with right:
+    loader()
+    saved_policies(policy)
