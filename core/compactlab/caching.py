@@ -1,8 +1,12 @@
-"""A bounded memo for functions of one text."""
+"""Bounded caches."""
 
+import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Generic, TypeVar
 
+from cachetools import LRUCache
+
+K = TypeVar("K")
 V = TypeVar("V")
 
 _ENTRY_OVERHEAD = 100
@@ -32,3 +36,24 @@ class TextCache(dict[str, V]):
         self._characters += len(text) + _ENTRY_OVERHEAD
         self[text] = value
         return value
+
+
+class SharedCache(Generic[K, V]):
+    """A bounded LRU cache that threads share. The lock is not held while a value is computed."""
+
+    def __init__(self, capacity: int, size: Callable[[V], int]) -> None:
+        self._values: LRUCache[K, V] = LRUCache(capacity, getsizeof=lambda value: min(size(value), capacity))
+        self._lock = threading.Lock()
+
+    def peek(self, key: K) -> V | None:
+        with self._lock:
+            return self._values.get(key)
+
+    def put(self, key: K, value: V) -> V:
+        with self._lock:
+            self._values[key] = value
+        return value
+
+    def get(self, key: K, compute: Callable[[], V]) -> V:
+        value = self.peek(key)
+        return self.put(key, compute()) if value is None else value

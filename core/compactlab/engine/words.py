@@ -18,15 +18,31 @@ FUNCTION_WORDS = frozenset(
     okay on once one only or other our ours ourselves out over own please re really s same shall she should so some
     something such t than thank thanks that the their theirs them themselves then there these they this those through
     to too under until up us ve very was wasn we well were what when where which while who whom whose why will with
-    won would wouldn yeah yes yet you your yours yourself
+    would wouldn yeah yes yet you your yours yourself
     的 了 是 在 我 你 您 他 她 它 们 我们 你们 他们 这 那 这个 那个 这家 这些 那些 这样 那么 一个 一下 一些 什么 怎么 哪 哪里 哪些
     多少 吗 呢 吧 啊 呀 哦 嗯 啦 哈 和 与 或 也 都 就 还 又 很 太 把 被 给 让 对 从 到 有 没有 不 没 要 想 会 能 可以 请 请问 帮
     好 好的 你好 您好 谢谢 麻烦 然后 但是 不过 因为 所以 如果 还是 还有 已经 个 去 来 说 看 为 着 过 得 地 再 才 下 上""".split()  # noqa: SIM905
 )
 
+# Forms that no suffix rule leads back to their word.
+_IRREGULAR = dict(
+    pair.split(":")
+    for pair in """ate:eat began:begin bought:buy broke:break broken:break brought:bring built:build came:come
+    children:child chose:choose chosen:choose drew:draw drawn:draw drove:drive eaten:eat felt:feel flew:fly found:find
+    gave:give given:give gone:go kept:keep lost:lose made:make met:meet paid:pay ran:run said:say saw:see seen:see
+    sent:send sold:sell spent:spend taken:take taught:teach thought:think told:tell took:take went:go wore:wear
+    written:write wrote:write""".split()  # noqa: SIM905
+)
+
 _WORD = re.compile(rf"[^\W_{HAN}]+")
 _WORD_OR_HAN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
 _HAS_HAN = re.compile(f"[{HAN}]")
+# These are rare in print, which says nothing of their worth in a chat.
+_CHATTER = re.compile(
+    r"h+m+|u+[hm]+|o+[fhp]+s?|a+[hw]+|(?:ha)+h?|ugh|wow|whoa|phew|hey|hi|hello|bye|goodbye|yep|yup|nope|nah|alright|sure|"
+    r"great|perfect|awesome|excellent|wonderful|fantastic|lovely|glad|congrat\w+|sorry|apologi\w+|appreciate\w*|noted|"
+    r"\w{3,}(?:fully|tely|ally|inly|stly|ably|usly)|哈+|客气|不客气|抱歉|不好意思|再见|感谢"
+)
 _per_thread = threading.local()
 
 
@@ -37,6 +53,7 @@ def has_han(text: str) -> bool:
 def _stem(word: str) -> str:
     if word in FUNCTION_WORDS:
         return ""
+    word = _IRREGULAR.get(word, word)
     if not hasattr(_per_thread, "stemmer"):
         _per_thread.stemmer = Stemmer.Stemmer("english", 0)
     stem: str = _per_thread.stemmer.stemWord(word)
@@ -63,11 +80,13 @@ def stems_of(text: str) -> list[str]:
 
 def _rarity(word: str) -> float:
     """A tokenizer learns common words first, so a word's ids say how common it is, with no word list to ship."""
+    if _CHATTER.fullmatch(word):
+        return 0.0
     han = has_han(word)
     ids = encoder("o200k_base")(word if han else " " + word)
     if han:
         return min(0.25 * len(ids), 1.0) if len(word) > 1 else 0.1
-    return 1.0 if len(ids) > 1 else min(max(math.log(max(ids[0], 1) / 1500) / math.log(130), 0.0), 1.0)
+    return 1.0 if len(ids) > 1 else min(max(math.log(max(ids[0], 1) / 1500) / math.log(130), 0.05), 1.0)
 
 
 # RARITY[lower-case word] runs from 0, an everyday word, to 1.

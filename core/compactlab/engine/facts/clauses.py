@@ -82,6 +82,7 @@ def _sentences(line: str) -> Iterator[str]:
 
 
 def _add_sentence(sentence: str, parent: int | None, clauses: list[Clause], label: bool) -> None:
+    first = len(clauses)
     for text in _split(sentence):
         words = words_of(text)
         spans = find_spans(text, words)
@@ -91,7 +92,12 @@ def _add_sentence(sentence: str, parent: int | None, clauses: list[Clause], labe
         spans = sorted(spans + [span for span in find_names(rest) if span[0] >= field or field > 30])
         values = tuple([Value(kind, text[start:stop]) for start, stop, kind in spans])
         content = tuple([word for word in words if word not in FUNCTION_WORDS and not word[0].isdigit()])
-        clauses.append(Clause(text, values, content, find_cues(text, words), parent))
+        cues = find_cues(text, words)
+        # The later part of a sentence often leaves out the subject that the earlier gave.
+        goes_on = len(clauses) > first and not any(kind == "name" for _, _, kind in spans)
+        if goes_on and has_han(text) and (clauses[-1].values or not values):
+            cues |= Cue.LEANING
+        clauses.append(Clause(text, values, content, cues, parent))
 
 
 def _split(sentence: str) -> list[str]:

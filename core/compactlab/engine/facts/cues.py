@@ -16,8 +16,12 @@ class Cue:
     CHANGE = 32
     REFUSAL = 64
     """It opens with a no."""
-    PERSONAL = 128
+    REQUEST = 128
+    PERSONAL = 256
     """It is about the speaker."""
+    LEANING = 512
+    """It takes its subject from the clause before it."""
+    CONDITION = 1024
 
 
 # For each cue: words of which an English clause must hold one (a quick test), its English and its Chinese pattern.
@@ -56,6 +60,13 @@ _CUES: dict[int, tuple[str, str, str]] = {
         r"改|换(?:成|到|为|回|个|一|了)|更换|更新|变更|更正|搬|新的?(?:收货)?(?:地址|电话|手机|号码|邮箱)|[说写填记弄搞]错|不对|调整[为到]|推迟|提前到|挪到|还是(?:寄|送|用)",
     ),
     Cue.REFUSAL: ("no nope nah not", r"^(?:no|nope|nah|not)\b", r"^(?:不[用要了行是对]|算了|不$)"),
+    Cue.REQUEST: (
+        "want need like looking please trying",
+        r"\b(?:(?:i|we)(?: \w+)? (?:want|need)|(?:['’]d|would) like|looking for|trying to)\b|^please\b",
+        r"我们?(?:想|要|需要|打算|希望)|帮我",
+    ),
+    Cue.LEANING: ("it its they he she both that those", r"^(?:it|its|they|he|she|both|that|those)\b", r"^[它他她]"),
+    Cue.CONDITION: ("if unless", "", r"如果|要是|假如|的话"),
     Cue.PERSONAL: ("i my we our me", "", r"我"),
 }
 

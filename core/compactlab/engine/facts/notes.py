@@ -1,5 +1,6 @@
 """The clauses of many messages in one list, each linked to the clauses that give it its subject."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from compactlab.engine.facts.records import RECORDS
 from compactlab.engine.facts.values import Value
 from compactlab.engine.messages import Message
 from compactlab.engine.policy import RequiredField
+from compactlab.engine.words import RARITY
 from compactlab.errors import InputError
 
 # A name that nobody has used for this many messages is no longer what "it" means.
@@ -28,6 +30,8 @@ class Note:
     clause: Clause
     needs: tuple[int, ...] = ()
     """The notes without which this one would mislead."""
+    record: int = -1
+    """Equal for the notes of one tool call or result."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def find_required(messages: Sequence[Message], fields: Sequence[RequiredField]) 
 def _add_record(notes: list[Note], position: int, role: str, name: str, text: str) -> range:
     first = len(notes)
     notes += [
-        Note(position, role, name, clause, () if clause.parent is None else (first + clause.parent,))
+        Note(position, role, name, clause, () if clause.parent is None else (first + clause.parent,), first)
         for clause in RECORDS[text]
     ]
     return range(first, len(notes))
@@ -84,8 +88,14 @@ def _link_result(notes: list[Note], result: range, arguments: range) -> None:
             notes[index].needs += (result[0],)
     for index in result:
         note = notes[index]
-        if not note.needs and not (len(note.clause.values) == 1 and note.clause.values[0].kind == "identifier"):
+        if not note.needs and not _is_identifier(note.clause):
             note.needs = (arguments[0],)
+
+
+def _is_identifier(clause: Clause) -> bool:
+    return (
+        bool(clause.values) and clause.values[0].kind == "identifier" and clause.text.startswith(clause.values[0].text)
+    )
 
 
 class _Talk:
@@ -96,6 +106,7 @@ class _Talk:
         self._subject: int | None = None
         self._listed = -1
         """The last note that named several things, which leaves "it" unclear."""
+        self._named: deque[int] = deque(maxlen=4)
         self._previous = range(0)
 
     def add(self, position: int, message: Message) -> None:
@@ -111,6 +122,8 @@ class _Talk:
                 note.needs = (first + clause.parent,)
             elif clause.values:
                 note.needs = self._subject_of(index, question)
+            if clause.cues & Cue.LEANING and index > first and _says_something(notes[index - 1].clause):
+                note.needs += (index - 1,)
             if index == first and clause.cues & Cue.REFUSAL and question is not None:
                 notes[question].needs += (index,)
         if len(notes) > first:
@@ -121,23 +134,44 @@ class _Talk:
         clause = note.clause
         names = [value.text for value in clause.values if value.kind == "name"]
         said = " ".join(value.text for value in clause.values).lower()
-        bare = all(word in said for word in clause.words)
+        bare = all(word in said for word in clause.words) and not (names and clause.cues & Cue.PERSONAL)
         if question is not None and self._notes[question].role == note.role:
             question = None
         needs = (question,) if bare and question is not None and self._notes[question].clause.words else ()
         if names:
-            if len(names) > 1 and _is_list(clause.text, names):
+            self._named.append(index)
+            if len(names) > 1 and is_list(clause.text, names):
                 self._listed = index
             else:
                 self._subject = index
             return needs
         if self._subject is None or (note.role == "user" and not bare and clause.cues & Cue.PERSONAL):
             return needs
-        if self._listed > self._subject and question is not None:
-            return (self._subject, question)
-        return (self._subject, *needs)
+        if question is None:
+            return (self._subject,)
+        if (meant := self._asked_about(question, clause)) is not None:
+            return (meant, question)
+        return (self._subject, question) if self._listed > self._subject else (self._subject, *needs)
+
+    def _asked_about(self, question: int, answer: Clause) -> int | None:
+        """The earlier subject that a question goes back to, as "and the hotel's phone?" does after talk of a museum."""
+        asking = self._notes[question].clause
+        if any(value.kind == "name" for value in asking.values):
+            return None
+        nouns = {word for word in asking.words if RARITY[word] > 0.2}.difference(answer.words)
+        for named in reversed(self._named):
+            if not nouns.isdisjoint(self._notes[named].clause.words):
+                return None if named == self._named[-1] else named
+        return None
 
 
-def _is_list(text: str, names: list[str]) -> bool:
+def _says_something(clause: Clause) -> bool:
+    """Not "sure" or "let me see", nor a request, which has no subject to lend."""
+    if clause.values:
+        return True
+    return not clause.cues & (Cue.QUESTION | Cue.REQUEST) and any(RARITY[word] > 0.2 for word in clause.words)
+
+
+def is_list(text: str, names: list[str]) -> bool:
     between = text.partition(names[-2])[2].partition(names[-1])[0]
-    return between.strip(" ,、") in ("", "or", "and", "和", "与", "或")
+    return between.strip(" ,、") in ("", "or", "and", "和", "与", "或", "或者", "还有", "以及")

@@ -11,6 +11,7 @@ from compactlab.engine.facts.values import Value
 from compactlab.engine.messages import without_surrogates
 
 _ID_KEY = re.compile(r"(?i:(?:^|[_ -])(?:ids?|no|numbers?|codes?|sku|ref|reference|uuid|key))$|[a-z]I[Dd]s?$|[编单]号")
+_TITLE_KEY = re.compile(r"(?i)(?:(?:full|product|item|display)_?)?(?:name|title)|名称|姓名")
 _CODE = re.compile(r"[A-Z]{5,12}")
 _STATE_KEY = re.compile(r"(?i)status|state$|error|success|^ok$|状态|错误")
 _EXACT_KINDS = ("identifier", "email", "phone", "path", "address")
@@ -53,9 +54,15 @@ def _add_object(key: str, node: dict[str, Any], parent: int | None, clauses: lis
     if (filed := _exact("", key)) and any(map(str.isdigit, key)) and filed not in exact.values():
         exact, key = {"": filed, **exact}, ""
     head = None
+    title = next((name for name in fields if _TITLE_KEY.fullmatch(name) and name not in exact), None)
     for name, value in sorted(exact.items(), key=lambda item: item[1].kind != "identifier"):
         label = "" if value.text == key else f"{key} {name}".strip() if len(name) < 5 else name
-        clauses.append(Clause(value.text, (value,), parent=parent if head is None else head, label=label))
+        clause = Clause(value.text, (value,), parent=parent if head is None else head, label=label)
+        # An identifier means little without the name of its thing.
+        if head is None and value.kind == "identifier" and title and PROSE[fields[title]]:
+            named = fields.pop(title)
+            clause = clause._replace(text=f"{value.text} ({named})", values=(value, Value("name", named)))
+        clauses.append(clause)
         head = len(clauses) - 1 if head is None and value.kind == "identifier" else head
     rest = [(name, text) for name, text in fields.items() if name not in exact]
     for start in range(0, len(rest), _FIELDS_IN_A_CLAUSE):

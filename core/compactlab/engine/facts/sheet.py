@@ -1,17 +1,15 @@
 """The fact sheet of some messages: their values, what each is worth, and which no longer hold."""
 
 import math
-import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from cachetools import LRUCache
-
+from compactlab.caching import SharedCache
 from compactlab.engine.facts.changes import Mention, find_changes
 from compactlab.engine.facts.cues import Cue
-from compactlab.engine.facts.notes import Note, find_required, read_notes
+from compactlab.engine.facts.notes import Note, find_required, is_list, read_notes
 from compactlab.engine.facts.values import Kind, Value
 from compactlab.engine.history import History
 from compactlab.engine.matching import Haystack
@@ -39,6 +37,7 @@ EXACT_KINDS: frozenset[Kind] = frozenset({"required", "identifier", "email", "ph
 _ROLE_WEIGHTS = {"user": 1.25, "assistant": 1.0, "call": 1.0, "tool": 0.7}
 # A message with more values than this is a listing, most of which nobody will ask about.
 _LISTING = 8
+_DOUBTS = Cue.QUESTION | Cue.NEGATION | Cue.CONDITION
 _MAX_CACHED_NOTES = 400_000
 
 
@@ -61,6 +60,7 @@ class Sheet:
         self.notes = read_notes(messages)
         self.required = find_required(messages, fields)
         self.changes = find_changes(self.notes)
+        self.words = sum([len(note.clause.words) for note in self.notes])
 
     def replacement(self, mention: Mention) -> Value | None:
         """What holds now in place of an outdated mention."""
@@ -127,11 +127,10 @@ class Sheet:
             if not note.clause.values:
                 continue
             share = _ROLE_WEIGHTS[note.role] * (0.85 + 0.15 * note.position / last)
-            if crowding[note.position] > _LISTING:
-                share *= (_LISTING / crowding[note.position]) ** 0.4
+            thinning = min(_LISTING / crowding[note.position], 1) ** 0.35
             for value in note.clause.values:
                 key = value.text.lower()
-                weight = WEIGHTS[value.kind] * share
+                weight = _weight(value, note) * share * (thinning if value.kind == "identifier" else thinning**2)
                 if outdated and (index, value) in outdated:
                     weight = min(weight, 0.5)
                 said[key] += note.role != "tool"
@@ -167,8 +166,24 @@ class Sheet:
         return set(waiting)
 
 
+def _weight(value: Value, note: Note) -> float:
+    weight = WEIGHTS[value.kind]
+    if value.kind == "quantity" and note.role != "user" and (value.text.isalnum() and value.text.isascii()):
+        # A plain count, as in "I found 10", is seldom wanted again.
+        return weight * (0.4 if len(value.text) < 3 or value.text.isalpha() else 1)
+    if value.kind == "quantity" and "." in value.text:
+        return weight * 1.4
+    if value.kind == "date" and value.text.lower() == "today":
+        return weight * 0.3
+    if value.kind == "name" and note.role != "user":
+        # Of several things offered together, most are never mentioned again.
+        names = [other.text for other in note.clause.values if other.kind == "name"]
+        return weight * 0.6 if len(names) > 1 and is_list(note.clause.text, names) else weight
+    return weight
+
+
 def is_promise(note: Note) -> bool:
-    return note.role == "assistant" and note.clause.cues & (Cue.PROMISE | Cue.QUESTION) == Cue.PROMISE
+    return note.role == "assistant" and note.clause.cues & (Cue.PROMISE | _DOUBTS) == Cue.PROMISE
 
 
 def statements(note: Note) -> tuple[Value, ...]:
@@ -181,19 +196,11 @@ def statements(note: Note) -> tuple[Value, ...]:
     return (Value("promise", clause.text),) if is_promise(note) else ()
 
 
-_sheets: LRUCache[tuple[str, tuple[RequiredField, ...]], Sheet] = LRUCache(
-    _MAX_CACHED_NOTES, getsizeof=lambda sheet: min(len(sheet.notes) + 100, _MAX_CACHED_NOTES)
+_sheets: SharedCache[tuple[str, tuple[RequiredField, ...]], Sheet] = SharedCache(
+    _MAX_CACHED_NOTES, lambda sheet: len(sheet.notes) + 100
 )
-_lock = threading.Lock()
 
 
 def sheet_of(history: History, stop: int, fields: tuple[RequiredField, ...] = ()) -> Sheet:
     """The sheet of the first `stop` messages, shared by every policy that asks for the same ones."""
-    key = history.digest(stop), fields
-    with _lock:
-        sheet = _sheets.get(key)
-    if sheet is None:
-        sheet = Sheet(history.between(0, stop), fields)
-        with _lock:
-            _sheets[key] = sheet
-    return sheet
+    return _sheets.get((history.digest(stop), fields), lambda: Sheet(history.between(0, stop), fields))

@@ -34,11 +34,11 @@ _NUMBER = r"\d+(?:[.,]\d+)*"
 _RANGE = rf"{_NUMBER}(?:\s?[-–~～]\s?{_NUMBER})?"
 NUMBER_WORDS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
 seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million""".split()  # noqa: SIM905
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 _SPELLED_ONE = "(?:" + "|".join(sorted(NUMBER_WORDS, key=len, reverse=True)) + r")\b"
 _SPELLED = rf"{_SPELLED_ONE}(?:(?:[ -]|\sand\s){_SPELLED_ONE}){{0,6}}"
-_MONTH = "(?:" + "|".join(_MONTHS) + r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
+_MONTH = "(?:" + "|".join(MONTHS) + r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
 _WEEKDAY = "(?:" + "|".join(_WEEKDAYS) + ")s?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _YEAR = r"(?:,?\s(?:19|20)\d\d\b)?"
@@ -116,6 +116,10 @@ _ZH_ADDRESS = re.compile(
     rf"(?:\s?{_PLACE}{{0,10}}?{_ZH_HOUSE}(?:号楼|单元|[号栋幢座室层楼弄])){{0,5}}(?:\s?\d{{3,4}}(?![\d元]))?"
 )
 _ZH_ADDRESS_LEAD = re.compile(r"(?:.{0,3}[是在到为至往去址](?=.{2,3}[省市]))?")
+# Whatever is given as an address is one, even with no house number.
+_ZH_GIVEN_ADDRESS = re.compile(
+    rf"(?:地址(?:是在?|在|为|[:：])|位于)([{HAN}][^，。！？；\0哪什的]{{0,40}}?[省市区县镇村路街][^，。！？；\0]{{1,40}}?)(?=[，。！？；]|$)"
+)
 _ZH_HOUSE_NUMBER = re.compile(r"\d\s?(?:号|弄|栋|幢)")
 
 
@@ -149,6 +153,9 @@ def find_spans(sentence: str, words: list[str]) -> list[Span]:
     if chinese:
         if _ZH_HOUSE_NUMBER.search(sentence):
             sentence = _take_chinese_addresses(sentence, spans)
+        if given := _ZH_GIVEN_ADDRESS.search(sentence):
+            spans.append((*given.span(1), "address"))
+            sentence = blanked(sentence, spans[-1:])
         sentence = _take(_CHINESE, sentence, spans)
     if _HAS_DIGIT(sentence):
         sentence = _take(_DIGITS, sentence, spans)

@@ -1,42 +1,71 @@
-"""BM25 over messages, in English and Chinese."""
+"""BM25 over texts, in English and Chinese."""
 
-import calendar
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from compactlab.caching import TextCache
-from compactlab.engine.words import stems_of
+from compactlab.engine.words import has_han, stems_of
 
 Scores = NDArray[np.float64]
 
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.4
+# "trip" is part of "roadtrip", and "地址" of "收货地址", but a part is weaker evidence than the word.
+_PARTIAL_MATCH = 0.4
+_MOST_PARTIAL_MATCHES = 20
 
-# TERMS[text] counts the text's stems.
-TERMS = TextCache(lambda text: dict(Counter(stems_of(text))))
+# TERMS[text] is the text's stems.
+TERMS = TextCache(stems_of)
 
 
 class Index:
     def __init__(self, texts: Sequence[str]) -> None:
         self.documents = list(map(TERMS.__getitem__, texts))
-        lengths = np.fromiter(map(len, self.documents), float, len(texts))
-        self._damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / max(lengths.mean(), 1))
-        self._postings: dict[str, list[int]] = {}
+        self.lengths = np.fromiter(map(len, self.documents), float, len(texts))
+        average = max(float(self.lengths.sum()) / max(len(texts), 1), 1)
+        self._damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * self.lengths / average)
+        postings: dict[str, list[int]] = defaultdict(list)
         for number, document in enumerate(self.documents):
             for term in document:
-                self._postings.setdefault(term, []).append(number)
-
-    def rarity(self, term: str) -> float:
-        holding = len(self._postings.get(term, ()))
-        return math.log(1 + (len(self.documents) - holding + 0.5) / (holding + 0.5))
+                postings[term].append(number)
+        self._postings = dict(postings)
 
     def scores(self, term: str) -> Scores:
+        """Each text's score for one stem."""
         scores = np.zeros(len(self.documents))
-        if holders := self._postings.get(term):
-            counts = np.array([self.documents[number][term] for number in holders], float)
-            scores[holders] = self.rarity(term) * counts * (_SATURATION + 1) / (counts + self._damping[holders])
+        if found := Counter(self._postings.get(term, ())):
+            holders, counts = list(found), np.fromiter(found.values(), float)
+            rarity = math.log(1 + (len(self.documents) - len(holders) + 0.5) / (len(holders) + 0.5))
+            scores[holders] = rarity * counts * (_SATURATION + 1) / (counts + self._damping[holders])
         return scores
+
+    def loose_scores(self, term: str) -> Scores:
+        """The same, counting words that hold the stem or are part of it."""
+        scores = self.scores(term)
+        shortest = 2 if has_han(term) else 4
+        if not shortest <= len(term) <= 40 or any(map(str.isdigit, term)):
+            return scores
+        parts = [part for size in range(shortest, len(term)) for part in (term[:size], term[-size:])]
+        related = [part for part in parts if part in self._postings] + self._holding(term[:6])
+        for other in related[:_MOST_PARTIAL_MATCHES]:
+            if other != term:
+                scores = np.maximum(scores, _PARTIAL_MATCH * self.scores(other))
+        return scores
+
+    def _holding(self, part: str) -> list[str]:
+        words, found = self._vocabulary, list[str]()
+        at = words.find(part)
+        while at >= 0 and len(found) < _MOST_PARTIAL_MATCHES:
+            stop = words.index(" ", at)
+            found.append(words[words.rfind(" ", 0, at) + 1 : stop])
+            at = words.find(part, stop)
+        return found
+
+    @cached_property
+    def _vocabulary(self) -> str:
+        return " ".join(self._postings) + " "

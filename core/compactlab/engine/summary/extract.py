@@ -13,6 +13,9 @@ from compactlab.engine.wording import Wording
 
 # A note's separator, and its share of the speaker labels.
 _JOINT_TOKENS = 2.2
+# Clauses that hold no fact stop at this many tokens for each content word of the source, whatever room is left.
+_PROSE_SHARE = 0.9
+_ALWAYS_WORTH_KEEPING = 200
 
 
 @dataclass
@@ -39,12 +42,13 @@ class Extract:
         known = Haystack("\n".join(closing))
         stated = [key for key in self.sheet.weights if key in known] if closing else []
         groups, spent = [], 0.0
-        for group, _ in best_first(self.sheet, self._cost, [*self.known, *stated], self.values_only, self.focus):
+        prose = 0 if self.values_only else max(_ALWAYS_WORTH_KEEPING, self.sheet.words * _PROSE_SHARE)
+        for group in best_first(self.sheet, self._cost, [*self.known, *stated], prose, self.focus):
             groups.append(group)
             spent += sum(map(self._cost, group))
             if spent > tokens * 1.3:
                 break
-        else:
+        if spent < tokens:
             # With room to spare, whole clauses read better than clipped ones.
             self._tight = False
             if self.meter.text(text := self._render(groups, closing)) <= tokens:
@@ -106,12 +110,14 @@ class Extract:
                 speaker, day = None, said_on
             text = self._text(index) + (self.wording.open_mark if index in promised else "")
             who = self._speaker(note)
+            if note.record != self.sheet.notes[last].record:
+                speaker = None
             if who == speaker and label and note.clause.label == label and note.needs == self.sheet.notes[last].needs:
                 lines[-1] += ", " + text
             else:
                 text = f"{note.clause.label} {text}" if note.clause.label else text
                 if who == speaker:
-                    lines[-1] += " " + text if lines[-1].endswith("?") else self.wording.separator + text
+                    lines[-1] += " " + text if lines[-1].endswith(("?", "？")) else self.wording.separator + text
                 else:
                     lines.append(who + self.wording.colon + text if who else text)
             speaker, label, last = who, note.clause.label, index

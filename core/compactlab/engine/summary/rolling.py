@@ -7,12 +7,14 @@ from compactlab.engine.frame import Frame, Layout, Turn
 from compactlab.engine.state import Memory
 from compactlab.engine.steps import Steps
 from compactlab.engine.summary.sizing import size, wrapper_tokens
-from compactlab.engine.summary.triggers import optional_trigger
+from compactlab.engine.summary.triggers import REST_ROUNDS, optional_trigger, rounds_since
 from compactlab.engine.summary.writing import shorter_summary, write_summary
 from compactlab.errors import CompactlabError
 
 # With recall, a compaction is due once recent turns leave it less than this share of what the summary leaves.
 _LEAST_RECALL = 0.35
+# The share of itself that a summary keeps when it lends its room.
+_LEAST_SUMMARY = 0.5
 
 
 def roll(frame: Frame, recalls: bool) -> Steps[Layout]:
@@ -28,6 +30,10 @@ def roll(frame: Frame, recalls: bool) -> Steps[Layout]:
 
     if covered >= history.pending:
         return unchanged("Nothing new to summarize." if memory else "Not enough to compact: no turn is finished yet.")
+    if over and memory and not frame.manual and (resting := _turns_while_resting(frame, memory, base)):
+        return _layout(
+            frame, memory, resting, "skipped", "It was compacted a turn ago, so the summary is shortened for now."
+        )
     if not over:
         if (said := _text_messages(frame)) < frame.policy.min_messages:
             return unchanged(f"Not enough to compact: {said} of the {frame.policy.min_messages} messages needed.")
@@ -91,6 +97,14 @@ def _layout(frame: Frame, memory: Memory | None, turns: list[Turn], status: Stat
     return Layout(Outcome(status, reason), turns, summary, memory.covered, memory.to_state())
 
 
+def _turns_while_resting(frame: Frame, memory: Memory, base: int) -> list[Turn]:
+    """The turns since the summary, if the last compaction is too recent for another and they can borrow its room."""
+    if not memory.covered or rounds_since(frame) >= REST_ROUNDS:
+        return []
+    turns = frame.turns_within(frame.budget.history - base * _LEAST_SUMMARY - frame.pending_tokens, memory.covered)
+    return turns if frame.first_kept(turns) == memory.covered else []
+
+
 def _failed(frame: Frame, cause: str, calls: list[SummaryCall]) -> Layout:
     turns = list(frame.turns_back(_covered(frame), whole=True))[::-1]
     summary = frame.memory.summary if frame.memory else ""
@@ -113,7 +127,7 @@ def _text_messages(frame: Frame) -> int:
 
 def _crowds_recall(frame: Frame, memory: Memory, base: int, load: int) -> bool:
     wanted = (frame.budget.history - base) * _LEAST_RECALL
-    rested = frame.history.roles[memory.seen :].count("user") > 2
+    rested = rounds_since(frame) > REST_ROUNDS
     return (
         memory.covered > 0
         and rested

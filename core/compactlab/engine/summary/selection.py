@@ -13,12 +13,13 @@ Worth = dict[str, float]
 _WORD_WEIGHTS = {"user": 0.3, "assistant": 0.16, "call": 0.05, "tool": 0.05}
 # A long clause of ordinary words should not outweigh a value.
 _MOST_FROM_WORDS = 0.6
-_DONE_WEIGHT = 0.35
+_DONE_WEIGHT = 0.3
+_REQUEST_WORD_WEIGHT = 0.04
 _FOCUS_WEIGHT = 4.0
 # A known value beside a new subject is news too: a second hotel at the same price.
 _PAIR_SHARE = 0.2
 # Below this worth for each token, a note is small talk.
-_LEAST_DENSITY = 0.012
+_LEAST_DENSITY = 0.002
 
 
 def worth_of(sheet: Sheet, index: int, values_only: bool = False) -> Worth:
@@ -31,8 +32,10 @@ def worth_of(sheet: Sheet, index: int, values_only: bool = False) -> Worth:
         worth = {word: share * RARITY[word] ** 2 for word in clause.words}
         if (total := sum(worth.values())) > _MOST_FROM_WORDS:
             worth = {word: weight * _MOST_FROM_WORDS / total for word, weight in worth.items()}
-        if clause.cues & (Cue.DONE | Cue.QUESTION) == Cue.DONE and note.role != "user":
-            worth[clause.text] = _DONE_WEIGHT
+        if clause.cues & Cue.REQUEST and note.role == "user":
+            worth = {word: weight + _REQUEST_WORD_WEIGHT for word, weight in worth.items()}
+    if clause.cues & (Cue.DONE | Cue.QUESTION) == Cue.DONE and note.role != "user":
+        worth[clause.text.lower()] = _DONE_WEIGHT
     subject = _subject(sheet, note) if clause.values and note.role != "tool" and not values_only else ""
     for value in clause.values:
         key = value.text.lower()
@@ -53,15 +56,18 @@ def _subject(sheet: Sheet, note: Note) -> str:
 
 
 def best_first(
-    sheet: Sheet, cost: Callable[[int], float], known: Iterable[str] = (), values_only: bool = False, focus: str = ""
-) -> Iterator[tuple[list[int], float]]:
+    sheet: Sheet, cost: Callable[[int], float], known: Iterable[str], prose_tokens: float, focus: str = ""
+) -> Iterator[list[int]]:
     """Groups of notes, each a note with those that it needs, by falling worth for each token.
+
+    Once `prose_tokens` are spent, only notes that hold a fact follow.
 
     This is greedy budgeted coverage. A note's score is refreshed only when it comes to the top, and its first score
     is a cheap guess from its length, so that most notes of a long history are never tokenized.
     """
     notes, covered, chosen = sheet.notes, set(known), set[int]()
     worths: dict[int, Worth] = {}
+    values_only = prose_tokens <= 0
     replacing: dict[int, list[int]] = {}
     for (index, value), (new_index, _) in sheet.changes.outdated.items():
         if value.kind not in ("address", "phone", "email"):
@@ -102,7 +108,11 @@ def best_first(
             # Its dependents just became cheaper.
             for dependent in set(dependents.pop(member, ())):
                 heapq.heappush(heap, (-1e9, dependent))
-        yield group, gain
+        prose_tokens -= sum(map(cost, group))
+        if prose_tokens <= 0 and not values_only:
+            values_only = True
+            worths.clear()
+        yield group
 
 
 def _about(sheet: Sheet, focus: str) -> set[int]:

@@ -3,8 +3,8 @@
 import re
 
 from compactlab.engine.facts.clauses import Clause
-from compactlab.engine.facts.cues import Cue
-from compactlab.engine.words import has_han
+from compactlab.engine.facts.cues import Cue, find_cues
+from compactlab.engine.words import FUNCTION_WORDS, RARITY, has_han, words_of
 
 _COURTESY = (
     r"yes|yeah|yep|ok|okay|sure|alright|all right|great|perfect|good|fine|well|oh|so|and|also|then|now|hi|hello|hey|"
@@ -18,7 +18,7 @@ _FRAMING = (
     r"(?:how|what) about|there(?:['’]s| is| are)(?: also)?|(?:that|this|it)(?:['’]s| is)(?! not)|it (?=(?:has|costs?|will|leaves)\b)|"
     r"(?:may |can )?i(?:['’]d| would| can)? (?=suggest|recommend)|you (?:might|may|can|could) (?:like|enjoy|try|check out)|"
     r"i (?:think|guess|believe)|(?:just )?(?:to |let me )?confirm(?:ing)?(?: the following| these| the)?(?: details)?(?: that)?:?|"
-    r"you(?:['’]d| would)? (?:want|like|wish)(?: me)?(?: to)?|(?:find|get|show|give|tell) me|look(?:ing)? for|search(?:ing)? for"
+    r"you(?:['’]d| would)? (?:want|like|wish)(?: me)?(?: to)?|you(?: are| will be|['’]re|['’]ll be)(?= \w+ing\b)|what do you think (?:of|about)|suggest(?:ing)?|it will(?= cost)|you (?:can|may)(?= (?:reach|call|contact)\b)|(?:find|get|show|give|tell) me|look(?:ing)? for|search(?:ing)? for"
 )
 _OPENING = re.compile(rf"(?i)(?:(?:{_COURTESY})\b[\s,.!:-]+)*")
 _TIGHT_OPENING = re.compile(rf"(?i)(?:(?:{_COURTESY}|{_FRAMING})(?:\b|(?<=[: ]))[\s,.!:-]*(?<=[\s,.!:-]))*")
@@ -26,30 +26,35 @@ _CLOSING = re.compile(
     r"(?i)(?:[\s,]+(?:please|thanks|thank you|for (?:me|you)|is (?:that|this) (?:right|correct|ok|okay)|right(?=\?)|correct(?=\?)))*[\s.!,;:?]*$"
 )
 _FILLER = re.compile(
-    r"\b(?:a|an|the|very|really|just|nice|lovely|quite|please|successfully|some|that is|which is|(?:is |are )?located(?= (?:at|in|on) )|"
-    r"(?:is |will be )?(?:taking|takes) place|(?:is|are)(?= (?:at|on|in|called|available|directed) )|for (?:me|you)) "
+    r"\b(?:a|an|[Tt]he|(?:very )?popular|great|wonderful|available(?= (?:at|for|in) )|will be(?= \0)|(?<=cost )you|(?<=costs )you|very|really|just|nice|lovely|quite|please|successfully|some|that is|which is|(?:is |are )?located(?= (?:at|in|on) )|"
+    r"(?:is |will be )?(?:taking|takes) place|(?:is|are)(?= (?:at|on|in|called|available) )|for (?:me|you)) "
 )
 
 _ZH_COURTESY = r"[你您]好|好的|好吧|好呀|好嘞|嗯+|哦|对了|那么|然后|另外|还有就是|最后|请问|麻烦[你您]?|谢谢[你您]?|抱歉|收到|没问题|可以的"
-_ZH_FRAMING = r"请[你您]?|那(?=[你您我就])|[你您]?[能再]?(?:帮|给)(?:我们?|忙)|我们?[还也]?(?:想要?|要|需要|打算)|(?:查询?|看|问)一?下|告诉我|[为给]您|[它他她]家?的"
+_ZH_FRAMING = r"请[你您]?|那(?=[你您我就])|[你您]?[能再]?(?:帮|给)(?:我们?|忙)|我们?[还也]?(?:想要?|要|需要|打算)|(?:查询?|看|问)一?下|告诉我|[为给][你您]们?|[它他她]家?的"
 _ZH_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY})[，,。！\s]*)*")
 _ZH_TIGHT_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY}|{_ZH_FRAMING})[，,。！\s]*)*")
-_ZH_CLOSING = re.compile(r"(?:[吧啊呀哦啦哈]|谢谢|供[你您]们?选择|[，,。！!；;：:\s])*$")
-_ZH_FILLER = re.compile(r"一下|(?<=推荐)[你您]去?|(?<=地址|电话|价格|评分|门票)是在?")
+_ZH_CLOSING = re.compile(r"(?:(?<![酒网书水餐贴])吧|[啊呀哦啦]|谢谢|供[你您]们?选择|[，,。！!；;：:\s])*$")
+_ZH_FILLER = re.compile(r"一下|(?<=推荐)[你您]们?去?|(?<=地址|电话|价格|评分|门票)是在?")
+_LEAD_END = re.compile(
+    r"(?i)(?:\b(?:confirm\w*|following|verify|details|correctly|information|see|know)\b[^,:]{0,30}[,:]|\b(?:yes|okay|ok|sure|well|thing|great|thanks),) "
+)
+_TAIL_START = re.compile(r",? (?:that|which|as well|for (?:you|me)|you (?:may|might))\b")
+_ZH_LEAD_END = re.compile(r"(?<=.)(?=我们?[还也]?[想要])|你知道")
+_ZH_TAIL_START = re.compile(r"(?<=\0)(?:怎么样|如何|听起来|都?是?(?:很|比较|非常|挺)|就?可以|就挺)")
 _HELD = "\0"
+_TITLE_GAP = 10
+_EVERYDAY = 0.55
 
 
 def shorten(clause: Clause, tight: bool) -> str:
-    text = clause.text
     if clause.label:
-        return text.rstrip(".。")
-    held = []
-    for value in clause.values:
-        if value.text in text and value.text:
-            held.append((text.index(value.text), value.text))
-            text = text.replace(value.text, _HELD * len(value.text), 1)
+        return clause.text.rstrip(".。")
     chinese = has_han(clause.text)
+    text, held = _hold_values(clause)
     openings = (_ZH_OPENING, _ZH_TIGHT_OPENING) if chinese else (_OPENING, _TIGHT_OPENING)
+    if tight and held:
+        text = _without_asides(text, chinese)
     opening = openings[tight].match(text)
     start = opening.end() if opening else 0
     closing = (_ZH_CLOSING if chinese else _CLOSING).search(text, max(start, len(text) - 60))
@@ -58,7 +63,39 @@ def shorten(clause: Clause, tight: bool) -> str:
         short = (_ZH_FILLER if chinese else _FILLER).sub("", short)
     if not short.strip():
         return clause.text.rstrip(".。!！")
-    for _, value_text in sorted(held):
-        short = short.replace(_HELD * len(value_text), value_text, 1)
-    asks = clause.cues & Cue.QUESTION and not chinese
-    return short + "?" if asks else short
+    for value in held:
+        short = short.replace(_HELD, value, 1)
+    return short + "?" if clause.cues & Cue.QUESTION and not chinese else short
+
+
+def _hold_values(clause: Clause) -> tuple[str, list[str]]:
+    """The text with a mark in place of each value, so that no rule can touch one."""
+    text, held, rest, after_name = "", list[str](), clause.text, False
+    for value in clause.values:
+        before, found, after = rest.partition(value.text)
+        if not found:
+            continue
+        # The small words of a title, as in "Gone with the Wind", belong to it.
+        if after_name and value.kind == "name" and len(before) <= _TITLE_GAP:
+            held[-1] += before + found
+        else:
+            text += before + _HELD
+            held.append(found)
+        rest, after_name = after, value.kind == "name"
+    return text + rest, held
+
+
+def _without_asides(text: str, chinese: bool) -> str:
+    """Drops what comes before the values' own phrase and after it, if it is all everyday words."""
+    first, last = text.index(_HELD), text.rindex(_HELD)
+    leads = [match.end() for match in (_ZH_LEAD_END if chinese else _LEAD_END).finditer(text, 0, first)]
+    start = next((end for end in reversed(leads) if _is_aside(text[:end])), 0)
+    tails = [match.start() for match in (_ZH_TAIL_START if chinese else _TAIL_START).finditer(text, last)]
+    return text[start : next((at for at in tails if _is_aside(text[at:])), None)]
+
+
+def _is_aside(text: str) -> bool:
+    words = words_of(text)
+    if find_cues(text, words) & (Cue.NEGATION | Cue.CONDITION | Cue.CHANGE | Cue.PREFERENCE | Cue.PROMISE):
+        return False
+    return all(word in FUNCTION_WORDS or RARITY[word] < _EVERYDAY for word in words)

@@ -1,6 +1,7 @@
 """Where the cut falls, and how long the summary may be."""
 
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median
 
 from compactlab.engine.frame import Frame, Turn
@@ -8,8 +9,11 @@ from compactlab.engine.frame import Frame, Turn
 # Shares of the budget.
 _RECENT = 0.15
 """Recent turns may always take this much. They take more while the older messages do not need it."""
+_LAST_ROUND = 0.33
+"""The question usually follows from the last round, so that may take more."""
 _HEADROOM = 0.25
 """Left free once a conversation has needed a second compaction, so that the third is several turns away."""
+_FIRST_HEADROOM_ROUNDS = 1.25
 _USUAL_QUESTION = 0.25
 """A longer pending turn is passing, so it shortens this turn's copy of the summary and not the stored one."""
 _SUMMARY_BESIDE_RECALL = 0.1
@@ -42,7 +46,9 @@ def size(frame: Frame, recalls: bool) -> Sizing:
     # Counting stops once the old messages are known to want the whole room.
     old_tokens = _tokens_before(frame, earliest, room * _COMPRESSION)
     wanted = old_tokens if recalls else min(old_tokens // _COMPRESSION, policy.summary_tokens or room)
-    recent = frame.turns_within(max(min(budget * _RECENT, room_now / 2), room_now - wanted), earliest)
+    last_round = sum(turn.tokens for turn in islice(frame.turns_back(), 1))
+    assured = max(budget * _RECENT, last_round if last_round <= budget * _LAST_ROUND else 0)
+    recent = frame.turns_within(max(min(assured, room_now / 2), room_now - wanted), earliest)
     cut = frame.first_kept(recent)
     left = room - sum(turn.tokens for turn in recent) - min(frame.pending_tokens, int(budget * _USUAL_QUESTION))
     if policy.summary_tokens is not None:
@@ -64,8 +70,8 @@ def _headroom(frame: Frame, budget: int, recalls: bool) -> int:
     growing = int(budget * _HEADROOM) if frame.memory else 0
     if recalls:
         return growing
-    rounds = [turn.tokens for _, turn in zip(range(7), frame.turns_back(), strict=False)]
-    return min(max(int(2 * median(rounds or [0])), growing), budget // 2)
+    rounds = [turn.tokens for turn in islice(frame.turns_back(), 7)]
+    return min(max(int(_FIRST_HEADROOM_ROUNDS * median(rounds or [0])), growing), budget // 2)
 
 
 def _beside_recall(frame: Frame, cut: int, budget: int, left: int) -> int:

@@ -6,7 +6,7 @@ from compactlab.engine.frame import Frame
 from compactlab.engine.words import stems_of
 
 # No trigger but the budget fires again within this many rounds of a compaction.
-_REST_ROUNDS = 2
+REST_ROUNDS = 2
 _TOPIC_ROUNDS = 3
 # A shorter question, such as "and the price?", goes on with the topic whatever its words.
 _TOPIC_WORDS = 3
@@ -14,10 +14,10 @@ _TOPIC_WORDS = 3
 
 def optional_trigger(frame: Frame, load: int) -> str | None:
     """The policy's own reason to compact now, if any. `load` is the context's history tokens as it stands."""
-    policy, history = frame.policy, frame.history
+    policy = frame.policy
     since = frame.memory.seen if frame.memory else 0
-    rounds = history.roles[since:].count("user")
-    if frame.memory and rounds < _REST_ROUNDS:
+    rounds = rounds_since(frame)
+    if frame.memory and rounds < REST_ROUNDS:
         return None
     if policy.trigger_tokens is not None and load > policy.trigger_tokens:
         return f"the history passed {policy.trigger_tokens:,} tokens"
@@ -28,6 +28,11 @@ def optional_trigger(frame: Frame, load: int) -> str | None:
     if policy.trigger_topic_change and rounds > _TOPIC_ROUNDS and _new_topic(frame):
         return "the topic changed"
     return None
+
+
+def rounds_since(frame: Frame) -> int:
+    """Since the last compaction, or the start."""
+    return frame.history.roles[frame.memory.seen if frame.memory else 0 :].count("user")
 
 
 def _corrections(frame: Frame, since: int) -> int:
