@@ -1,0 +1,53 @@
+"""The days that a question asks about."""
+
+import re
+from datetime import date
+
+from compactlab.engine.facts.values import MONTHS
+
+_MONTH = "(?P<month>" + "|".join("May" if name == "may" else f"(?i:{name})" for name in MONTHS) + ")"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?:,? (?P<year>\d{4}))?"
+_DATES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
+        r"(?:(?P<year>\d{4})\s?年\s?)?(?P<month>\d\d?)\s?月(?:\s?(?P<day>\d\d?)\s?[日号])?",
+        rf"\b{_DAY} (?:of )?{_MONTH}{_YEAR}",
+        rf"\b{_MONTH}\b(?: {_DAY}\b)?{_YEAR}",
+    )
+]
+_AGO = re.compile(
+    r"(?i)\b(\d{1,3}|an?) (day|week|month)s? ago|(\d{1,3})\s?(天|周|个月)前|(yesterday|昨天)|(last week|上周)"
+)
+_UNIT_DAYS = {"day": 1, "天": 1, "week": 7, "周": 7, "month": 30, "个月": 30}
+# People tell of a thing up to a week after it happened.
+_TOLD_WITHIN = 7
+
+
+def day_number(day: str) -> int:
+    """0 for a message with no readable date."""
+    try:
+        return date.fromisoformat(day).toordinal()
+    except ValueError:
+        return 0
+
+
+def days_asked(question: str, today: int) -> tuple[int, int] | None:
+    """The first and last day on which the answer was likely said."""
+    if not today:
+        return None
+    if match := next(filter(None, (pattern.search(question) for pattern in _DATES)), None):
+        month = int(match["month"]) if match["month"].isdigit() else MONTHS.index(match["month"].lower()) + 1
+        now = date.fromordinal(today)
+        year = int(match["year"] or now.year - (month > now.month))
+        first = day_number(f"{year:04}-{month:02}-{int(match['day'] or 1):02}")
+        return (first, first + _TOLD_WITHIN + (0 if match["day"] else 30)) if first else None
+    if match := _AGO.search(question):
+        count, unit = (
+            match[1] or match[3] or "1",
+            _UNIT_DAYS[(match[2] or match[4] or ("day" if match[5] else "week")).lower()],
+        )
+        day = today - unit * (int(count) if count.isdigit() else 1)
+        return day - unit // 2 - 1, day + unit // 2 + 1
+    return None
