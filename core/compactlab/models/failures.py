@@ -71,7 +71,8 @@ def _kind(error: Exception) -> ErrorKind:
         return "bad_request"
     if "HTTPStatusError" in names or ("BadRequestError" in names and status == 400 and "JSONDecodeError" not in names):
         return "bad_request" if isinstance(status, int) and 400 <= status < 500 else "server"
-    return "server" if "MidStreamFallbackError" in names and "JSONDecodeError" not in names else "bad_reply"
+    unreadable = "JSONDecodeError" in names or "Stream ended before" in text
+    return "server" if "MidStreamFallbackError" in names and not unreadable else "bad_reply"
 
 
 def _retry_after(error: Exception) -> float | None:
