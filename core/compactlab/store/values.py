@@ -26,4 +26,4 @@ def unpack(data: bytes) -> Any:
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return datetime.now(UTC).isoformat(timespec="microseconds")

@@ -41,4 +41,10 @@ def conversation_list(current: Entry) -> str:
 
 def origin(entry: Entry) -> str:
     """As Markdown."""
-    return "recorded chat" if entry.recorded else "synthetic" if entry.synthetic else plain(shorten(entry.source))
+    return (
+        "recorded chat"
+        if entry.recorded
+        else "synthetic"
+        if entry.synthetic
+        else plain(shorten(entry.source or "imported"))
+    )

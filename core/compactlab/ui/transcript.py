@@ -64,8 +64,9 @@ def transcript(
     body.html(html)
     if target is not None and target in indexes:
         # A separate element, so that scripts stay off in the one that holds users' text.
+        # A redrawn transcript starts at its top, so the hash makes the script run again.
         anchor = json.dumps(f"{key}-{target + 1}").replace("<", r"\u003c")
-        body.html(f'<i class="cl-script"></i>{_SCROLL % anchor}', unsafe_allow_javascript=True)
+        body.html(f'<i class="cl-script" data-for="{hash(html)}"></i>{_SCROLL % anchor}', unsafe_allow_javascript=True)
 
 
 def _page(length: int, key: str, target: int | None) -> range:
