@@ -125,3 +125,9 @@ def test_cells_may_hold_a_request_and_its_response():
 def test_a_table_with_no_text_says_so():
     with pytest.raises(InputError, match="no column holds the content"):
         read(b"session_id,role\nA,user\nA,bot\n", "log.csv")
+
+
+def test_numbered_turns_are_put_in_order_and_stray_times_are_noted():
+    numbered = only("chat_id,turn,role,content\nX,10,user,c\nX,1,user,a\nX,2,bot,b\n")
+    assert [content for _, content in said(numbered)] == ["a", "b", "c"]
+    assert "out of order" in only(dated("2026-03-02", "2026-03-01", "2026-03-03")).notes[0]

@@ -58,3 +58,10 @@ def test_unknown_speakers_are_asked_about(text):
 @pytest.mark.parametrize(("text", "encoding"), [("café, it’s 5€", "cp1252"), ("我想退貨，訂單號碼是123", "big5")])
 def test_windows_encodings(text, encoding):
     assert said(only(f"User: {text}\nAI: OK".encode(encoding)))[0] == ("user", text)
+
+
+def test_a_beside_b_is_a_name_and_not_an_answer():
+    text = "A: Hi\nB: Hello\nA: Bye\n"
+    with pytest.raises(AmbiguousColumnsError) as caught:
+        read(text.encode())
+    assert [role for role, _ in said(only(text, columns=caught.value.guess))] == ["user", "assistant", "user"]

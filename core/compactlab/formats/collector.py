@@ -70,6 +70,7 @@ class Collector:
             return
         try:
             self._add_turns(row.line, row.content, row.conversation, source, row.title or row.conversation)
+            self._open[row.conversation].positions.append(row.position)
         except InputError as error:
             self.add_json(row.line, error, 0)
 
@@ -79,7 +80,7 @@ class Collector:
             self.problems.append(Problem(self.file, None, f"{self._unlisted:,} more problems are not listed"))
         for draft in self._open.values():
             if draft.messages:
-                draft.put_oldest_first()
+                draft.put_in_order()
         finished = (item.finish() if isinstance(item, Draft) else item for item in self._found)
         return [conversation for conversation in finished if conversation and conversation.messages]
 
@@ -107,7 +108,7 @@ class Collector:
         # Some logs wrap each message, with its conversation and time outside.
         item = record | record["message"] if message_format(record.get("message")) else record
         key = conversation_id(item)
-        if (entry := message_format(item)) and "messages" not in item:
+        if (entry := message_format(item)) and "messages" not in item and ("role" in item or not open_envelope(item)):
             self._add_turns(line, entry.turns(item), key or (group,), source or entry.name, key)
         elif envelope := open_envelope(record):
             if _is_mixed(envelope.items):

@@ -4,7 +4,6 @@ import sys
 from array import array
 from collections import deque
 from collections.abc import Callable
-from itertools import pairwise
 
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
@@ -27,6 +26,7 @@ class Draft:
         self.notes: list[str] = []
         self.starts = array("L")
         """For each row or item of the file, where its messages start."""
+        self.positions: list[int | None] = []
 
     def add(self, turns: list[Record], line: int) -> None:
         """All or none of one row's turns. A turn is a lax OpenAI message, or a {"note": ...} about this point."""
@@ -68,16 +68,30 @@ class Draft:
                 self._report(line, str(error))
         self.messages.append(message)
 
-    def put_oldest_first(self) -> None:
-        """Dashboards and databases often export their rows newest first."""
-        bounds = [(start, end) for start, end in pairwise([*self.starts, len(self.messages)]) if end > start]
-        times = [self.messages[start].get("timestamp", "") for start, _ in bounds]
-        if all(times) and times[0] > times[-1] and all(later >= earlier for later, earlier in pairwise(times)):
-            self.messages = [message for start, end in reversed(bounds) for message in self.messages[start:end]]
+    def put_in_order(self) -> None:
+        """Dashboards and databases export their rows newest first, or in no order at all."""
+        rows = range(len(self.starts))
+        ends = self.starts[1:] + array("L", [len(self.messages)])
+        positions = [position for position in self.positions if position is not None]
+        if len(positions) == len(rows) and len(set(positions)) > 1:
+            order = sorted(reversed(rows) if _descends(positions) else rows, key=positions.__getitem__)
+        else:
+            times = [self.messages[self.starts[n]].get("timestamp", "") for n in rows if ends[n] > self.starts[n]]
+            if not all(times) or times == sorted(times):
+                return
+            if not _descends(times):  # Clocks differ between servers, so the file's order is the better witness.
+                self.notes.append("The timestamps are out of order. The file's order was kept.")
+                return
+            order = list(reversed(rows))
+        self.messages = [message for n in order for message in self.messages[self.starts[n] : ends[n]]]
 
     def finish(self, tools: list[Record] | None = None) -> Conversation:
         _pair_tool_results(self.messages)
         return Conversation(self.messages, self.title, self.source, tools or [], notes=tuple(self.notes))
+
+
+def _descends(keys: list[int] | list[str]) -> bool:
+    return keys == sorted(keys, reverse=True)
 
 
 def _pair_tool_results(messages: list[ChatMessage]) -> None:

@@ -14,7 +14,7 @@ _MESSAGE_LISTS = (
     *("dialog", "dialogue", "chat", "prompt", "items", "all_messages", "transcript"),
 )
 _REQUESTS = ("request", "request_body", "requestBody", "body", "parsed_body", "kwargs", "inputs", "input", "values")
-_REPLIES = ("response", "response_body", "responseBody", "output", "outputs", "completion", "preferred_output")
+_REPLIES = ("response", "response_body", "responseBody", "output", "outputs", "completion", "chosen")
 _SYSTEM = ("system", "system_prompt", "systemPrompt", "instructions", "systemInstruction", "system_instruction")
 _CONVERSATION_IDS = (
     *("conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "threadId"),

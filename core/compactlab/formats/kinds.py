@@ -35,6 +35,8 @@ class Row(NamedTuple):
     """Turns, a whole JSON record, or why there is neither."""
     conversation: str = ""
     title: str = ""
+    position: int | None = None
+    """Within its conversation, where the file numbers its turns."""
 
 
 @dataclass(frozen=True)

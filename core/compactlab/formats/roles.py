@@ -50,6 +50,8 @@ def is_personal(speaker: Any) -> bool:
 def check_speakers(speakers: list[str], columns: Columns) -> None:
     """Asks who is who, where one side of the conversation is missing and there are speakers that could be it."""
     roles = {speaker: role_of(speaker, columns) for speaker in speakers}
+    if "user" not in roles.values() and not columns.assistant_names:  # "A" answers "Q", but beside "B" it is a name.
+        roles |= {speaker: None for speaker in roles if keyword(speaker) == "a" and len(roles) > 1}
     unknown = tuple(speaker for speaker, role in roles.items() if not role)
     if not unknown or {"user", "assistant"} <= set(roles.values()):
         return

@@ -13,7 +13,7 @@ _WINDOW = 1 << 20
 """A value that is longer than this is entered, if it is a list, and read by its elements."""
 # Commas, comments and a Markdown fence may stand between values.
 GAP = re.compile(r"(?:[\s,\ufeff\0]+|(?://|#|```)[^\n]*+(?=\n)|```)*+")
-_LAXITY = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|,(?=(?:\s|//[^\n]*+)*+[}\]])|//[^\n]*+(?=\n)')
+_LAXITY = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?|//[^\n]*+\Z)|,(?=(?:\s|//[^\n]*+)*+[}\]])|//[^\n]*+(?=\n)')
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _WRAPPER = re.compile(
     rf'\{{(?:\s*+{_STRING}\s*+:\s*+(?:{_STRING}|[\w.+-]++|\{{[^{{}}]*+\}})\s*+,)*+\s*+"(\w+)"\s*:\s*\['

@@ -10,7 +10,7 @@ from compactlab.formats.values import Record, as_dict, dicts, embedded, first
 
 # Reasoning and tool use are stored inside the reply, as the HTML that folds them away.
 _DETAILS = re.compile(
-    r'<details type="(reasoning|tool_calls)"((?:[^<>"]|"[^"]*+")*+)>(?:(?!</?details).)*+</details>', re.DOTALL
+    r'<details type="(reasoning|tool_calls)"((?:[^<>"]|"[^"<]*+")*+)>(?:(?!</?details).)*+</details>', re.DOTALL
 )
 _ATTRIBUTE = re.compile(r'\s(\w+)="([^"]*)"')
 

@@ -32,6 +32,9 @@ def turn(item: Record) -> Record:
 def _turns(item: Record) -> list[Record]:
     found = turn(item)
     if found["content"] is None and not found["tool_calls"] and _CONTENT_KEYS.isdisjoint(item):
+        # SDKs leave out a null, so a reply that was all reasoning has no content.
+        if found["role"] == "assistant" and all(key == "role" or key.startswith("reasoning") for key in item):
+            return []
         raise InputError(f'it has no "content", only {shown(list(item))}')
     return [found]
 

@@ -21,6 +21,7 @@ _SAMPLE_ROWS = 500
 _TIME_OF_DAY = re.compile(r"(上午|下午)?\s*\d\d?:\d\d(:\d\d)?(\s*[AaPp][Mm])?")
 _EXTRAS = {"toolcalls": "tool_calls", "toolcallid": "tool_call_id", "title": "title", "标题": "title", "date": "date"}
 _EXTRAS |= {"日期": "date", "system": "system", "systemprompt": "system", "系统提示词": "system"}
+_EXTRAS |= dict.fromkeys(["turn", "turnid", "turnindex", "turnnumber", "messageindex", "sequence", "轮次"], "turn")
 
 
 class _Layout(NamedTuple):
@@ -63,8 +64,12 @@ def _layout_with(separator: str, lines: list[str], suffix: str, columns: Columns
     chosen = {keyword(getattr(columns, field)) for field in FIELDS} - {""}
     width, count = Counter(len(cells) for _, cells in rows).most_common(1)[0]
     full = [row for row in rows if len(row[1]) == width and sum(bool(cell.strip()) for cell in row[1]) > 1]
-    for line, cells in rows:
+    for number, (line, cells) in enumerate(rows):
         fields = known_fields(cells)
+        # "user" is no header in a column that has "assistant" next to it.
+        neighbour = rows[number + 1 if number + 1 < len(rows) else number - 1][1]
+        if len(rows) > 1 and any(role_of(a) and role_of(b) for a, b in zip(cells, neighbour, strict=False)):
+            fields -= {"user"}
         named = chosen and chosen <= set(map(keyword, cells))
         if named or {"role", "content"} <= fields or {"user", "assistant"} <= fields:
             # A transcript may quote a table, but a table has no speaker's label above its header.
@@ -128,7 +133,9 @@ def _rows(text: Text, chosen: Columns) -> Iterator[Row]:
             call = {"request": request if isinstance(request, dict) else {"messages": request}}
             yield Row(start, row | call | {"response": row["assistant"], "session_id": conversation})
         elif "role" in row or "user" in row:
-            yield Row(start, _turns(row, conversation not in seen), conversation, row.get("title", ""))
+            turn = row.get("turn", "")
+            position = int(turn) if conversation and turn.isdecimal() and len(turn) < 10 else None
+            yield Row(start, _turns(row, conversation not in seen), conversation, row.get("title", ""), position)
             seen.add(conversation)
         else:
             inner = embedded(row["content"])

@@ -81,9 +81,9 @@ def _confidence(text: Text, columns: Columns) -> float:
 def _rows(text: Text, columns: Columns) -> Iterator[Row]:
     counts = Counter(_speakers(text))
     opener = next(iter(counts))
-    check_speakers(
-        [name for name, count in counts.items() if role_of(name, columns) or count > 1 or name == opener], columns
-    )
+    strangers_only = not any(role_of(name) for name in counts if keyword(name) != "a")
+    likely = [name for name, count in counts.items() if role_of(name, columns) or count > 1 or name == opener]
+    check_speakers(list(counts) if strangers_only else likely, columns)
     main = {role_of(name, columns): keyword(name) for name, _ in reversed(_by_strength(counts))}
     spellings: set[str] = set()
     turn: tuple[int, _Label] | None = None
