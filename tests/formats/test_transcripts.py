@@ -30,6 +30,7 @@ def test_layouts(layout):
     [
         "It broke.\nModel: XPS 13\nSystem: Windows 11\nNote: urgent",
         "See\n```yaml\nuser: root\n```\nabove",
+        "Our FAQ\nQ: one\nA: yes\nQ: two\nA: no",
         "My file:\nrole,content\nuser,x",
         'My file:\n{"role": "user", "content": "x"}',
         "我的信息\n客服电话：400-100\n地址：云杉路",

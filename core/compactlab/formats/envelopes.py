@@ -61,6 +61,8 @@ class Envelope:
 
 def message_format(item: Any) -> MessageFormat | None:
     if isinstance(item, dict):
+        if openai_chat.is_bare(item):
+            return openai_chat.FORMAT
         for entry in MESSAGE_FORMATS:
             if entry.matches(item):
                 return entry

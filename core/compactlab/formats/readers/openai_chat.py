@@ -10,6 +10,11 @@ _TIME = ("timestamp", "created_at", "createdAt", "create_time", "created", "time
 _ROLE_KEYS, _CONTENT_KEYS = frozenset(_ROLE), frozenset(_CONTENT)
 
 
+def is_bare(item: Record) -> bool:
+    """Only a known role and text. Most messages are, and they need no detection or translation."""
+    return len(item) == 2 and type(item.get("content")) is str and item.get("role") in ("user", "assistant", "system")
+
+
 def _matches(item: Record) -> bool:
     return "role" in item or not (_ROLE_KEYS.isdisjoint(item) or _CONTENT_KEYS.isdisjoint(item))
 
@@ -30,6 +35,8 @@ def turn(item: Record) -> Record:
 
 
 def _turns(item: Record) -> list[Record]:
+    if is_bare(item):
+        return [item]
     found = turn(item)
     if found["content"] is None and not found["tool_calls"] and _CONTENT_KEYS.isdisjoint(item):
         # SDKs leave out a null, so a reply that was all reasoning has no content.

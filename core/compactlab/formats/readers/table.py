@@ -126,8 +126,11 @@ def _rows(text: Text, chosen: Columns) -> Iterator[Row]:
         row = {field: cells[place].strip() for field, place in places.items()}
         # Excel saves a merged cell's value in its first row only.
         conversation = row.get("conversation") or conversation
-        if end > start and (problem := _swallowed_rows(cells, places, layout.separator)):
-            yield Row(start, InputError(f"{problem} up to line {end}, so a closing quote seems to be missing"))
+        if end > start and "role" in row and _swallows_rows(row["content"], places["role"], layout.separator):
+            yield Row(
+                start,
+                InputError(f"its text takes in the rows up to line {end}, so a closing quote seems to be missing"),
+            )
         elif '"role"' in row.get("user", "") and not isinstance(request := embedded(row["user"]), str):
             # Tracing tools export a call's request and response as JSON in two cells.
             call = {"request": request if isinstance(request, dict) else {"messages": request}}
@@ -139,23 +142,14 @@ def _rows(text: Text, chosen: Columns) -> Iterator[Row]:
             seen.add(conversation)
         else:
             inner = embedded(row["content"])
-            yield Row(
-                start,
-                {
-                    "title": row.get("title") or conversation,
-                    **(inner if isinstance(inner, dict) else {"messages": inner}),
-                },
-            )
+            record = inner if isinstance(inner, dict) else {"messages": inner}
+            yield Row(start, {"title": row.get("title") or conversation} | record)
 
 
-def _swallowed_rows(cells: list[str], places: dict[str, int], separator: str) -> str:
-    """Whether a cell's later lines all look like rows of this table."""
-    if "role" not in places:
-        return ""
-    later = [line.split(separator) for line in cells[places["content"]].split("\n")[1:] if line]
-    if later and all(len(line) > max(places["role"], 1) and role_of(line[places["role"]]) for line in later):
-        return "its text takes in other rows"
-    return ""
+def _swallows_rows(text: str, role_column: int, separator: str) -> bool:
+    """Whether most of a cell's later lines look like rows of this table."""
+    later = [line.split(separator) for line in text.split("\n")[1:] if line]
+    return 2 * sum(len(line) > max(role_column, 1) and bool(role_of(line[role_column])) for line in later) > len(later)
 
 
 def _turns(row: dict[str, str], opens: bool) -> list[Record]:

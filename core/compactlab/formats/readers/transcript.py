@@ -27,7 +27,7 @@ _LABELS.insert(0, re.compile(rf"{_BEFORE}{_SPEAKER}[ \t]+(?P<after>{_WHEN})\s*$"
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200f\u202f\u3000\ufeff]")
 _COLOUR = re.compile("\x1b\\[[\\d;]*m")
 _RULE = re.compile(r"\n\s*(-{3,}|={3,}|\*{3,})$")
-# "Model: XPS 13" and "A: 42" are as often content. These count only where a side has no commoner label.
+# "Model: XPS 13" and "A: 42" are as often content. These count only where a side has no clearer label.
 _WEAK = {"model", "a", "q", "answer", "question", "me", "you", "support", "contact", "client", "student", "teacher"}
 _WEAK |= {
     "doctor",
@@ -84,27 +84,17 @@ def _rows(text: Text, columns: Columns) -> Iterator[Row]:
     strangers_only = not any(role_of(name) for name in counts if keyword(name) != "a")
     likely = [name for name, count in counts.items() if role_of(name, columns) or count > 1 or name == opener]
     check_speakers(list(counts) if strangers_only else likely, columns)
-    main = {role_of(name, columns): keyword(name) for name, _ in reversed(_by_strength(counts))}
+    ranked = sorted(counts, key=lambda name: (keyword(name) not in _WEAK, counts[name]))
+    main = {role_of(name, columns): keyword(name) for name in ranked}
     spellings: set[str] = set()
     turn: tuple[int, _Label] | None = None
     body: list[str] = []
-    title, fenced = "", False
+    fenced = False
     for number, line in enumerate((_COLOUR.sub("", raw) for raw in text.lines()), 1):
         found = _label(line)
         role = role_of(found.speaker, columns) if found else None
         if found and role and _starts_turn(found, role, main, spellings, quoted=fenced and turn is not None):
-            if turn:
-                yield _row(*turn, body, title)
-            else:
-                title, *others = [
-                    above for raw in body if (above := clean(raw).strip("#-=* \n")) and "```" not in raw
-                ] or [""]
-                if others:
-                    yield Row(
-                        1,
-                        [{"note": "the lines between the title and the first speaker were left out."}],
-                        title=title[:200],
-                    )
+            yield _row(*turn, body) if turn else _preamble(body)
             spellings.add(found.speaker)
             turn, body, fenced = (number, found), [line[found.end :]], "```" in line and line.count("```") % 2 == 1
         else:
@@ -113,11 +103,14 @@ def _rows(text: Text, columns: Columns) -> Iterator[Row]:
     if turn:
         if fenced and "".join(body).rstrip().endswith("\n```"):  # The whole transcript was copied with its fence.
             body = ["".join(body).rstrip().removesuffix("```")]
-        yield _row(*turn, body, title)
+        yield _row(*turn, body)
 
 
-def _by_strength(counts: Counter[str]) -> list[tuple[str, int]]:
-    return sorted(counts.items(), key=lambda item: (-item[1], keyword(item[0]) in _WEAK))
+def _preamble(lines: list[str]) -> Row:
+    """What stands above the first speaker. Its first line is the title."""
+    filled = [text for line in lines if (text := clean(line).strip("#-=* \n")) and "```" not in line]
+    note = {"note": "the lines between the title and the first speaker were left out."}
+    return Row(1, [note] if len(filled) > 1 else [], title=filled[0][:200] if filled else "")
 
 
 def _starts_turn(found: _Label, role: str, main: dict[str | None, str], spellings: set[str], quoted: bool) -> bool:
@@ -131,12 +124,12 @@ def _starts_turn(found: _Label, role: str, main: dict[str | None, str], spelling
     return True
 
 
-def _row(line: int, found: _Label, body: list[str], title: str) -> Row:
+def _row(line: int, found: _Label, body: list[str]) -> Row:
     content = "\n".join(part.rstrip() for part in body).strip()
     if rule := _RULE.search(content, max(len(content) - 200, 0)):
         content = content[: rule.start()].rstrip()
     when = found.when if re.match(_DATE, found.when) else ""
-    return Row(line, [{"role": found.speaker, "content": content, "timestamp": when}], title=title[:200])
+    return Row(line, [{"role": found.speaker, "content": content, "timestamp": when}])
 
 
 FORMAT = TextFormat("Plain transcript", _confidence, _rows)
