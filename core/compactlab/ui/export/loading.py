@@ -1,6 +1,7 @@
 """Putting a policy on the sliders. One from a file must first show where it would send data and keys."""
 
 import streamlit as st
+from pydantic_core import PydanticSerializationError
 
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
@@ -63,7 +64,8 @@ def _read(key: str) -> None:
     state.pop(_WAITING, None)
     try:
         policy = Policy.loads(file.getvalue())
-    except InputError as error:
+        policy.dumps()  # Half a surrogate pair in a name is valid JSON, but could never be written again.
+    except (InputError, PydanticSerializationError) as error:
         state[_ERROR] = f"{file.name} was not loaded. {error}"
         return
     if destinations(policy):
