@@ -1,1 +1,24 @@
-"""Evidence about policies over many conversations."""
+"""Evidence about policies: probes, comparisons, replay and search."""
+
+from compactlab.lab.calling import Caller, Model
+from compactlab.lab.grid.result import GridResult
+from compactlab.lab.grid.run import estimate_grid, run_grid
+from compactlab.lab.grid.spec import Grid
+from compactlab.lab.probes import collect
+from compactlab.lab.replaying import ReplayResult, replay
+from compactlab.lab.search.result import SearchResult
+from compactlab.lab.search.run import optimize
+
+__all__ = [
+    "Caller",
+    "Grid",
+    "GridResult",
+    "Model",
+    "ReplayResult",
+    "SearchResult",
+    "collect",
+    "estimate_grid",
+    "optimize",
+    "replay",
+    "run_grid",
+]

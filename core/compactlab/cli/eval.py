@@ -1,0 +1,94 @@
+"""compactlab eval: policies × answering models over the conversations in a file."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from compactlab.cli import evidence
+from compactlab.cli.evidence import FILE, Asking, print_table, say
+from compactlab.engine.conversation import ProbeOrigin
+from compactlab.engine.policy import Policy
+from compactlab.lab.contexts import METHODS, Method
+from compactlab.lab.display import distinct
+from compactlab.lab.grid.result import GridResult
+from compactlab.lab.grid.run import run_grid
+from compactlab.lab.probes import SOURCES
+
+
+@click.command("eval")
+@click.argument("file", type=FILE)
+@click.option(
+    "--policy", "policy_files", type=FILE, multiple=True, help="A policy JSON. Repeatable. Default: the defaults."
+)
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS)),
+    default="turns",
+    show_default=True,
+    help="Turn by turn with state, /compact before the question, or one first compaction.",
+)
+@evidence.source_option
+@evidence.asking_options
+@click.option("--dry-run", is_flag=True, help="Print the number of calls and their estimated cost, and stop.")
+@evidence.export_options
+@evidence.json_option
+def command(
+    file: Path,
+    policy_files: tuple[Path, ...],
+    method: Method,
+    sources: tuple[ProbeOrigin, ...],
+    asking: Asking,
+    dry_run: bool,
+    csv_file: Path | None,
+    html_file: Path | None,
+    name: str | None,
+    as_json: bool,
+) -> None:
+    """Score policies on the conversations in FILE, beside a plain window and the full history.
+
+    With no --model, a probe passes if the context holds its value. Exits 1 if some probes could not be scored.
+    """
+    evidence.check_outputs([file, *policy_files], [csv_file, html_file])
+    policies = dict(zip(distinct([path.stem for path in policy_files]), map(Policy.load, policy_files), strict=True))
+    grid = asking.grid(
+        evidence.conversations_in(file), policies or [Policy()], method=method, sources=sources or SOURCES
+    )
+    caller = asking.caller(grid, dry_run)
+    if dry_run:
+        return
+    with evidence.progress_bar() as progress:
+        result = run_grid(grid, caller, progress)
+    if as_json:
+        evidence.print_json(as_record(result))
+    else:
+        print_grid(result)
+    evidence.export(result, "grid", name, csv_file, html_file)
+    raise SystemExit(int(bool(result.errors)))
+
+
+def print_grid(result: GridResult) -> None:
+    say(result.headline())
+    for rows in (result.overview(), result.causes(), result.differences()):
+        print_table(rows)
+    for note in result.notes():
+        say(note)
+
+
+def as_record(result: GridResult) -> dict[str, Any]:
+    scores = [
+        {"policy": policy, "model": model, "source": source, "rate": share.rate, **asdict(share)}
+        | {"verdicts": result.verdicts(policy, model, source)}
+        for policy in result.policies
+        for model in result.models
+        for source in result.sources
+        for share in [result.share(policy, model, source)]
+    ]
+    differences = [
+        {"policy": policy, "against": other, "model": model, "source": source}
+        | {"difference": found.mean, "interval": found.interval, "verdict": found.call}
+        for policy, other, model, source, found in result.comparisons()
+    ]
+    run = {"method": result.method, "calls": result.calls, "spent": result.spent, "unpriced": result.unpriced}
+    return run | {"stopped": result.stopped, "scores": scores, "differences": differences, "answers": result.rows()}

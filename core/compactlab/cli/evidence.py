@@ -1,0 +1,221 @@
+"""What `eval`, `optimize` and `check` share: options, progress and output."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+from pydantic import ValidationError
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
+from rich.table import Column, Table
+from rich.text import Text
+
+from compactlab.engine.conversation import Conversation
+from compactlab.errors import InputError
+from compactlab.formats import read
+from compactlab.lab.calling import CONCURRENCY, Caller, Model
+from compactlab.lab.contexts import calls_a_model
+from compactlab.lab.display import Result, Row
+from compactlab.lab.grid.run import estimate_grid
+from compactlab.lab.grid.spec import Grid
+from compactlab.lab.probes import SOURCES
+from compactlab.lab.workers import Progress
+from compactlab.models.calls import Endpoint
+from compactlab.models.catalog import Prices
+from compactlab.store import data_folder, open_store
+from compactlab.text import dollars, printable
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+# A run that is estimated to cost more than this many dollars needs a cap.
+_UNASKED = 1.0
+
+
+class _Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "share"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        text = str(value).strip()
+        share = click.FLOAT.convert(text.removesuffix("%"), param, ctx) / (100 if text.endswith("%") else 1)
+        if not 0 <= share <= 1:
+            self.fail(f"{text} is not a share. Write 0.95 or 95%.", param, ctx)
+        return float(share)
+
+
+SHARE = _Share()
+
+
+@dataclass(frozen=True)
+class Asking:
+    """The options that say which models answer, and what they may cost."""
+
+    models: tuple[str, ...]
+    judge: str | None
+    window: int | None
+    price: tuple[float, float] | None
+    cap: float | None
+    concurrency: int
+    most: int | None
+    reply_tokens: int
+
+    def model(self, text: str) -> Model:
+        """One of the app's models by name or label, or a litellm name with an optional @URL."""
+        saved = [model for model in _saved_models() if text in (model.label, model.endpoint.model)]
+        name, *url = re.split(r"@(?=https?://)", text, maxsplit=1)
+        try:
+            model = saved[0] if saved else Model.of(Endpoint(model=name, api_base=url[0] if url else None))
+        except ValidationError as error:
+            raise InputError(f"--model: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+        endpoint = model.endpoint.model_copy(update={"context_window": self.window or model.endpoint.context_window})
+        return Model(model.label, endpoint, model.prices or (Prices(*self.price) if self.price else None))
+
+    def grid(self, conversations: Sequence[Conversation], policies: Any, **settings: Any) -> Grid:
+        if self.judge and not self.models:
+            raise InputError("--judge grades a model's answers, so it needs --model.")
+        judge, models = self.model(self.judge) if self.judge else None, list(map(self.model, self.models))
+        return Grid(
+            conversations, policies, models, most=self.most, judge=judge, reply_tokens=self.reply_tokens, **settings
+        )
+
+    def caller(self, grid: Grid, dry_run: bool = False) -> Caller:
+        """Says what the run would cost first. Replies are stored, so a run that was killed goes on where it stopped."""
+        if not grid.models and not any(map(calls_a_model, grid.named_policies.values())) and not dry_run:
+            return Caller()
+        unpriced = (model for model in map(Model.of, grid.endpoints) if self.price and not model.prices)
+        models = (*(Model(m.label, m.endpoint, self.price and Prices(*self.price)) for m in unpriced), *_saved_models())
+        estimate = estimate_grid(grid, open_store().replies, models)
+        say(f"Estimate: {estimate}", err=not dry_run)
+        if estimate.cost > _UNASKED and self.cap is None and not dry_run:
+            raise InputError(f"That is more than {dollars(_UNASKED)}. Allow it with --cap DOLLARS.")
+        return Caller(cache=open_store().replies, models=models, cap=self.cap, concurrency=self.concurrency)
+
+
+def asking_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets them as `asking`."""
+
+    @click.option(
+        "--model",
+        "models",
+        multiple=True,
+        help="A model to ask: a litellm name, NAME@URL, or one set up in the app. Repeatable.",
+    )
+    @click.option("--judge", help="A model that grades the answers that do not match word for word.")
+    @click.option("--window", type=click.IntRange(256), help="The models' context window, if the catalog lacks it.")
+    @click.option(
+        "--price",
+        type=(click.FloatRange(0), click.FloatRange(0)),
+        metavar="IN OUT",
+        help="Dollars for a million tokens, for models with no known price.",
+    )
+    @click.option("--cap", type=click.FloatRange(0), help="The most dollars to spend. Needed above an estimate of $1.")
+    @click.option(
+        "--concurrency",
+        type=click.IntRange(1, 256),
+        default=CONCURRENCY,
+        show_default=True,
+        help="Calls at once to each provider.",
+    )
+    @click.option(
+        "--most",
+        type=click.IntRange(1),
+        help="Probes to a conversation from each automatic source. Default: 50, or 10 with a model.",
+    )
+    @click.option(
+        "--reply-tokens", type=click.IntRange(1), default=1000, show_default=True, help="The limit on an answer."
+    )
+    @wraps(command)
+    def with_asking(**options: Any) -> None:
+        asking = Asking(**{field.name: options.pop(field.name) for field in fields(Asking)})
+        if not all(map(math.isfinite, (asking.cap or 0, *(asking.price or ())))):
+            raise InputError("--cap and --price take a number of dollars.")
+        command(asking=asking, **options)
+
+    return with_asking
+
+
+source_option = click.option(
+    "--source", "sources", multiple=True, type=click.Choice(list(SOURCES)), help="Only these probes count. Repeatable."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
+
+
+def export_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--name", help="Store the run under this name, to open it in the app.")(command)
+    command = click.option("--html", "html_file", type=FILE, help="Write a self-contained report.")(command)
+    return click.option("--csv", "csv_file", type=FILE, help="Write every row.")(command)
+
+
+def export(result: Result, kind: str, name: str | None, csv_file: Path | None, html_file: Path | None) -> None:
+    if name:
+        store = open_store()
+        with store.transaction():
+            store.runs.update(store.runs.start(kind, name, {}), "done", result.to_json())
+    if csv_file:
+        write(csv_file, result.to_csv())
+    if html_file:
+        write(html_file, result.to_html(name or "").encode())
+
+
+def write(path: Path, data: bytes) -> None:
+    try:
+        path.write_bytes(data)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def check_outputs(inputs: Sequence[Path | None], outputs: Sequence[Path | None]) -> None:
+    """Before the work, so that a slip of the hand costs neither a log nor a run."""
+    for path in filter(None, outputs):
+        if not path.absolute().parent.is_dir():
+            raise InputError(f"Cannot write {path}: its folder does not exist.")
+        if path.exists() and any(given.exists() and path.samefile(given) for given in filter(None, inputs)):
+            raise InputError(f"{path} is an input of this command. Choose another name for the output.")
+
+
+def conversations_in(file: Path) -> list[Conversation]:
+    imported = read(file)
+    for problem in imported.problems:
+        say(f"Skipped {problem}", err=True)
+    return imported.conversations
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    console = Console(stderr=True)
+    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share, text: bar.update(task, completed=share, description=printable(text))
+
+
+def say(text: str, err: bool = False) -> None:
+    click.echo(printable(text), err=err)
+
+
+def print_table(rows: Sequence[Row]) -> None:
+    if rows:
+        table = Table(*(Column(Text(name), overflow="fold") for name in rows[0]), box=box.SIMPLE_HEAD)
+        for row in rows:
+            table.add_row(*(Text(printable("" if value is None else str(value))) for value in row.values()))
+        console = Console()
+        # In a pipe or a CI log nothing is folded, so that a value can be searched for.
+        console = console if console.is_terminal else Console(width=400)
+        console.print(table)
+
+
+def print_json(value: Any) -> None:
+    # Bytes, so that the output is UTF-8 whatever the console's code page.
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2).encode(errors="replace"))
+
+
+def _saved_models() -> list[Model]:
+    saved = open_store().models.all() if data_folder().exists() else []
+    return [Model(model.label, model.endpoint, model.prices or Model.of(model.endpoint).prices) for model in saved]

@@ -1,0 +1,81 @@
+"""compactlab optimize: the cheapest policy that keeps enough of the conversations in a file."""
+
+from pathlib import Path
+
+import click
+
+from compactlab.cli import evidence
+from compactlab.cli.eval import as_record, print_grid
+from compactlab.cli.evidence import FILE, SHARE, Asking, say
+from compactlab.engine.conversation import ProbeOrigin
+from compactlab.engine.policy import Policy
+from compactlab.lab.grid.run import run_grid
+from compactlab.lab.probes import sample
+from compactlab.lab.search.run import MOST_CONFIRMED_BY_MODELS, optimize
+
+
+@click.command("optimize")
+@click.argument("file", type=FILE)
+@click.option("--goal", type=SHARE, default=0.95, show_default=True, help="The share of facts to keep.")
+@click.option("--policy", "base_file", type=FILE, help="A policy JSON that gives the settings that are not searched.")
+@click.option(
+    "--cost-on", metavar="MODEL", help="Minimize dollars on this model, in place of tokens. It is not called."
+)
+@click.option("--out", type=FILE, help="Write the recommended policy.")
+@evidence.source_option
+@evidence.asking_options
+@evidence.export_options
+@evidence.json_option
+def command(
+    file: Path,
+    goal: float,
+    base_file: Path | None,
+    cost_on: str | None,
+    out: Path | None,
+    sources: tuple[ProbeOrigin, ...],
+    asking: Asking,
+    csv_file: Path | None,
+    html_file: Path | None,
+    name: str | None,
+    as_json: bool,
+) -> None:
+    """Search modes and settings on the conversations in FILE, and recommend the cheapest that meets the goal.
+
+    The search calls no model. With --model, that model then answers from the recommended policy on conversations
+    that the search did not see. Exits 1 if no policy meets the goal.
+    """
+    evidence.check_outputs([file], [csv_file, html_file, out])
+    conversations = evidence.conversations_in(file)
+    with evidence.progress_bar() as progress:
+        result = optimize(
+            conversations,
+            goal,
+            base=Policy.load(base_file) if base_file else None,
+            sources=sources,
+            model=asking.model(cost_on) if cost_on else None,
+            objective="cost" if cost_on else "tokens",
+            progress=progress,
+        )
+    policy, asked = result.recommended, None
+    if not as_json:
+        say("\n".join([result.headline(), *result.notes()]))
+        evidence.print_table(result.overview())
+        say("The Pareto front:")
+        evidence.print_table(result.table(result.front))
+    evidence.export(result, "search", name, csv_file, html_file)
+    if policy and out:
+        evidence.write(out, policy.dumps().encode())
+    if policy and asking.models:
+        held_back = set(result.unseen)
+        unseen = [conversation for conversation in conversations if conversation.digest in held_back] or conversations
+        grid = asking.grid(sample(unseen, MOST_CONFIRMED_BY_MODELS), [policy], sources=result.sources)
+        caller = asking.caller(grid)
+        with evidence.progress_bar() as progress:
+            asked = run_grid(grid, caller, progress)
+    if as_json:
+        found = {"status": result.status, "headline": result.headline(), "notes": result.notes()}
+        detail = {"points": result.rows(), "models": asked and as_record(asked)}
+        evidence.print_json(found | {"policy": policy and policy.model_dump(mode="json")} | detail)
+    elif asked:
+        print_grid(asked)
+    raise SystemExit(int(policy is None))

@@ -1,0 +1,100 @@
+"""What every result can do: become JSON and come back, and show as a table, a CSV file or HTML."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import TypeAdapter
+
+from compactlab.errors import InputError
+from compactlab.text import escape, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RESULT_VERSION = 1
+Row = dict[str, Any]
+
+# A spreadsheet runs a cell that starts with one of these, in either width, even after white space.
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+class Result:
+    """The base of the dataclasses that runs return."""
+
+    def headline(self) -> str:
+        raise NotImplementedError
+
+    def overview(self) -> list[Row]:
+        """A short table for people."""
+        raise NotImplementedError
+
+    def rows(self) -> list[Row]:
+        """Everything, with figures as numbers."""
+        raise NotImplementedError
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+    def to_csv(self) -> bytes:
+        """With a byte order mark, without which Excel garbles Chinese."""
+        rows, text = self.rows(), io.StringIO()
+        writer = csv.writer(text)
+        writer.writerows(map(_cell, row) for row in [rows[0] if rows else (), *(row.values() for row in rows)])
+        return text.getvalue().encode("utf-8-sig")
+
+    def to_html(self, title: str = "") -> str:
+        """One self-contained page."""
+        from compactlab.lab.report import report
+
+        return report(self, title)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"version": RESULT_VERSION, **_adapter(type(self)).dump_python(self, mode="json")}
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+        if saved.get("version") != RESULT_VERSION:
+            raise InputError("This run was saved by a newer compactlab. Upgrade to open it.")
+        result: Self = _adapter(cls).validate_python(saved)
+        return result
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self.headline())}</p>{table_html(self.overview())}"
+
+
+def table_html(rows: Sequence[Row]) -> str:
+    if not rows:
+        return ""
+    head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
+    body = ("".join(f"<td>{escape(str(value))}</td>" for value in row.values()) for row in rows)
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(f'<tr>{row}</tr>' for row in body)}</tbody></table>"
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each repeat."""
+    taken: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for name in map(printable, names):
+        unique = name
+        while unique in taken:
+            repeats[name] = repeats.get(name, 1) + 1
+            unique = f"{name} ({repeats[name]})"
+        taken[unique] = None
+    return list(taken)
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

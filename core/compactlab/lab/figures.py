@@ -1,0 +1,198 @@
+"""The lab's Plotly figures, for the app, the report and notebooks alike."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+from compactlab.engine.conversation import ProbeOrigin
+from compactlab.lab.grid.result import VERDICTS, GridResult, Verdict
+from compactlab.lab.naming import describe
+from compactlab.lab.replaying import Trace
+from compactlab.lab.search.result import STAGES, Point, SearchResult
+from compactlab.lab.stats import percent
+from compactlab.palette import COLORS, SERIES, Thing, base_layout, tint
+from compactlab.text import chart_text, shorten
+
+VERDICT_THINGS: dict[Verdict, Thing] = {
+    "right": "kept",
+    "dropped": "lost",
+    "outdated": "outdated",
+    "misread": "question",
+    "hard": "system",
+    "error": "headroom",
+    "ungraded": "headroom",
+}
+_MODE_COLORS = {"summary": COLORS["summary"], "hybrid": COLORS["recalled"], "window": COLORS["recent"]}
+_MOST_FACTS = 30
+_FULL_LINE = {"color": COLORS["headroom"], "dash": "dot", "width": 2}
+
+
+def heat_map(result: GridResult, source: ProbeOrigin, chosen: tuple[str, str] | None = None) -> go.Figure:
+    """A point's `customdata` is the place of its policy and of its model."""
+    policies, models = list(result.policies), result.models
+    shares = [[result.share(policy, model, source) for model in models] for policy in policies]
+    cells = [(row, column) for row in range(len(policies)) for column in range(len(models))]
+    scale = [[0, tint("lost", 0.6)], [0.6, tint("outdated", 0.4)], [1, tint("kept", 0.55)]]
+    rates = [[share.rate for share in row] for row in shares]
+    tiles = go.Heatmap(z=rates, zmin=0, zmax=1, colorscale=scale, showscale=False, xgap=4, ygap=4, hoverinfo="skip")
+    # A heat map's tiles cannot be selected, so its labels take the clicks.
+    labels = go.Scatter(
+        x=[column for _, column in cells],
+        y=[row for row, _ in cells],
+        customdata=cells,
+        text=[str(shares[row][column]) if shares[row][column].total else "not scored" for row, column in cells],
+        mode="markers+text",
+        marker={"size": 46, "symbol": "square", "opacity": 0},
+        selected={"marker": {"opacity": 0}},
+        unselected={"marker": {"opacity": 0}},
+        textfont={"size": 14},
+        hoverinfo="none",
+    )
+    layout = base_layout(
+        height=50 + 52 * len(policies),
+        showlegend=False,
+        hoverdistance=-1,
+        xaxis=_names(models) | {"side": "top", "range": [-0.5, len(models) - 0.5]},
+        yaxis=_names(policies) | {"range": [len(policies) - 0.5, -0.5]},
+    )
+    figure = go.Figure([tiles, labels], layout)
+    if chosen:
+        y, x = policies.index(chosen[0]), models.index(chosen[1])
+        figure.add_shape(type="rect", x0=x - 0.495, x1=x + 0.495, y0=y - 0.47, y1=y + 0.47, line_color=SERIES[0])
+    return figure
+
+
+def causes_chart(result: GridResult, source: ProbeOrigin, model: str) -> go.Figure:
+    counts = [result.verdicts(policy, model, source) for policy in result.policies]
+    bars = [
+        go.Bar(
+            x=[count[verdict] for count in counts],
+            y=list(range(len(counts))),
+            name=label,
+            orientation="h",
+            marker_color=tint(VERDICT_THINGS[verdict], 0.3 if verdict == "error" else 0.85),
+            text=[count[verdict] or "" for count in counts],
+            textposition="inside",
+            textangle=0,
+            hovertemplate="%{x} probes",
+        )
+        for verdict, label in VERDICTS.items()
+        if any(count[verdict] for count in counts)
+    ]
+    rows = _names(list(result.policies)) | {"range": [len(counts) - 0.5, -0.5]}
+    layout = base_layout(height=50 + 52 * len(counts), barmode="stack", bargap=0.35, showlegend=True, yaxis=rows)
+    return go.Figure(bars, layout).update_xaxes(visible=False)
+
+
+def tokens_chart(trace: Trace) -> go.Figure:
+    turns = trace.turns
+    cuts = [(number, turn.tokens) for number, turn in enumerate(turns, 1) if turn.compacted]
+    area = {"fill": "tozeroy", "fillcolor": tint("reply", 0.35), "line": {"width": 0}}
+    marks = {"color": COLORS["summary"], "size": 9 if len(cuts) < 30 else 5, "symbol": "diamond"}
+    lines = [
+        _line("Reusable prefix", [turn.reusable for turn in turns], **area),
+        _line("Full history", [turn.full_tokens for turn in turns], line=_FULL_LINE),
+        _line("This policy", [turn.tokens for turn in turns], line={"color": SERIES[0]}),
+        go.Scatter(x=[c[0] for c in cuts], y=[c[1] for c in cuts], name="Compaction", mode="markers", marker=marks),
+    ]
+    return _over_turns(lines, {"title": "Tokens in the request" + ("" if trace.exact else " (estimated)")})
+
+
+def cost_chart(trace: Trace) -> go.Figure | None:
+    """None where a price is unknown."""
+    ours, full = trace.cumulative(), trace.cumulative(full=True)
+    if ours is None or full is None:
+        return None
+    lines = [_line("Full history", full, line=_FULL_LINE), _line("This policy", ours, line={"color": SERIES[0]})]
+    figure = _over_turns(lines, {"title": "Cost so far", "tickprefix": "$", "tickformat": ".3~r", "hoverformat": ".3r"})
+    if turn := trace.pays_from:
+        side = "top left" if turn > len(ours) / 2 else "top right"
+        figure.add_vline(
+            turn, line_color=COLORS["kept"], annotation={"text": f" pays from turn {turn} "}, annotation_position=side
+        )
+    return figure
+
+
+def losses_chart(trace: Trace) -> go.Figure | None:
+    """The facts that were ever missing, the user's own first. None where there are none."""
+    lost = sorted((fact for fact in trace.facts if fact.gaps), key=lambda fact: fact.source == "guard")[:_MOST_FACTS]
+    if not lost:
+        return None
+    lost.sort(key=lambda fact: fact.gaps[0])
+
+    def bars(name: str, thing: Thing, spans: list[tuple[int, int, int]]) -> go.Bar:
+        return go.Bar(
+            y=[row for row, _, _ in spans],
+            base=[first - 0.5 for _, first, _ in spans],
+            x=[last - first + 1 for _, first, last in spans],
+            hovertext=[f"turns {first} to {last}" for _, first, last in spans],
+            hoverinfo="text+name",
+            name=name,
+            orientation="h",
+            marker_color=COLORS[thing],
+        )
+
+    held = bars("In the context", "kept", [(row, fact.said, len(trace.turns)) for row, fact in enumerate(lost)])
+    missing = bars("Lost", "lost", [(row, *gap) for row, fact in enumerate(lost) for gap in fact.gaps])
+    rows = _names([fact.value for fact in lost]) | {"range": [len(lost) - 0.5, -0.5]}
+    turns = {"title": "Turn", "range": [0.5, len(trace.turns) + 0.5]}
+    layout = base_layout(height=100 + 21 * len(lost), barmode="overlay", bargap=0.45, xaxis=turns, yaxis=rows)
+    return go.Figure([held, missing], layout)
+
+
+def pareto_chart(result: SearchResult, chosen: Point | None = None) -> go.Figure:
+    """A point's `customdata` holds its place in `result.points`."""
+    places = {id(point): place for place, point in enumerate(result.points)}
+
+    def dots(name: str, points: list[Point], **style: Any) -> go.Scatter:
+        return go.Scatter(
+            x=[point.price(result.objective) for point in points],
+            y=[point.kept for point in points],
+            customdata=[[places[id(point)]] for point in points],
+            hovertext=[
+                f"{chart_text(describe(p.policy))}<br>keeps {percent(p.kept)}, {STAGES[p.stage]}" for p in points
+            ],
+            name=name,
+            unselected={"marker": {"opacity": style.get("marker", {}).get("opacity", 1)}},
+            **{"mode": "markers", "hoverinfo": "text"} | style,
+        )
+
+    screened = [point for point in result.points if point.stage == "screen"]
+    front = {"color": COLORS["headroom"], "width": 1.5, "shape": "hv"}
+    traces = [dots("Pareto front", result.front, mode="lines", line=front, hoverinfo="skip")]
+    for mode in dict.fromkeys(point.policy.mode for point in screened):
+        marker = {"color": _MODE_COLORS.get(mode, COLORS["tools"]), "size": 9, "opacity": 0.65}
+        traces.append(dots(mode, [point for point in screened if point.policy.mode == mode], marker=marker))
+    replayed = [point for point in result.points if point.stage == "replay"]
+    traces.append(dots("Run turn by turn", replayed, marker={"color": SERIES[0], "size": 9, "symbol": "diamond"}))
+    if result.recommended:
+        star = {"color": COLORS["outdated"], "size": 20, "symbol": "star", "line": {"width": 1, "color": "#fff"}}
+        traces.append(dots("Recommended", [p for p in replayed if p == result.choice], marker=star))
+    if chosen:
+        ring = {"color": SERIES[0], "size": 24, "symbol": "circle-open", "line": {"width": 2}}
+        traces.append(dots("Chosen", [chosen], marker=ring, showlegend=False, hoverinfo="skip"))
+    by_cost = result.objective == "cost"
+    x = {
+        "title": f"Dollars for 1,000 conversations on {chart_text(result.model)}"
+        if by_cost
+        else "Mean tokens in a request"
+    }
+    y = {"title": "Facts kept", "tickformat": ".0%", "range": [-0.03, 1.06]}
+    figure = go.Figure(traces, base_layout(height=440, xaxis=x | {"rangemode": "tozero"}, yaxis=y))
+    goal = {"line": {"color": COLORS["kept"], "dash": "dash", "width": 1}, "annotation_position": "bottom left"}
+    return figure.add_hline(result.goal, annotation_text=f"goal {result.goal * 100:g}%", **goal)
+
+
+def _names(names: list[str]) -> dict[str, Any]:
+    """An axis by place, since two long names may shorten to the same text."""
+    texts = [chart_text(shorten(name, 38)) for name in names]
+    return {"tickvals": list(range(len(names))), "ticktext": texts, "showgrid": False, "fixedrange": True}
+
+
+def _line(name: str, values: list[int] | list[float], **style: Any) -> go.Scatter:
+    return go.Scatter(x=list(range(1, len(values) + 1)), y=values, name=name, mode="lines", **style)
+
+
+def _over_turns(lines: list[go.Scatter], axis: dict[str, Any]) -> go.Figure:
+    axes = {"xaxis": {"title": "Turn"}, "yaxis": axis | {"rangemode": "tozero"}}
+    return go.Figure(lines, base_layout(height=340, hovermode="x unified", **axes))

@@ -1,0 +1,163 @@
+"""A gate for CI: does a policy still keep enough, in few enough tokens?"""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, Self
+
+from pydantic import BaseModel, ValidationError
+
+from compactlab.engine.conversation import ProbeOrigin
+from compactlab.errors import CompactlabError, InputError
+from compactlab.lab.calling import Caller
+from compactlab.lab.display import Result, Row
+from compactlab.lab.grid.result import CAUSES, NO_MODEL, Answer, GridResult
+from compactlab.lab.grid.run import run_grid
+from compactlab.lab.grid.spec import NO_PROBES, Grid
+from compactlab.lab.probes import SOURCES, goal_sources
+from compactlab.lab.replaying import replay
+from compactlab.lab.stats import percent
+from compactlab.lab.workers import Progress
+
+DEFAULT_MIN_KEPT = 0.9
+TOKEN_SLACK = 0.05
+
+
+class Baseline(BaseModel):
+    """It holds digests and counts, and none of a conversation's text, so it can be committed."""
+
+    version: Literal[1]
+    passed: dict[str, bool]
+    """By the digest of a probe and its model."""
+    tokens: dict[str, int]
+    """By the digest of a conversation and its model, the sum over its requests."""
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate(json.loads(path.read_bytes()))
+        except OSError as error:
+            raise InputError(f"Cannot read the baseline {path}: {error.strerror}.") from None
+        except (ValidationError, ValueError, RecursionError):
+            raise InputError(
+                f"{path} is not a baseline that this release wrote. Make one with --save-baseline."
+            ) from None
+
+
+@dataclass(repr=False)
+class GateResult(Result):
+    grid: GridResult
+    failures: list[str]
+    regressed: list[Answer]
+    """The misses behind the failures."""
+    peak_tokens: int
+    mean_tokens: float
+    baseline: Baseline
+    notes: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    def headline(self) -> str:
+        return "Passed." if self.passed else "Failed: " + " ".join(self.failures)
+
+    def overview(self) -> list[Row]:
+        return self.grid.overview()
+
+    def rows(self) -> list[Row]:
+        return [
+            {
+                "fact": question.probe.answers[0],
+                "cause": CAUSES[answer.verdict],
+                "conversation": self.grid.titles[question.conversation],
+                "message": None if question.probe.source is None else question.probe.source + 1,
+                "source": question.probe.origin,
+                "model": answer.model,
+                "question": question.probe.question,
+            }
+            for answer in self.regressed
+            for question in [self.grid.questions[answer.question]]
+        ]
+
+
+def check(
+    grid: Grid,
+    *,
+    min_kept: float | None = None,
+    max_tokens: int | None = None,
+    baseline: Baseline | None = None,
+    sources: Collection[ProbeOrigin] = (),
+    caller: Caller | None = None,
+    progress: Progress | None = None,
+) -> GateResult:
+    """Judges the grid's one policy. Where it cannot judge, it raises."""
+    caller = caller or Caller()
+    result = run_grid(replace(grid, controls=False), caller, progress)
+    if result.errors:
+        why, _ = result.errors.most_common(1)[0]
+        raise CompactlabError(f"Cannot judge: {result.errors.total():,} probes were not scored. {why}")
+    gated = goal_sources(Counter(question.probe.origin for question in result.questions), sources)
+    if not gated:
+        raise InputError(NO_PROBES)
+    ((name, policy),) = result.policies.items()
+    traces = replay(grid.conversations, policy, grid.named_models, caller, progress).traces
+    sizes = [turn.tokens for trace in traces for turn in trace.turns]
+    keys = [_key(result, answer) for answer in result.answers]
+    now = Baseline(
+        version=1,
+        passed={key: answer.verdict == "right" for key, answer in zip(keys, result.answers, strict=True)},
+        tokens={_digest(trace.digest, trace.model): sum(turn.tokens for turn in trace.turns) for trace in traces},
+    )
+    gate = GateResult(result, [], [], max(sizes), fmean(sizes), now, [])
+    if min_kept is None and max_tokens is None and baseline is None:
+        min_kept = DEFAULT_MIN_KEPT
+    for model in result.models:
+        for source in gated:
+            rate = result.share(name, model, source).rate or 0
+            if min_kept is not None and rate < min_kept - 1e-9:
+                on = "" if model == NO_MODEL else f" on {model}"
+                gate.failures.append(f"{SOURCES[source]}: {percent(rate)} kept{on}, below {min_kept * 100:g}%.")
+                gate.regressed += [answer for answer in result.cell(name, model, source) if answer.verdict in CAUSES]
+    if max_tokens is not None and gate.peak_tokens > max_tokens:
+        gate.failures.append(f"The largest request has {gate.peak_tokens:,} tokens, above {max_tokens:,}.")
+    if baseline:
+        _compare(gate, baseline, dict(zip(keys, result.answers, strict=True)), sources or SOURCES)
+    return gate
+
+
+def _compare(gate: GateResult, before: Baseline, answers: dict[str, Answer], sources: Collection[ProbeOrigin]) -> None:
+    now = gate.baseline
+    if before.passed.keys().isdisjoint(now.passed):
+        raise InputError("The baseline shares no probe with this run: it is of other conversations or models.")
+    if gone := len(before.passed.keys() - now.passed.keys()):
+        gate.notes.append(f"{gone:,} of the baseline's {len(before.passed):,} probes are not in this run.")
+    lost = [
+        answer
+        for key, answer in answers.items()
+        if before.passed.get(key)
+        and not now.passed[key]
+        and gate.grid.questions[answer.question].probe.origin in sources
+    ]
+    if lost:
+        gate.failures.append(f"{len(lost):,} that the baseline kept {'is' if len(lost) == 1 else 'are'} now lost.")
+        gate.regressed = list({id(answer): answer for answer in lost + gate.regressed}.values())
+    shared = before.tokens.keys() & now.tokens.keys()
+    earlier, later = (sum(run.tokens[key] for key in shared) for run in (before, now))
+    if earlier and later > earlier * (1 + TOKEN_SLACK):
+        gate.failures.append(f"Tokens are {later / earlier - 1:.0%} above the baseline.")
+
+
+def _key(result: GridResult, answer: Answer) -> str:
+    question = result.questions[answer.question]
+    probe = question.probe
+    asked = probe.question if probe.origin in ("user", "model") else probe.answers
+    return _digest(result.digests[question.conversation], probe.origin, probe.upto, asked, answer.model)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]

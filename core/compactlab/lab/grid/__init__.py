@@ -1,0 +1,1 @@
+"""Policies × answering models over conversations."""

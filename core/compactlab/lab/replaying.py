@@ -1,0 +1,179 @@
+"""A policy run turn by turn, as production would run it: tokens, lost facts and cost."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import accumulate
+from statistics import fmean
+
+from compactlab.engine.compactor import Compactor
+from compactlab.engine.conversation import Conversation, ProbeOrigin
+from compactlab.engine.policy import Policy
+from compactlab.errors import InputError
+from compactlab.lab.calling import Caller, Model, ReplyCache
+from compactlab.lab.contexts import Walk, calls_a_model, request_points
+from compactlab.lab.display import Result, Row, distinct
+from compactlab.lab.estimate import Estimate, Rehearsal
+from compactlab.lab.ledger import Ledger, Turn
+from compactlab.lab.naming import describe, titles
+from compactlab.lab.presence import Presence
+from compactlab.lab.probes import collect
+from compactlab.lab.workers import Progress
+from compactlab.models.calls import Endpoint
+from compactlab.text import counted, dollars
+
+ANY_MODEL = "No model"
+
+
+@dataclass(frozen=True)
+class FactLife:
+    """Turns count requests, from 1."""
+
+    value: str
+    source: ProbeOrigin
+    said: int
+    """The first turn that could hold it."""
+    gaps: list[tuple[int, int]]
+    """The first and last turn of each stretch in which the context lacked it."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One conversation on one model."""
+
+    title: str
+    digest: str
+    model: str
+    exact: bool
+    turns: list[Turn]
+    facts: list[FactLife]
+
+    def cumulative(self, full: bool = False) -> list[float] | None:
+        costs = [turn.full_cost if full else turn.cost for turn in self.turns]
+        return None if None in costs else list(accumulate(cost or 0.0 for cost in costs))
+
+    @property
+    def pays_from(self) -> int | None:
+        """The turn from which the running total stays below that of sending everything. Unpriced, it is in tokens."""
+        ours, full = self.cumulative(), self.cumulative(full=True)
+        if ours is None or full is None:
+            ours = list(accumulate(float(turn.tokens) for turn in self.turns))
+            full = list(accumulate(float(turn.full_tokens) for turn in self.turns))
+        behind = max((at for at in range(len(ours)) if ours[at] >= full[at] - 1e-12), default=-1)
+        return behind + 2 if behind + 1 < len(ours) else None
+
+
+@dataclass(repr=False)
+class ReplayResult(Result):
+    policy: Policy
+    traces: list[Trace]
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(trace.model for trace in self.traces))
+
+    def per_thousand(self, model: str, full: bool = False) -> float | None:
+        """Dollars for 1,000 conversations like these."""
+        totals = [trace.cumulative(full) for trace in self.traces if trace.model == model]
+        return None if None in totals else 1000 * fmean(total[-1] for total in totals if total)
+
+    def headline(self) -> str:
+        count = counted(len(self.traces) // len(self.models), "conversation")
+        return f"{describe(self.policy).capitalize()}, turn by turn on {count}, against sending everything."
+
+    def overview(self) -> list[Row]:
+        rows = []
+        for model in self.models:
+            traces = [trace for trace in self.traces if trace.model == model]
+            turns, mark = [turn for trace in traces for turn in trace.turns], "" if traces[0].exact else "≈ "
+            ours, full = self.per_thousand(model), self.per_thousand(model, full=True)
+            paying = sorted(turn for trace in traces if (turn := trace.pays_from))
+            pays = f"turn {paying[len(paying) // 2]}" if paying else "never"
+            pays += f", in {len(paying)} of {len(traces)}" if paying and len(traces) > 1 else ""
+            rows.append(
+                {
+                    "Model": model,
+                    "Mean tokens": f"{mark}{fmean(turn.tokens for turn in turns):,.0f}",
+                    "Tokens in full": f"{mark}{fmean(turn.full_tokens for turn in turns):,.0f}",
+                    "Per 1,000 conversations": dollars(ours and round(ours, 2 if ours > 0.1 else 4)),
+                    "Cost in full": dollars(full and round(full, 2 if full > 0.1 else 4)),
+                    "Change": f"{ours / full - 1:+.0%}" if ours is not None and full else "–",
+                    "Pays from": pays + (" (in tokens)" if ours is None and paying else ""),
+                }
+            )
+        return rows
+
+    def rows(self) -> list[Row]:
+        return [
+            {"conversation": trace.title, "model": trace.model, "turn": number, **asdict(turn)}
+            | {"lost": " | ".join(fact.value for fact in trace.facts if any(number == gap[0] for gap in fact.gaps))}
+            for trace in self.traces
+            for number, turn in enumerate(trace.turns, 1)
+        ]
+
+
+def replay(
+    conversations: Sequence[Conversation],
+    policy: Policy,
+    models: Sequence[str | Endpoint | Model] = (),
+    caller: Caller | None = None,
+    progress: Progress | None = None,
+) -> ReplayResult:
+    """The logged replies are reused, so only a model summarizer is called. `models` give tokenizers and prices."""
+    caller, given = caller or Caller(), list(map(Model.of, models))
+    caller.learn(given)
+    labels = distinct([model.label for model in given]) or [ANY_MODEL]
+    jobs = [
+        (conversation, title, model, label)
+        for conversation, title in zip(conversations, titles(conversations), strict=True)
+        if request_points(conversation)
+        for model, label in zip(given or [None], labels, strict=True)
+    ]
+    if not jobs:
+        raise InputError("There is nothing to replay: no conversation holds a user's message.")
+    traces = []
+    for done, (conversation, title, model, label) in enumerate(jobs):
+        probes = collect(conversation, ("user", "model", "guard")).usable
+        probes = list({probe.answers[0]: probe for probe in reversed(probes) if probe.source is not None}.values())
+        presence, ledger = Presence(probes), Ledger(policy, conversation, model, caller.cost)
+        held: list[list[bool]] = [[] for _ in probes]
+        for point, context in Walk(Compactor(policy, caller), conversation, model=model and model.endpoint).turns():
+            if progress:
+                progress((done + point / len(conversation.messages)) / len(jobs), f"Replaying {title}")
+            ledger.add(point, context)
+            said = [number for number, probe in enumerate(probes) if (probe.source or 0) < point]
+            for number, present in zip(said, presence.held(context, said), strict=True):
+                held[number].append(present)
+        lives = [_life(p.answers[0], p.origin, h, len(ledger.turns)) for p, h in zip(probes, held, strict=True) if h]
+        traces.append(
+            Trace(
+                title,
+                conversation.digest,
+                label,
+                context.tokens.exact,
+                ledger.turns,
+                sorted(lives, key=lambda f: f.said),
+            )
+        )
+    return ReplayResult(policy, traces)
+
+
+def estimate_replay(
+    conversations: Sequence[Conversation],
+    policy: Policy,
+    models: Sequence[Model] = (),
+    cache: ReplyCache | None = None,
+    priced: Sequence[Model] = (),
+) -> Estimate:
+    rehearsal = Rehearsal(cache, priced)
+    if calls_a_model(policy):
+        replay(conversations, policy, models, rehearsal)
+    return rehearsal.estimate
+
+
+def _life(value: str, source: ProbeOrigin, held: list[bool], turns: int) -> FactLife:
+    said = turns - len(held) + 1
+    gaps: list[tuple[int, int]] = []
+    for turn, present in enumerate(held, said):
+        if not present:
+            gaps.append((gaps.pop()[0] if gaps and gaps[-1][1] == turn - 1 else turn, turn))
+    return FactLife(value, source, said, gaps)

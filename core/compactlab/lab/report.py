@@ -1,0 +1,106 @@
+"""A result as one HTML file that needs no network, and is allowed none."""
+
+from collections.abc import Iterator
+
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from compactlab.engine.policy import Policy
+from compactlab.lab import figures
+from compactlab.lab.display import Result, table_html
+from compactlab.lab.grid.result import CAUSES, FULL, VERDICTS, WINDOW, GridResult
+from compactlab.lab.probes import SOURCES
+from compactlab.lab.replaying import ReplayResult
+from compactlab.lab.search.result import SearchResult
+from compactlab.palette import CHART_CONFIG
+from compactlab.text import escape, shorten
+
+_MOST_MISSES, _MOST_TRACES = 200, 10
+_NO_NETWORK = (
+    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
+)
+_STYLE = """
+:root { color-scheme: light dark; }
+body { max-width: 68rem; margin: 2.5rem auto; padding: 0 1.5rem; font: 15px/1.55 system-ui, sans-serif; }
+h1 { font-size: 1.7rem; overflow-wrap: anywhere; } h2 { margin-top: 2.2rem; font-size: 1.2rem; }
+h3 { font-size: 1rem; } .lead { font-size: 1.1rem; } summary { cursor: pointer; }
+table { width: 100%; margin: 0.8rem 0; border-collapse: collapse; font-size: 0.9rem; }
+th, td { padding: 0.35rem 0.6rem; text-align: left; vertical-align: top; border-bottom: 1px solid #8b93a744; }
+td { overflow-wrap: break-word; max-width: 22rem; } pre { padding: 0.8rem; white-space: pre-wrap; background: #8b93a71a; }
+footer { margin-top: 3rem; opacity: 0.65; }
+"""
+
+
+def report(result: Result, title: str = "") -> str:
+    heading = escape(title or "compactlab report")
+    details: Iterator[str] = iter(())
+    if isinstance(result, GridResult):
+        details = _grid(result)
+    elif isinstance(result, ReplayResult):
+        details = _replay(result)
+    elif isinstance(result, SearchResult):
+        details = _search(result)
+    return (
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{heading}</title>'
+        f'<meta http-equiv="Content-Security-Policy" content="{_NO_NETWORK}">'
+        f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style><script>{get_plotlyjs()}</script>'
+        f'</head><body><h1>{heading}</h1><p class="lead">{escape(result.headline())}</p>{"".join(details)}'
+        "<footer>Made with compactlab. ≈ marks an estimated token count.</footer></body></html>"
+    )
+
+
+def _grid(result: GridResult) -> Iterator[str]:
+    yield table_html(result.overview())
+    yield from (f"<p>{escape(note)}</p>" for note in result.notes())
+    for source in result.sources:
+        yield f"<h2>{SOURCES[source]}</h2>{_chart(figures.heat_map(result, source))}{table_html(result.causes(source))}"
+        yield table_html(result.differences(source))
+    misses = [answer for answer in result.answers if answer.verdict in CAUSES and answer.policy not in (FULL, WINDOW)]
+    rows = [
+        {
+            "Conversation": result.titles[question.conversation],
+            "Question": shorten(question.probe.question, 200),
+            "Accepted": " | ".join(question.probe.answers),
+            "Policy": answer.policy,
+            "Model": answer.model,
+            "Answer": shorten(answer.text, 300),
+            "Cause": VERDICTS[answer.verdict],
+        }
+        for answer in misses[:_MOST_MISSES]
+        for question in [result.questions[answer.question]]
+    ]
+    if rows:
+        yield f"<h2>Misses</h2><details><summary>{len(rows):,} of {len(misses):,}</summary>{table_html(rows)}</details>"
+    yield "<h2>Policies</h2>" + "".join(_policy(name, policy) for name, policy in result.policies.items())
+
+
+def _replay(result: ReplayResult) -> Iterator[str]:
+    yield table_html(result.overview())
+    yield "<p>Costs include replies, summary calls and the discount of a prompt cache that stays warm.</p>"
+    for trace in result.traces[:_MOST_TRACES]:
+        yield f"<h2>{escape(trace.title)} · {escape(trace.model)}</h2>"
+        charts = figures.tokens_chart(trace), figures.cost_chart(trace), figures.losses_chart(trace)
+        yield from (_chart(chart) for chart in charts if chart)
+    if len(result.traces) > _MOST_TRACES:
+        yield f"<p>These are the first {_MOST_TRACES} of {len(result.traces):,}. The CSV export holds them all.</p>"
+    yield _policy("The policy", result.policy)
+
+
+def _search(result: SearchResult) -> Iterator[str]:
+    yield from (f"<p>{escape(note)}</p>" for note in result.notes())
+    yield _chart(figures.pareto_chart(result))
+    yield f"<h2>Run turn by turn</h2>{table_html(result.overview())}"
+    yield f"<h2>The Pareto front</h2>{table_html(result.table(result.front))}"
+    if result.recommended:
+        yield _policy("The recommended policy", result.recommended)
+
+
+def _policy(name: str, policy: Policy) -> str:
+    return f"<details><summary>{escape(name)}</summary><pre>{escape(policy.dumps())}</pre></details>"
+
+
+def _chart(figure: go.Figure) -> str:
+    # One grey that reads on light and on dark.
+    figure.update_layout(template="none", font={"color": "#7d859a", "family": "system-ui, sans-serif", "size": 13})
+    figure.update_layout(hoverlabel={"bgcolor": "#fff", "font_color": "#1d2130"})
+    return str(figure.to_html(full_html=False, include_plotlyjs=False, config=CHART_CONFIG))
