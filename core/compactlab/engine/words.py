@@ -3,6 +3,7 @@
 import math
 import re
 import threading
+from itertools import chain
 
 import Stemmer
 
@@ -35,13 +36,13 @@ _IRREGULAR = dict(
 )
 
 _WORD = re.compile(rf"[^\W_{HAN}]+")
-_WORD_OR_HAN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+")
+_ASCII_SIGNS = "".join(sign if sign.isalnum() else " " for sign in map(chr, range(128)))
 _HAS_HAN = re.compile(f"[{HAN}]")
 # These are rare in print, which says nothing of their worth in a chat.
 _CHATTER = re.compile(
     r"h+m+|u+[hm]+|o+[fhp]+s?|a+[hw]+|(?:ha)+h?|ugh|wow|whoa|phew|hey|hi|hello|bye|goodbye|yep|yup|nope|nah|alright|sure|"
     r"great|perfect|awesome|excellent|wonderful|fantastic|lovely|glad|congrat\w+|sorry|apologi\w+|appreciate\w*|noted|"
-    r"\w{3,}(?:fully|tely|ally|inly|stly|ably|usly)|哈+|客气|不客气|抱歉|不好意思|再见|感谢"
+    r"\w{4,}(?:fully|tely|ally|inly|stly|ably|usly)|really|actually|哈+|客气|不客气|抱歉|不好意思|再见|感谢"
 )
 _per_thread = threading.local()
 
@@ -66,21 +67,36 @@ STEMS = TextCache(_stem)
 
 def words_of(text: str) -> list[str]:
     """In lower case, with Chinese divided into words."""
-    if not has_han(text):
-        return _WORD.findall(text.lower())
+    if text.isascii():
+        return text.lower().translate(_ASCII_SIGNS).split()
+    return as_words(chinese_pieces(text)) if has_han(text) else _WORD.findall(text.lower())
+
+
+def chinese_pieces(text: str) -> list[str]:
+    """The words and signs of a Chinese text. Joined, they are the text."""
     import rjieba
 
-    runs = _WORD_OR_HAN.findall(text.lower())
-    return [word for run in runs for word in (rjieba.cut(run, False) if has_han(run) else (run,))]
+    return rjieba.cut(text, False)
+
+
+_WORDS_IN_PIECE = TextCache(lambda piece: (piece,) if has_han(piece) else tuple(_WORD.findall(piece.lower())))
+
+
+def as_words(pieces: list[str]) -> list[str]:
+    return list(chain.from_iterable(map(_WORDS_IN_PIECE.__getitem__, pieces)))
 
 
 def stems_of(text: str) -> list[str]:
     return list(filter(None, map(STEMS.__getitem__, words_of(text))))
 
 
+def is_chatter(word: str) -> bool:
+    return _CHATTER.fullmatch(word) is not None
+
+
 def _rarity(word: str) -> float:
     """A tokenizer learns common words first, so a word's ids say how common it is, with no word list to ship."""
-    if _CHATTER.fullmatch(word):
+    if is_chatter(word):
         return 0.0
     han = has_han(word)
     ids = encoder("o200k_base")(word if han else " " + word)

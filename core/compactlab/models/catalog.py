@@ -62,7 +62,7 @@ def price_table() -> dict[str, dict[str, Any]]:
 @lru_cache(maxsize=1024)
 def model_info(name: str) -> ModelInfo:
     entry, lowered = _entry(name), name.lower()
-    family = next((family for family, pattern in _FAMILIES if pattern.search(lowered)), "other")
+    family: Family = next((family for family, pattern in _FAMILIES if pattern.search(lowered)), "other")
     return ModelInfo(
         name=name,
         family=family,

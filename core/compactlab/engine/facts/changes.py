@@ -8,7 +8,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
+from compactlab.caching import TextCache
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.notes import Note
 from compactlab.engine.facts.values import Kind, Value
@@ -23,7 +25,7 @@ _CONTACTS: dict[Kind, re.Pattern[str]] = {
     "phone": re.compile(r"(?i)phone|number|电话|手机|号码"),
     "email": re.compile(r"(?i)e-?mail|邮箱"),
 }
-_SETTINGS = ("date", "time", "amount", "quantity", "identifier")
+_SETTINGS: tuple[Kind, ...] = ("date", "time", "amount", "quantity", "identifier")
 _OWNED = re.compile(
     r"(?i)\b(?:my|your)\s(?:\w+\s){0,2}(?:address|phone|number|e-?mail)|\bi live\b|\b(?:ship|deliver|send|sent\b|mail\b)"
     r"|on file|(?:\b|_)(?:order|parcel|package|account|customer|user)|收货|收件|[寄送发][到至往]|我住|[我您]的|我家|联系(?:电话|方式)|订单"
@@ -60,22 +62,24 @@ class Changes:
     """Each mention of a value that no longer holds, with the mention that replaced it."""
     current: dict[tuple[Kind, str], Mention] = field(default_factory=dict)
     """By kind and purpose, the contact details in force after a change."""
+    held: list[Mention] = field(default_factory=list)
+    """The contact details in force, changed or not."""
 
 
-def find_changes(notes: Sequence[Note]) -> Changes:
+def find_changes(notes: Sequence[Note], since: int = 0) -> Changes:
     mentions: dict[Kind, list[Mention]] = defaultdict(list)
     for index, note in enumerate(notes):
         for value in note.clause.values:
             mentions[value.kind].append((index, value))
     changes = Changes()
     for kind in _CONTACTS:
-        _follow_contacts(notes, kind, mentions[kind], changes)
+        _follow_contacts(notes, kind, mentions[kind], changes, since)
     for setting in _SETTINGS:
-        _follow_settings(notes, mentions[setting], changes)  # type: ignore[index]
+        _follow_settings(notes, mentions[setting], changes, since)
     return changes
 
 
-def _follow_contacts(notes: Sequence[Note], kind: Kind, mentions: list[Mention], changes: Changes) -> None:
+def _follow_contacts(notes: Sequence[Note], kind: Kind, mentions: list[Mention], changes: Changes, since: int) -> None:
     holders: dict[str, Mention] = {}
     replaced: dict[str, str] = {}
     for mention in mentions:
@@ -95,22 +99,29 @@ def _follow_contacts(notes: Sequence[Note], kind: Kind, mentions: list[Mention],
         if _same(holder[1], value) or not (announced or restated) or _other_order(notes, holder[0], index):
             continue
         holders[purpose] = changes.current[kind, purpose] = mention
-        replaced[_bare(holder[1])] = purpose
+        if note.position >= since:
+            replaced[_bare(holder[1])] = purpose
+    changes.held += holders.values()
     for index, value in mentions:
         note = notes[index]
-        purpose_of = (purpose for old, purpose in reversed(replaced.items()) if _overlap(old, _bare(value)))
         if any(_same(holder[1], value) for holder in holders.values()):
             continue
-        if (found := replaced.get(_bare(value), next(purpose_of, None) if len(replaced) < 100 else None)) is not None:
+        if (found := _purpose_of(_bare(value), replaced)) is not None:
             changes.outdated[index, value] = holders[found]
         elif "" in holders and _is_old(note, value):
             changes.outdated[index, value] = changes.current[kind, ""] = holders[""]
 
 
-def _follow_settings(notes: Sequence[Note], mentions: list[Mention], changes: Changes) -> None:
+def _purpose_of(bare: str, replaced: dict[str, str]) -> str | None:
+    if bare in replaced:
+        return replaced[bare]
+    return next((replaced[old] for old in islice(reversed(replaced), _LOOK_BACK) if _overlap(old, bare)), None)
+
+
+def _follow_settings(notes: Sequence[Note], mentions: list[Mention], changes: Changes, since: int) -> None:
     for number, (index, value) in enumerate(mentions):
         note = notes[index]
-        if not note.clause.cues & Cue.CHANGE or note.role not in ("user", "assistant") or not _is_new(note, value):
+        if not note.clause.cues & Cue.CHANGE or note.position < since or note.record >= 0 or not _is_new(note, value):
             continue
         offered = note.role == "assistant" and not note.clause.cues & Cue.DONE
         if (
@@ -230,14 +241,16 @@ def _other_order(notes: Sequence[Note], first: int, second: int) -> bool:
     return bool(ids[0] and ids[1]) and ids[0].isdisjoint(ids[1])
 
 
+_WITHOUT_STREET_WORDS = TextCache(lambda text: _STREET_WORDS.sub("", normalize(text)))
+
+
 def _bare(value: Value) -> str:
-    text = normalize(value.text)
-    return _STREET_WORDS.sub("", text) if value.kind in ("address", "phone") else text
+    return _WITHOUT_STREET_WORDS[value.text] if value.kind in ("address", "phone") else normalize(value.text)
 
 
 def _overlap(first: str, second: str) -> bool:
     """One is the other with its start or its end left off, but not through the middle of a number."""
-    short, long = sorted((first, second), key=len)
+    short, long = (first, second) if len(first) <= len(second) else (second, first)
     at = long.find(short)
     return at >= 0 and not (at and long[at - 1].isdigit() and short[0].isdigit() and not long.isdigit())
 

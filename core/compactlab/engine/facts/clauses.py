@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compactlab.caching import TextCache
+from compactlab.engine.facts.chinese_names import find_chinese_names
 from compactlab.engine.facts.cues import Cue, find_cues
 from compactlab.engine.facts.names import find_names
-from compactlab.engine.facts.values import Value, blanked, find_spans
+from compactlab.engine.facts.values import Span, Value, blanked, find_spans
 from compactlab.engine.instructions import without_instructions
 from compactlab.engine.wording import HAN
-from compactlab.engine.words import FUNCTION_WORDS, has_han, words_of
+from compactlab.engine.words import FUNCTION_WORDS, as_words, chinese_pieces, has_han, words_of
 
 
 class Clause(NamedTuple):
@@ -26,14 +27,20 @@ class Clause(NamedTuple):
 
 
 _MAX_SENTENCE = 400
+_MAX_FIELD_NAME = 32
+_NOT_ONLY_CHINESE = re.compile(r"[A-Z《「“\"`]")
+_IS_CONTENT = TextCache(lambda word: word not in FUNCTION_WORDS and not word[0].isdigit())
+# Each branch starts on a sign, which lets the search skip everything else.
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[ap]\.m\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs|Mt)\.)(?<!\b(?:Mrs|Apt|Ave|Ste|e\.g|i\.e)\.)\s+"
-    rf"|(?<=[。！？；])|(?<=[{HAN}][!?;])|(?<=\b[ap]\.m\.)\s(?=[A-Z])|(?<=\bNo\.)\s(?=\D)"
+    r"[.!?;。！？；](?:(?<=[。！？；])|(?<=[!?])\s"
+    rf"|(?<=[{HAN}][!?;])"
+    r"|(?<=\.)(?<!\b[A-Z]\.)(?<!\b[ap]\.m\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs|Mt)\.)(?<!\b(?:Mrs|Apt|Ave|Ste|e\.g|i\.e)\.)\s"
+    r"|(?<=\b[ap]\.m\.)\s(?=[A-Z])|(?<=\bNo\.)\s(?=\D))"
 )
 _LIST_MARK = re.compile(r"(\s*)(#{1,6}\s|[-*•]\s|\d{1,2}[.)、](?:\s|(?=[^\d\x00-\x7f])))?")
-_EMPHASIS = re.compile(r"\*\*|\0")
 _ENGLISH_BREAK = re.compile(
-    r";\s|,?\s(?:and|but|so)\s(?=(?:it|its|I|they|you|we|there|the\s\w+\s(?:is|was|will))\b)|,\s(?=(?:is that|right\?|do you|would you|can you|please))"
+    r" (?:(?<=; )|(?:and|but|so) (?=(?:it|its|I|they|you|we|there|the \w+ (?:is|was|will))\b)"
+    r"|(?<=, )(?=is that|right\?|do you|would you|can you|please))"
 )
 _CHINESE_BREAK = re.compile(r"，(?![^()（）]{0,20}[)）])")
 # A condition or a contrast changes the meaning of the rest of its sentence.
@@ -48,7 +55,7 @@ def _read(text: str) -> tuple[Clause, ...]:
     for line in without_instructions(text, "").splitlines():
         mark = _LIST_MARK.match(line)
         assert mark
-        line = " ".join(_EMPHASIS.sub("", line[mark.end() :]).split())
+        line = " ".join(line[mark.end() :].replace("**", "").replace("\0", "").split())
         if not line:
             continue
         depth = _depth(*mark.groups())
@@ -56,7 +63,7 @@ def _read(text: str) -> tuple[Clause, ...]:
             headings.pop()
         first = len(clauses)
         for sentence in _sentences(line):
-            _add_sentence(sentence, headings[-1][1] if headings else None, clauses, label=bool(mark[2]))
+            _add_sentence(sentence, headings[-1][1] if headings else None, clauses, listed=bool(mark[2]))
         # List items lean on the line that introduces them.
         if len(clauses) > first and (mark[2] or line[-1] in ":："):
             headings.append((depth, first if mark[2] else len(clauses) - 1))
@@ -70,47 +77,63 @@ def _depth(indent: str, mark: str | None) -> int:
 
 
 def _sentences(line: str) -> Iterator[str]:
-    for sentence in _SENTENCE_END.split(line):
-        start = 0
-        while len(sentence) - start > _MAX_SENTENCE:
+    start = 0
+    for end in (*(match.end() for match in _SENTENCE_END.finditer(line)), len(line)):
+        while end - start > _MAX_SENTENCE:
             stop = start + _MAX_SENTENCE
-            stop = max(sentence.rfind(sign, start + _MAX_SENTENCE // 2, stop) for sign in " ，、,") + 1 or stop
-            yield sentence[start:stop]
+            stop = max(line.rfind(sign, start + _MAX_SENTENCE // 2, stop) for sign in " ，、,") + 1 or stop
+            yield line[start:stop]
             start = stop
-        if sentence[start:].strip():
-            yield sentence[start:].strip()
+        if sentence := line[start:end].strip():
+            yield sentence
+        start = end
 
 
-def _add_sentence(sentence: str, parent: int | None, clauses: list[Clause], label: bool) -> None:
-    first = len(clauses)
-    for text in _split(sentence):
-        words = words_of(text)
-        spans = find_spans(text, words)
-        rest = blanked(text, spans)
-        # In "Total Price: $20" the capitals mark a field, not a name.
-        field = rest.find(": ") + 1 or (len(rest) if rest.endswith(":") else 0) if label else 0
-        spans = sorted(spans + [span for span in find_names(rest) if span[0] >= field or field > 30])
-        values = tuple([Value(kind, text[start:stop]) for start, stop, kind in spans])
-        content = tuple([word for word in words if word not in FUNCTION_WORDS and not word[0].isdigit()])
-        cues = find_cues(text, words)
-        # The later part of a sentence often leaves out the subject that the earlier gave.
-        goes_on = len(clauses) > first and not any(kind == "name" for _, _, kind in spans)
-        if goes_on and has_han(text) and (clauses[-1].values or not values):
+def _add_sentence(sentence: str, parent: int | None, clauses: list[Clause], listed: bool) -> None:
+    first, chinese = len(clauses), has_han(sentence)
+    for text in _split(sentence, chinese):
+        words, spans = _read_chinese(text) if chinese else _read_other(text, listed)
+        values = tuple([Value(kind, text[start:stop]) for start, stop, kind in sorted(spans)]) if spans else ()
+        cues = find_cues(text, words, chinese)
+        # The later part of a Chinese sentence often leaves out the subject that the earlier gave.
+        goes_on = chinese and len(clauses) > first and (clauses[-1].values or not values)
+        if goes_on and not (values and any(value.kind == "name" for value in values)):
             cues |= Cue.LEANING
-        clauses.append(Clause(text, values, content, cues, parent))
+        clauses.append(Clause(text, values, tuple(filter(_IS_CONTENT.__getitem__, words)), cues, parent))
 
 
-def _split(sentence: str) -> list[str]:
-    chinese = has_han(sentence)
-    pieces = [piece for piece in (_CHINESE_BREAK if chinese else _ENGLISH_BREAK).split(sentence) if piece.strip()]
+def _read_other(text: str, listed: bool) -> tuple[list[str], list[Span]]:
+    words = words_of(text)
+    spans = find_spans(text, words, False)
+    rest = blanked(text, spans)
+    names = find_names(rest)
+    # In a list's "Total Price: $20" the capitals mark a field, not a name.
+    if listed and (field := f"{rest} ".find(": ", 0, _MAX_FIELD_NAME)) > 0:
+        names = [span for span in names if span[0] > field]
+    return words, spans + names
+
+
+def _read_chinese(text: str) -> tuple[list[str], list[Span]]:
+    spans = find_spans(text, [], True)
+    rest = blanked(text, spans)
+    pieces = chinese_pieces(rest)
+    names = find_chinese_names(rest, pieces)
+    if _NOT_ONLY_CHINESE.search(rest):
+        names += find_names(blanked(rest, names), opens=False)
+    return as_words(pieces), spans + names
+
+
+def _split(sentence: str, chinese: bool) -> list[str]:
+    pieces = (_CHINESE_BREAK if chinese else _ENGLISH_BREAK).split(sentence)
     if len(pieces) == 1 or _BINDING.search(sentence):
         return [sentence]
+    pieces = [stripped for piece in pieces if (stripped := piece.strip(" ,;"))]
     if not chinese:
         return pieces
     clauses: list[str] = []
     for piece in pieces:
         # A short denial, as in "那个地址，不要了", is about the words before it.
-        if clauses and len(piece) <= 6 and find_cues(piece, []) & Cue.NEGATION:
+        if clauses and len(piece) <= 6 and find_cues(piece, [], True) & Cue.NEGATION:
             clauses[-1] += "，" + piece
         else:
             clauses.append(piece)

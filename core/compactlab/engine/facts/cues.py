@@ -2,8 +2,6 @@
 
 import re
 
-from compactlab.engine.words import has_han
-
 
 class Cue:
     """Bit flags. They are plain ints because an IntFlag is twenty times slower to test."""
@@ -70,23 +68,24 @@ _CUES: dict[int, tuple[str, str, str]] = {
     Cue.PERSONAL: ("i my we our me", "", r"我"),
 }
 
-_ENGLISH = [
-    (cue, frozenset(words.split()), re.compile(pattern, re.IGNORECASE).search if pattern else None)
-    for cue, (words, pattern, _) in _CUES.items()
-]
+_CONFIRM = [(cue, re.compile(pattern, re.IGNORECASE).search) for cue, (_, pattern, _) in _CUES.items() if pattern]
+_NEEDS_CONFIRMING = sum(cue for cue, _ in _CONFIRM)
+_HINTS: dict[str, int] = {}
+for _cue, (_words, _, _) in _CUES.items():
+    _HINTS |= {word: _HINTS.get(word, 0) | _cue for word in _words.split()}
 _CHINESE = [(cue, re.compile(pattern).search) for cue, (_, _, pattern) in _CUES.items()]
 _ASKS = re.compile(r"[?？]$|[吗呢][。]?$|多少|哪[里些儿个家]|什么")
 
 
-def find_cues(clause: str, words: list[str]) -> int:
+def find_cues(clause: str, words: list[str], chinese: bool) -> int:
     """A sum of Cue flags."""
-    cues = 0
-    if has_han(clause):
-        for cue, search in _CHINESE:
-            if search(clause):
-                cues |= cue
-        return cues | Cue.QUESTION if _ASKS.search(clause) else cues
-    for cue, needed, confirm in _ENGLISH:
-        if not needed.isdisjoint(words) and (confirm is None or confirm(clause)):
-            cues |= cue
-    return cues | Cue.QUESTION if clause.endswith("?") else cues
+    if chinese:
+        return sum([cue for cue, search in _CHINESE if search(clause)]) | (Cue.QUESTION if _ASKS.search(clause) else 0)
+    cues = Cue.QUESTION if clause.endswith("?") else 0
+    for word in _HINTS.keys() & words:
+        cues |= _HINTS[word]
+    if cues & _NEEDS_CONFIRMING:
+        for cue, confirm in _CONFIRM:
+            if cues & cue and not confirm(clause):
+                cues ^= cue
+    return cues

@@ -1,5 +1,6 @@
 """The clauses of many messages in one list, each linked to the clauses that give it its subject."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +13,13 @@ from compactlab.engine.facts.records import RECORDS
 from compactlab.engine.facts.values import Value
 from compactlab.engine.messages import Message
 from compactlab.engine.policy import RequiredField
-from compactlab.engine.words import RARITY
+from compactlab.engine.words import RARITY, has_han
 from compactlab.errors import InputError
 
 # A name that nobody has used for this many messages is no longer what "it" means.
 _SUBJECT_LIFETIME = 12
 _PATTERN_SECONDS = 0.25
+_DESCRIBES = re.compile(r"The (?:[a-z]+ ){1,2}(?:is|was|are|name)\b|(?i:its?|their) (?!is a\b)|[它他]家?的?|周边|附近")
 
 
 @dataclass(slots=True)
@@ -138,9 +140,13 @@ class _Talk:
         if question is not None and self._notes[question].role == note.role:
             question = None
         needs = (question,) if bare and question is not None and self._notes[question].clause.words else ()
+        if names and self._subject is not None and _DESCRIBES.match(clause.text) and note.role != "user":
+            # "The venue is in Soho" names a place, but is about the show.
+            self._listed = index if is_list(clause.text, names) or has_han(clause.text) else self._listed
+            return (self._subject,)
         if names:
             self._named.append(index)
-            if len(names) > 1 and is_list(clause.text, names):
+            if is_list(clause.text, names):
                 self._listed = index
             else:
                 self._subject = index
@@ -173,5 +179,7 @@ def _says_something(clause: Clause) -> bool:
 
 
 def is_list(text: str, names: list[str]) -> bool:
+    if len(names) < 2:
+        return False
     between = text.partition(names[-2])[2].partition(names[-1])[0]
     return between.strip(" ,、") in ("", "or", "and", "和", "与", "或", "或者", "还有", "以及")

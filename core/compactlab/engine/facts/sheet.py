@@ -55,11 +55,12 @@ class Fact:
 
 
 class Sheet:
-    def __init__(self, messages: Sequence[Message], fields: Sequence[RequiredField] = ()) -> None:
+    def __init__(self, messages: Sequence[Message], fields: Sequence[RequiredField] = (), since: int = 0) -> None:
+        """Only messages from position `since` on may change a value."""
         self.messages = messages
         self.notes = read_notes(messages)
         self.required = find_required(messages, fields)
-        self.changes = find_changes(self.notes)
+        self.changes = find_changes(self.notes, since)
         self.words = sum([len(note.clause.words) for note in self.notes])
 
     def replacement(self, mention: Mention) -> Value | None:
@@ -178,7 +179,7 @@ def _weight(value: Value, note: Note) -> float:
     if value.kind == "name" and note.role != "user":
         # Of several things offered together, most are never mentioned again.
         names = [other.text for other in note.clause.values if other.kind == "name"]
-        return weight * 0.6 if len(names) > 1 and is_list(note.clause.text, names) else weight
+        return weight * 0.6 if is_list(note.clause.text, names) else weight
     return weight
 
 

@@ -4,7 +4,6 @@ import re
 from typing import Literal, NamedTuple
 
 from compactlab.engine.wording import HAN
-from compactlab.engine.words import has_han
 
 Kind = Literal[
     "required",
@@ -144,10 +143,9 @@ _VALUE_WORDS = frozenset(
 )
 
 
-def find_spans(sentence: str, words: list[str]) -> list[Span]:
-    """Where the values are, in order. `words` are the sentence's own, in lower case."""
+def find_spans(sentence: str, words: list[str], chinese: bool) -> list[Span]:
+    """Where the values are. `words` are the sentence's own, in lower case."""
     spans: list[Span] = []
-    chinese = has_han(sentence)
     if _HAS_SIGN(sentence):
         sentence = _take(_SIGNS, sentence, spans)
     if chinese:
@@ -161,7 +159,6 @@ def find_spans(sentence: str, words: list[str]) -> list[Span]:
         sentence = _take(_DIGITS, sentence, spans)
     if not _VALUE_WORDS.isdisjoint(words):
         _take(_WORDS, sentence, spans)
-    spans.sort()
     return spans
 
 

@@ -8,6 +8,7 @@ from compactlab.engine.condense import condense_result
 from compactlab.engine.facts.clauses import PROSE
 from compactlab.engine.frame import Frame
 from compactlab.engine.recall.lexical import Scores
+from compactlab.engine.summary.outdated import outdated_at
 from compactlab.engine.words import stems_of
 
 # No one message takes more than this share of the room; a longer one gives its best passages.
@@ -34,6 +35,9 @@ def quote(frame: Frame, scores: Scores, room: int) -> tuple[str, list[int]]:
             misses += 1
         if left < _LEAST_QUOTE or misses > _MOST_MISSES:
             break
+    for position, changes in outdated_at(frame, len(scores), chosen).items():
+        line = chosen[position]
+        chosen[position] += "".join(wording.changed_to.format(old, new) for old, new in changes.items() if old in line)
     # The question's first word may cost a token more after the heading than on its own.
     while chosen and meter.text(text := _render(frame, chosen)) >= room:
         chosen.popitem()
@@ -42,7 +46,6 @@ def quote(frame: Frame, scores: Scores, room: int) -> tuple[str, list[int]]:
 
 def _candidates(frame: Frame, scores: Scores, largest: int) -> Iterator[tuple[int, str]]:
     meter, wording = frame.meter, frame.wording
-    changed = frame.sheet(len(frame.history)).outdated_by_position
     for position in map(int, np.argsort(-scores, kind="stable")):
         if scores[position] <= 0:
             return
@@ -50,9 +53,8 @@ def _candidates(frame: Frame, scores: Scores, largest: int) -> Iterator[tuple[in
         text = message.full_text.strip()
         if meter.text(text) > largest:
             text = _best_passages(frame, text, largest)
-        notes = (wording.changed_to.format(old, new) for old, new in changed.get(position, {}).items() if old in text)
         if text:
-            yield position, wording.speaker(message) + wording.colon + text.replace("\n", "\n ") + "".join(notes)
+            yield position, wording.speaker(message) + wording.colon + text.replace("\n", "\n ")
 
 
 def _best_passages(frame: Frame, text: str, tokens: int) -> str:

@@ -147,7 +147,13 @@ def standing_lines(sheet: Sheet, wording: Wording, said: Haystack | None = None)
         for label, values in sheet.required_values.items()
         if said is None or values[-1] not in said
     ]
+    return [*lines, *current_lines(sheet, wording)]
+
+
+def current_lines(sheet: Sheet, wording: Wording) -> dict[str, str]:
+    """The lines that state the contact details in force after a change, each with its value."""
+    lines = {}
     for (kind, purpose), (_, value) in sheet.changes.current.items():
         what = f"{purpose} {wording.kinds[kind]}" if purpose.isascii() else purpose + wording.kinds[kind]
-        lines.append(wording.current.format(what.strip()) + wording.colon + value.text)
+        lines[wording.current.format(what.strip()) + wording.colon + value.text] = value.text
     return lines

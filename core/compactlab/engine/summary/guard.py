@@ -8,8 +8,8 @@ from compactlab.engine.facts.sheet import EXACT_KINDS, Sheet
 from compactlab.engine.frame import Frame
 from compactlab.engine.matching import Haystack, normalize
 from compactlab.engine.summary.extract import Extract, standing_lines
+from compactlab.engine.summary.outdated import marked
 from compactlab.engine.tokens import Meter
-from compactlab.engine.wording import Wording
 from compactlab.errors import InputError
 
 # The share of the summary that a model is asked to fill, and keeps even where more facts are missing than fit.
@@ -32,7 +32,7 @@ def guard(frame: Frame, cut: int, text: str, tokens: int, by: str) -> Written:
     sheet, meter, wording = frame.sheet(cut), frame.meter, frame.wording
     checking = frame.policy.fact_guard
     invented = _invented(sheet, text) if checking else ()
-    whole = _with_outdated_marked(sheet, text, wording) if checking else text
+    whole = marked(text, (fact.text for fact in sheet.facts if fact.replaced_by), wording) if checking else text
     flagged = [wording.invented + ", ".join(invented[:_MOST_FLAGGED])] if invented else []
 
     def appendix(body: str, room: int) -> str:
@@ -79,17 +79,6 @@ def _trimmed(text: str, tokens: int, meter: Meter) -> str:
     head = meter.head(text, tokens)
     sentences = _BOUNDARY.match(head)
     return (sentences[0] if sentences else re.sub(r"[!-~]{1,80}$", "", head)).strip()
-
-
-def _with_outdated_marked(sheet: Sheet, text: str, wording: Wording) -> str:
-    outdated = sorted((fact.text for fact in sheet.facts if fact.replaced_by), key=len, reverse=True)
-    # A bare number may stand for anything in the model's own words.
-    outdated = [value for value in outdated if len(value) > 3 and value.lower() in text.lower()]
-    if not outdated:
-        return text
-    values = "|".join(map(re.escape, outdated))
-    pattern = rf"(?i)(?<![0-9a-z])(?>{values})(?![0-9a-z]|[.,]\d|{re.escape(wording.outdated)})"
-    return re.sub(pattern, lambda found: found[0] + wording.outdated, text)
 
 
 def _invented(sheet: Sheet, text: str) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from compactlab.engine.context import Outcome, Status, SummaryCall
 from compactlab.engine.frame import Frame, Layout, Turn
 from compactlab.engine.state import Memory
 from compactlab.engine.steps import Steps
+from compactlab.engine.summary.outdated import as_of_now
 from compactlab.engine.summary.sizing import size, wrapper_tokens
 from compactlab.engine.summary.triggers import REST_ROUNDS, optional_trigger, rounds_since
 from compactlab.engine.summary.writing import shorter_summary, write_summary
@@ -93,7 +94,10 @@ def _layout(frame: Frame, memory: Memory | None, turns: list[Turn], status: Stat
         return Layout(Outcome(status, reason), turns)
     room = frame.budget.history - frame.pending_tokens - wrapper_tokens(frame) - sum(turn.tokens for turn in turns)
     room = min(room, frame.policy.summary_tokens or room)
-    summary = memory.summary if frame.meter.text(memory.summary) <= room else shorter_summary(frame, memory, room)
+    summary = as_of_now(frame, memory.covered, memory.summary) if memory.covered else ""
+    if frame.meter.text(summary) > room:
+        marks = max(frame.meter.text(summary) - frame.meter.text(memory.summary), 0)
+        summary = as_of_now(frame, memory.covered, shorter_summary(frame, memory, room - marks))
     return Layout(Outcome(status, reason), turns, summary, memory.covered, memory.to_state())
 
 

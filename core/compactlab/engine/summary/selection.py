@@ -94,6 +94,11 @@ def best_first(
         if not any(weight for item, weight in worths[index].items() if item not in covered):
             continue
         gain = sum([weight for item, weight in said.items() if item not in covered])
+        # A note is tokenized only once it would be the best even at its shortest.
+        least = sum([_least_cost(notes[member]) for member in group])
+        if heap and gain / least < -heap[0][0] * 0.98 and len(group) == 1:
+            heapq.heappush(heap, (-gain / least, index))
+            continue
         density = gain / sum(map(cost, group))
         for member in group[1:]:
             dependents.setdefault(member, []).append(index)
@@ -115,6 +120,11 @@ def best_first(
         yield group
 
 
+def _least_cost(note: Note) -> float:
+    clause = note.clause
+    return 2.5 + 0.8 * len(clause.words) + sum([1 + len(value.text) / 6 for value in clause.values])
+
+
 def _about(sheet: Sheet, focus: str) -> set[int]:
     stems = set(stems_of(focus))
     if not stems:
@@ -133,5 +143,5 @@ def sheet_guesses(sheet: Sheet) -> list[tuple[float, int]]:
                 worth += weights[value.text.lower()] * 1.2
             if clause.cues & (Cue.PREFERENCE | Cue.PROMISE | Cue.DONE):
                 worth += 1.2
-            heap.append((-worth / (len(clause.words) + 2 * len(clause.values) + 2), index))
+            heap.append((-worth / _least_cost(note), index))
     return heap

@@ -13,7 +13,7 @@ _COURTESY = (
 # Openings that only frame the clause. Who speaks is in the line's label.
 _FRAMING = (
     r"(?:can|could|would|will) you(?! like| prefer)|help me(?: to)?|(?:i|we)(?:['’]d| would)(?: also)? (?:like|love)(?: you)?(?: to)?|"
-    r"(?:i|we)(?: also| just| will)? (?:want|need|wish)(?: you)?(?: to)?|let['’]?s|(?:i|we)(?:['’]m| am|['’]re| are)(?: also)?(?! not)|"
+    r"(?:i|we)(?: also| just| will)? (?:want|need|wish)(?! (?:it|them|that)\b)(?: you)?(?: to)?|let['’]?s|(?:i|we)(?:['’]m| am|['’]re| are)(?: also)?(?! not)|"
     r"(?:i|we)(?:['’]ve| have)?(?: also)? (?:found|got|see)|(?:i|we)(?:['’]ve| have)(?= (?:\w+ed|successfully)\b)|"
     r"(?:how|what) about|there(?:['’]s| is| are)(?: also)?|(?:that|this|it)(?:['’]s| is)(?! not)|it (?=(?:has|costs?|will|leaves)\b)|"
     r"(?:may |can )?i(?:['’]d| would| can)? (?=suggest|recommend)|you (?:might|may|can|could) (?:like|enjoy|try|check out)|"
@@ -26,7 +26,7 @@ _CLOSING = re.compile(
     r"(?i)(?:[\s,]+(?:please|thanks|thank you|for (?:me|you)|is (?:that|this) (?:right|correct|ok|okay)|right(?=\?)|correct(?=\?)))*[\s.!,;:?]*$"
 )
 _FILLER = re.compile(
-    r"\b(?:a|an|[Tt]he|(?:very )?popular|great|wonderful|available(?= (?:at|for|in) )|will be(?= \0)|(?<=cost )you|(?<=costs )you|very|really|just|nice|lovely|quite|please|successfully|some|that is|which is|(?:is |are )?located(?= (?:at|in|on) )|"
+    r"\b(?:a|an|the|The(?! \0)|(?:very )?popular|great|wonderful|available(?= (?:at|for|in) )|will be(?= \0)|(?<=cost )you|(?<=costs )you|very|really|just|nice|lovely|quite|please|successfully|some|that is|which is|(?:is |are )?located(?= (?:at|in|on) )|"
     r"(?:is |will be )?(?:taking|takes) place|(?:is|are)(?= (?:at|on|in|called|available) )|for (?:me|you)) "
 )
 
@@ -96,6 +96,8 @@ def _without_asides(text: str, chinese: bool) -> str:
 
 def _is_aside(text: str) -> bool:
     words = words_of(text)
-    if find_cues(text, words) & (Cue.NEGATION | Cue.CONDITION | Cue.CHANGE | Cue.PREFERENCE | Cue.PROMISE):
+    if find_cues(text, words, has_han(text)) & (
+        Cue.NEGATION | Cue.CONDITION | Cue.CHANGE | Cue.PREFERENCE | Cue.PROMISE
+    ):
         return False
     return all(word in FUNCTION_WORDS or RARITY[word] < _EVERYDAY for word in words)
