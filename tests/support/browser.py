@@ -45,13 +45,13 @@ class App:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
 
-    def start(self, **env):
+    def start(self, seconds=TIMEOUT_SECONDS, **env):
         self.env |= env
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [*self.command, str(self.port)], cwd=self.folder, env=os.environ | self.env, stdout=log, stderr=log
             )
-        deadline = time.monotonic() + TIMEOUT_SECONDS
+        deadline = time.monotonic() + seconds
         while self.process.poll() is None and time.monotonic() < deadline:
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", self.port)) == 0:

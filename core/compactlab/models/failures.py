@@ -46,6 +46,11 @@ def wait_before_retry(error: Exception, endpoint: Endpoint, attempt: int, attemp
     raise ModelError(redact(f"{endpoint.model} {_WORDS[kind]}{tries}.{advice} {_detail(error, kind)}").strip(), kind)
 
 
+def without_detail(error: Exception, model: str) -> ModelError:
+    """For a call made with keys that `redact` does not know."""
+    return ModelError(f"{model} {_WORDS[_kind(error)]}.", _kind(error))
+
+
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     for _ in range(12):
         if error is not None:
