@@ -23,8 +23,16 @@ class Mark:
 
 
 def message_html(
-    message: ChatMessage, *, number: int, anchor: str, tokens: str = "", mark: Mark | None = None, focus: bool = False
+    message: ChatMessage,
+    *,
+    number: int,
+    anchor: str,
+    tokens: str = "",
+    mark: Mark | None = None,
+    focus: bool = False,
+    whole: bool = False,
 ) -> str:
+    """A long text is folded, unless `whole`."""
     read = read_message(message)
     # An image is named and never loaded: its URL is the user's text too.
     role, text = read.role, read._replace(calls=()).full_text
@@ -38,13 +46,13 @@ def message_html(
         f'<b>{escape(_ROLES.get(role, role))}</b><span class="cl-muted">{escape(" · ".join(details))}</span>'
         f"{badge(mark.label, mark.thing) if mark and mark.label else ''}"
         f'<span class="cl-muted cl-tokens">{escape(tokens)}</span></div>'
-        f"{_block('cl-text', text)}"
+        f"{_block('cl-text', text, whole)}"
         f"{''.join(_block('cl-call', _call(call)) for call in read.calls)}</div>"
     )
 
 
-def _block(css_class: str, text: str) -> str:
-    if len(text) <= _OPEN_CHARACTERS:
+def _block(css_class: str, text: str, whole: bool = False) -> str:
+    if len(text) <= (_MAX_CHARACTERS if whole else _OPEN_CHARACTERS):
         return f'<div class="{css_class}">{escape(text)}</div>' if text else ""
     rest = text[_OPEN_CHARACTERS:_MAX_CHARACTERS]
     if len(text) > _MAX_CHARACTERS:

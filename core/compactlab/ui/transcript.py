@@ -34,15 +34,18 @@ def transcript(
     focus: int | None = None,
     show: int | None = None,
     height: int | str | None = 620,
+    whole_from: int | None = None,
+    page_size: int = PAGE_SIZE,
 ) -> None:
     """`mark` takes a message's index, and is asked only about the page that is shown.
 
     The cut line is drawn above the message at index `cut`. The view goes to `focus`, which is outlined, or else to
     `show`, or else to the cut. `height` is the most pixels, or a CSS length. Message n has the anchor `#{key}-{n}`.
+    Long messages are folded, except from the index `whole_from` on.
     """
     target = next((max(0, min(index, len(messages) - 1)) for index in (focus, show, cut) if index is not None), None)
     body = st.container()
-    indexes = _page(len(messages), key, target)
+    indexes = _page(len(messages), key, target, page_size)
     parts = []
     for index in indexes:
         if index == cut:
@@ -55,6 +58,7 @@ def transcript(
                 tokens=token_count(meter.message(messages[index]), meter.exact),
                 mark=mark(index) if mark else None,
                 focus=index == focus,
+                whole=whole_from is not None and index >= whole_from,
             )
         )
     if cut == indexes.stop:
@@ -69,17 +73,17 @@ def transcript(
         body.html(f'<i class="cl-script" data-for="{hash(html)}"></i>{_SCROLL % anchor}', unsafe_allow_javascript=True)
 
 
-def _page(length: int, key: str, target: int | None) -> range:
-    pages, page = -(-length // PAGE_SIZE), 1
+def _page(length: int, key: str, target: int | None, size: int) -> range:
+    pages, page = -(-length // size), 1
     if pages > 1:
         # A new target makes a new widget, which opens on the target's page.
-        first = (target or 0) // PAGE_SIZE + 1
+        first = (target or 0) // size + 1
         with st.container(horizontal=True, vertical_alignment="center"):
             page = st.pagination(pages, default=first, width="stretch", key=f"{key}-page-{pages}-{target}")
             st.caption(
-                f"{(page - 1) * PAGE_SIZE + 1:,}–{min(page * PAGE_SIZE, length):,} of {length:,}", width="content"
+                f"{(page - 1) * size + 1:,}–{min(page * size, length):,} of {length:,}", width="content"
             )
-    return range((page - 1) * PAGE_SIZE, min(page * PAGE_SIZE, length))
+    return range((page - 1) * size, min(page * size, length))
 
 
 def _cut_line(label: str) -> str:

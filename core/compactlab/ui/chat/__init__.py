@@ -1,0 +1,1 @@
+"""The Chat page: recording a conversation under the working policy."""

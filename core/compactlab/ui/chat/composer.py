@@ -1,0 +1,82 @@
+"""The input, and who answers it."""
+
+import streamlit as st
+
+from compactlab.errors import CompactlabError
+from compactlab.ui.chat import turns
+from compactlab.ui.chat.actions import ERROR, button, reported, switch_to
+from compactlab.ui.chat.chat import NO_MODEL, Chat, use_model
+from compactlab.ui.chat.thread import SYSTEM_PROMPT
+from compactlab.ui.errors import show_error
+from compactlab.ui.registry import my_models
+from compactlab.ui.shell import PAGES, has_page
+from compactlab.ui.text import printable, shorten
+
+_INPUT, _MODEL = "chat-input", "chat-model"
+
+
+def composer(chat: Chat) -> None:
+    with st.container(key="cl-chat-composer", gap="xsmall"):
+        with st.container():
+            if error := st.session_state.pop(ERROR, None):
+                show_error(error)
+        field = st.container()
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            _model_picker(chat)
+            role = "user" if chat.model else _speaker(chat)
+            st.space("stretch")
+            button(
+                "Compact",
+                turns.compact,
+                chat,
+                icon=":material/compress:",
+                type="tertiary",
+                disabled=chat.working or not chat.messages,
+            )
+        hint = "Write a message, or /compact" if role == "user" else "Write the assistant's reply, or /compact"
+        field.chat_input(hint, key=_INPUT, on_submit=_submit, args=(chat, role))
+
+
+def _model_picker(chat: Chat) -> None:
+    models = my_models()
+    if not models:
+        if has_page("Models"):
+            st.page_link(PAGES["Models"].file, label="Add a model", icon=":material/add:")
+        return
+    labels = [model.label for model in models.values()]
+    # The browser sends back the option's text, so two equal labels would be one option.
+    names = {name: model.label if labels.count(model.label) == 1 else name for name, model in models.items()}
+    names[NO_MODEL] = "I type both sides"
+    st.session_state[_MODEL] = chat.model.model if chat.model else NO_MODEL
+    st.selectbox(
+        "Model",
+        names,
+        format_func=lambda name: printable(shorten(names[name], 120)),
+        key=_MODEL,
+        on_change=reported()(lambda: use_model(chat.id, st.session_state[_MODEL])),
+        label_visibility="collapsed",
+        width=260 if chat.model else 170,
+    )
+
+
+def _speaker(chat: Chat) -> str:
+    """It alternates by itself, since each message makes a new widget."""
+    return st.segmented_control(
+        "Speak as",
+        ("user", "assistant"),
+        default="assistant" if chat.unanswered else "user",
+        required=True,
+        format_func=str.capitalize,
+        key=f"chat-speaker-{chat.id}-{len(chat.messages)}",
+        label_visibility="collapsed",
+    )
+
+
+def _submit(chat: Chat, role: str) -> None:
+    text = st.session_state[_INPUT] or ""
+    try:
+        if text.strip():
+            switch_to(turns.send(chat, text, role, st.session_state.get(SYSTEM_PROMPT, "")))
+    except CompactlabError as error:
+        # What was typed goes back into the box.
+        st.session_state[ERROR], st.session_state[_INPUT] = str(error), text

@@ -1,0 +1,52 @@
+"""Where a chat stands against its budget. The page draws this, so nothing here can call a model."""
+
+import threading
+from dataclasses import dataclass
+
+from cachetools import LRUCache, cached
+
+from compactlab.engine.budget import Budget
+from compactlab.engine.compactor import Compactor
+from compactlab.engine.context import Context
+from compactlab.engine.policy import Policy
+from compactlab.errors import CompactlabError
+from compactlab.integrations.command import summarizes
+from compactlab.models.calls import Endpoint
+from compactlab.store.values import pack
+from compactlab.ui.chat.chat import Chat
+
+_BOUNDLESS = 10**9
+
+
+@dataclass(frozen=True)
+class Preview:
+    context: Context
+    budget: Budget
+    due: bool = False
+    """The next turn will compact, and `context` is the history as it is until then."""
+    problem: str = ""
+
+
+def _key(chat: Chat) -> tuple[object, ...]:
+    return chat.store.path, chat.id, len(chat.messages), pack(chat.state), chat.policy.dumps(), chat.model
+
+
+@cached(LRUCache(8), key=_key, lock=threading.Lock())
+def preview(chat: Chat) -> Preview:
+    compactor = Compactor(chat.policy.replace(summarizer="builtin", embedding=None))
+    try:
+        context = compactor.build(chat.messages, chat.state, model=chat.model)
+    except CompactlabError as error:
+        return Preview(standing(chat), compactor.build([], model=chat.model).budget, problem=str(error))
+    if summarizes(chat.policy) and context.outcome.status != "skipped":
+        return Preview(standing(chat), context.budget, due=True)
+    return Preview(context, context.budget)
+
+
+def standing(chat: Chat) -> Context:
+    """The stored summary and every later message, whatever the budget."""
+    policy = chat.policy
+    boundless = Policy(history_tokens=_BOUNDLESS, tokenizer=policy.tokenizer, model_limits=policy.model_limits)
+    name = chat.model.model if chat.model else next(iter(policy.target_models), None)
+    model = Endpoint(model=name, context_window=_BOUNDLESS) if name else None
+    return Compactor(boundless).build(chat.messages, chat.state if summarizes(policy) else None, model=model)

@@ -1,0 +1,56 @@
+"""The list of chats, and the ways to begin one."""
+
+import streamlit as st
+
+from compactlab.ui.chat.actions import button, switch_to
+from compactlab.ui.chat.chat import Chat
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.text import counted, plain, shorten
+
+_LISTED = 20
+_OFFERED = 8
+
+
+def sidebar(chat: Chat) -> None:
+    conversations = chat.store.conversations
+    with st.sidebar:
+        button("New chat", switch_to, 0, icon=":material/edit_square:", type="primary", width="stretch")
+        if st.button("Continue a conversation", icon=":material/content_copy:", width="stretch"):
+            _continue(chat)
+        ids, query = conversations.find(recorded=True, limit=_LISTED + 1), ""
+        if len(ids) > _LISTED:
+            query = st.text_input("Find a chat", type="search", live="300ms")
+            ids = conversations.find(query, recorded=True, limit=_LISTED)
+        st.caption(
+            "Recent chats" if ids else "No chat holds those words." if query else "Your chats will be listed here."
+        )
+        with st.container(key="cl-list", gap=None):
+            for entry in conversations.entries(ids):
+                button(
+                    _label(entry.title, entry.length),
+                    switch_to,
+                    entry.id,
+                    key=f"chat-open-{entry.id}",
+                    type="primary" if entry.id == chat.id else "secondary",
+                    width="stretch",
+                )
+
+
+@st.dialog("Continue a conversation")
+@plain_errors()
+def _continue(chat: Chat) -> None:
+    conversations = chat.store.conversations
+    st.caption("You continue a copy. The original stays as it is.")
+    query = st.text_input("Find a conversation", type="search", live="300ms")
+    entries = conversations.entries(conversations.find(query, limit=_OFFERED))
+    if not entries:
+        st.caption("No conversation holds those words." if query else "Nothing is stored yet.")
+    with st.container(key="cl-chat-offers", gap=None):
+        for entry in entries:
+            if st.button(_label(entry.title, entry.length), key=f"chat-copy-{entry.id}", width="stretch"):
+                switch_to(conversations.copy(entry.id))
+                st.rerun()
+
+
+def _label(title: str, length: int) -> str:
+    return f"{plain(shorten(title, 48))}  \n:small[:gray[{counted(length, 'message')}]]"
