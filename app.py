@@ -8,7 +8,7 @@ from compactlab.ui.tune import STYLE
 from compactlab.ui.tune.controls import sidebar
 from compactlab.ui.tune.details import details
 from compactlab.ui.tune.preview import preview_of
-from compactlab.ui.tune.status import status
+from compactlab.ui.tune.status import progress, status
 from compactlab.ui.tune.story import budget_chart, question_picker, scoreboard
 from compactlab.ui.tune.subject import subject_of
 from compactlab.ui.working import working_policy
@@ -29,8 +29,16 @@ if subject is None:
 else:
     with right:
         question_picker(subject)
-    preview = preview_of(subject, policy)
-    scoreboard(preview)
-    status(preview)
-    budget_chart(preview)
-    details(preview)
+    story, running, evidence = st.container(), st.container(), st.container()
+    with running:
+        # Before the preview, so that a job that ends in between still brings a rerun.
+        progress(subject)
+    with st.container(key="cl-busy"), st.spinner("Compacting…"):
+        preview = preview_of(subject, policy)
+        preview.work_out()
+    with story:
+        scoreboard(preview)
+        status(preview)
+    with evidence:
+        budget_chart(preview)
+        details(preview)

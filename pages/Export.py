@@ -13,12 +13,12 @@ policy = working_policy()
 with st.container():
     notice()
 
-left, right = st.columns([3, 2], gap="large")
+left, right = st.columns([13, 7], gap="large")
 with left:
     policy_file(policy)
     st.subheader("Run it", anchor=False)
     for tab, snippet in zip(st.tabs(list(SNIPPETS)), SNIPPETS.values(), strict=True):
-        tab.code(snippet.text, language=snippet.language, wrap_lines=True)
+        tab.code(snippet.text, language=snippet.language)
 with right:
     loader()
     saved_policies(policy)

@@ -70,7 +70,7 @@ def test_a_bad_file_names_the_cause_and_changes_nothing(open_page, content, caus
 
 
 @pytest.mark.parametrize("key", ["summarizer", "embedding"])
-@pytest.mark.parametrize("where", [{"api_base": URL}, {"api_key_env": "TEAM_KEY"}])
+@pytest.mark.parametrize("where", [{"api_base": URL}, {"api_key_env": "TEAM_KEY"}, {"model": f"huggingface/{URL}"}])
 def test_a_url_or_key_variable_waits_for_the_users_consent(open_page, key, where):
     theirs = {"mode": "window", key: {"model": "openai/m", **where}}
     at = upload(open_page("Export"), theirs)

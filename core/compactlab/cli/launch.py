@@ -13,6 +13,7 @@ def launch(port: int | None) -> None:
 
     from streamlit.web.cli import main as streamlit
 
+    threading.Thread(target=_warm_up, daemon=True).start()
     # As flags these also win over STREAMLIT_* variables that were set for some other app.
     flags = [
         "--server.address=127.0.0.1",
@@ -23,3 +24,12 @@ def launch(port: int | None) -> None:
     if port is not None:
         flags.append(f"--server.port={port}")
     streamlit(["run", str(app_folder() / "app.py"), *flags], prog_name="streamlit")
+
+
+def _warm_up() -> None:
+    """Draws a small budget chart while the browser is still loading, which loads all that the first screen needs."""
+    from compactlab import Compactor, Conversation, Policy
+    from compactlab.ui.tune.figure import budget_figure
+
+    messages = [{"role": role, "content": "Hello."} for role in ("user", "assistant") * 2]
+    budget_figure(Policy(), Conversation(messages), Compactor().compact(messages)).to_json()

@@ -14,11 +14,14 @@ _UPLOADS, _WAITING, _USED, _ERROR = "export-uploads", "export-waiting", "export-
 
 
 def destinations(policy: Policy) -> dict[str, Endpoint]:
-    """By title, the settings that name a URL or a key's variable, whether or not the mode uses them now."""
+    """By title, the settings that name a URL or a key's variable, whether or not the mode uses them now.
+
+    litellm also takes a URL inside some providers' model names.
+    """
     return {
         str(Policy.model_fields[key].title): value
         for key, value in policy
-        if isinstance(value, Endpoint) and (value.api_base or value.api_key_env)
+        if isinstance(value, Endpoint) and (value.api_base or value.api_key_env or "://" in value.model)
     }
 
 
@@ -81,10 +84,11 @@ def _ask(policy: Policy, name: str) -> None:
             icon=":material/shield:",
         )
         for title, endpoint in destinations(policy).items():
+            unnamed = "none" if endpoint.api_base else "the provider's usual one"
             lines = {
                 title: endpoint.model,
-                "URL": endpoint.api_base or "the provider's own",
-                "Key sent": f"the value of {endpoint.api_key_env}" if endpoint.api_key_env else "none",
+                "URL": endpoint.api_base or "decided by the model's name",
+                "Key sent": f"the value of {endpoint.api_key_env}" if endpoint.api_key_env else unnamed,
             }
             # In ASCII, so that a look-alike letter, a line break or a change of direction cannot disguise a host.
             shown = (f"{label}: {value.encode('unicode_escape').decode()}" for label, value in lines.items())

@@ -30,7 +30,13 @@ NAMES: dict[Thing, str] = {
 # Past this many times the largest budget, a bar of the whole history is broken off so that the parts stay legible.
 _LONGEST_BEFORE = 3
 _ROW_HEIGHT = 38
-_CAPTIONS = {"tickvals": [-0.62, 0.5], "ticktext": ["Before → after", "The whole window"], "tickangle": 0}
+# A row's position, a start, a length, a colour and the hover text.
+_Bar = tuple[float, float, float, str, str]
+_CAPTIONS = {
+    "tickvals": [-0.55, 0.5],
+    "ticktext": ["Before → after (≈ estimate)", "Whole window, with margin"],
+    "tickangle": 0,
+}
 
 
 def budget_figure(policy: Policy, conversation: Conversation, context: Context, models: Sequence[str] = ()) -> Any:
@@ -44,15 +50,16 @@ def budget_figure(policy: Policy, conversation: Conversation, context: Context, 
     )
 
 
-def draw(rows: Sequence[ModelBudget]) -> Any:
+def draw(rows: Sequence[ModelBudget], *, bare: bool = False) -> Any:
+    """`bare` leaves the legend and the theme to the page, which makes the figure much quicker to draw again."""
     after = max(row.after.total + row.unused + row.reply if row.after else 0 for row in rows)
     before = max(row.before.total for row in rows)
     reach = max(after, min(before, after * _LONGEST_BEFORE or before), 1)
     labels = [_label(row, rows) for row in rows]
     axis = {"fixedrange": True, "automargin": False, "showgrid": False}
     layout = base_layout(
-        height=_ROW_HEIGHT * len(rows) + 58,
-        margin={"l": 16 + 6.5 * max(map(len, labels)), "r": 4, "t": 32, "b": 26},
+        height=_ROW_HEIGHT * len(rows) + (30 if bare else 58),
+        margin={"l": 14 + 6 * max(map(len, labels)), "r": 4, "t": 4 if bare else 32, "b": 26},
         barmode="overlay",
         hovermode="closest",
         legend={"itemclick": False, "itemdoubleclick": False, "y": 1},
@@ -65,13 +72,21 @@ def draw(rows: Sequence[ModelBudget]) -> Any:
             "ticktext": list(map(chart_text, labels)),
         },
     )
-    traces = [_before(rows, reach), *_after(rows), _windows(rows), *_figures(rows, reach)]
+    parts = _after(rows)
+    bars = [_bars(bars, name=NAMES[thing], width=0.44, showlegend=True) for thing, bars in parts.items()]
+    if bare:
+        layout |= {"template": {"layout": {}}, "showlegend": False}
+        bars = [_bars([bar for bars in parts.values() for bar in bars], name="After", width=0.44)]
+    traces = [_before(rows, reach), *bars, _windows(rows), *_figures(rows, reach)]
     # Validating takes longer than all the rest of a rerun. A test validates instead.
     return go.Figure({"data": traces, "layout": layout}, _validate=False)
 
 
-def _bars(parts: Sequence[tuple[float, float, float, str, str]], **more: Any) -> dict[str, Any]:
-    """Each part is a row's position, a start, a length, a colour and its hover text."""
+def legend(rows: Sequence[ModelBudget]) -> list[Thing]:
+    return list(_after(rows))
+
+
+def _bars(parts: Sequence[_Bar], **more: Any) -> dict[str, Any]:
     y, base, x, color, hover = map(list, zip(*parts, strict=True)) if parts else ([],) * 5
     bar = {"type": "bar", "orientation": "h", "y": y, "base": base, "x": x, "hoverinfo": "text", "hovertext": hover}
     return bar | {"marker": {"color": color, "line": {"width": 0}}, "showlegend": False} | more
@@ -96,13 +111,13 @@ def _before(rows: Sequence[ModelBudget], reach: int) -> dict[str, Any]:
     return _bars(parts, name="Before", width=0.18)
 
 
-def _after(rows: Sequence[ModelBudget]) -> Iterator[dict[str, Any]]:
-    parts: dict[Thing, list[tuple[float, float, float, str, str]]] = {thing: [] for thing in NAMES}
+def _after(rows: Sequence[ModelBudget]) -> dict[Thing, list[_Bar]]:
+    parts: dict[Thing, list[_Bar]] = {thing: [] for thing in NAMES}
     for at, row in enumerate(rows):
         for thing, start, tokens in _stack(row.after, headroom=row.unused, reply=row.reply) if row.after else ():
             name = "Headroom in the history budget" if thing == "headroom" else NAMES[thing]
             parts[thing].append((at + 0.12, start, tokens, fill(thing), f"After · {name}: {tokens:,}"))
-    return (_bars(bars, name=NAMES[thing], width=0.44, showlegend=True) for thing, bars in parts.items() if bars)
+    return {thing: bars for thing, bars in parts.items() if bars}
 
 
 def _windows(rows: Sequence[ModelBudget]) -> dict[str, Any]:

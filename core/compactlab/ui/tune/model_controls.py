@@ -44,7 +44,7 @@ def target_models(policy: Policy) -> None:
     known = (name for provider in PROVIDERS for name in provider.models)
     st.multiselect(
         options=list(dict.fromkeys([*my_models(), *known, *policy.target_models])),
-        format_func=printable,
+        format_func=_model_first,
         placeholder="Choose or type a model",
         accept_new_options=True,
         select_all=False,
@@ -55,6 +55,12 @@ def target_models(policy: Policy) -> None:
             lambda names: change_policy(target_models=[name.strip() for name in names if name.strip()]),
         ),
     )
+
+
+def _model_first(name: str) -> str:
+    """A narrow tag cuts the end off, and the provider says least."""
+    provider, slash, model = printable(name).partition("/")
+    return f"{model} ({provider})" if slash else provider
 
 
 def embedding(policy: Policy) -> None:

@@ -24,7 +24,7 @@ from compactlab.ui.tune.summaries import KIND, Plan, Standing, Stored, find_summ
 
 T = TypeVar("T")
 
-_memo: SharedCache[Hashable, Any] = SharedCache(48, lambda _: 1)
+_memo: SharedCache[Hashable, Any] = SharedCache(120, lambda value: 6 if isinstance(value, Preview) else 1)
 # The keys that change how the whole history is counted.
 _COUNTING = {"target_models", "tokenizer", "model_limits", "filter_instructions", "system_precedence"}
 
@@ -57,6 +57,10 @@ class Preview:
             self.context = self.subject.build(self._policy, self.client)
         except CompactlabError as error:
             self.error = str(error)
+
+    def work_out(self) -> None:
+        """Does the slow parts at once. A page that then arrives in one piece is laid out once."""
+        _ = self.before, self.budgets, self.fact_counts, self.answers, self.instructions
 
     @property
     def stands_in(self) -> bool:

@@ -14,13 +14,19 @@ from compactlab.ui.shell import PAGES, has_page
 from compactlab.ui.text import counted, dollars, escape, plain, shorten
 from compactlab.ui.tune.clients import NOT_EMBEDDED, EmbeddingClient
 from compactlab.ui.tune.preview import Preview
+from compactlab.ui.tune.subject import Subject
 from compactlab.ui.tune.summaries import KIND, Plan, changed, start_summary
 
 _EMBEDDING = "tune-embedding"
 
 
+def progress(subject: Subject) -> None:
+    for kind in (KIND, _EMBEDDING):
+        if (job := _job(kind, subject)) and job.running:
+            jobs.watch(job.kind, job.key)
+
+
 def status(preview: Preview) -> None:
-    key = str(preview.subject.entry.id)
     with st.container(key="cl-status", gap="xsmall"):
         if preview.error:
             show_error(preview.error)
@@ -28,10 +34,20 @@ def status(preview: Preview) -> None:
             st.html(_lines(preview))
             if preview.plan and preview.standing != "current":
                 _summarize_button(preview, preview.plan)
-        if preview.plan or (job := jobs.find(KIND, key)) is None or job.running:
-            jobs.watch(KIND, key)
-        if preview.policy.embedding and Policy.applies("embedding", preview.policy.mode):
+        if preview.plan and preview.standing != "current":
+            _last_error(KIND, preview.subject)
+        if preview.policy.embedding and preview.client.lacks_vectors:
             _embed_button(preview, preview.policy.embedding)
+            _last_error(_EMBEDDING, preview.subject)
+
+
+def _job(kind: str, subject: Subject) -> jobs.Job | None:
+    return jobs.find(kind, str(subject.entry.id))
+
+
+def _last_error(kind: str, subject: Subject) -> None:
+    if (job := _job(kind, subject)) and job.error:
+        show_error(job.error)
 
 
 def models_link(label: str) -> None:
@@ -91,7 +107,7 @@ def _summarize_button(preview: Preview, plan: Plan) -> None:
     if preview.policy.summarizer == "current" and model.saved is None:
         models_link(f"Set up {plain(shorten(model.name, 40))}")
         return
-    job, cost = jobs.find(KIND, str(preview.subject.entry.id)), model.cost(plan.usage)
+    job, cost = _job(KIND, preview.subject), model.cost(plan.usage)
     where = f" at {plan.endpoint.api_base}" if plan.endpoint.api_base else ""
     st.button(
         plain(f"Summarize · {_price(cost)}"),
@@ -111,20 +127,19 @@ def _summarize_button(preview: Preview, plan: Plan) -> None:
 def _embed_button(preview: Preview, endpoint: Endpoint) -> None:
     def work(job: jobs.Job) -> None:
         client = EmbeddingClient(preview.subject, job=job)
-        _ = replace(preview, using=client).answers
+        replace(preview, using=client).work_out()
         job.report()
         if client.failure:
             raise client.failure
 
     key, tokens = str(preview.subject.entry.id), preview.before.history
-    job = jobs.watch(_EMBEDDING, key)
-    if preview.client.lacks_vectors and not (job and job.running):
-        cost = resolve(endpoint.model).cost(Usage(tokens, 0))
-        st.button(
-            plain(f"Embed with {shorten(endpoint.model, 40)} · up to {tokens:,} tokens · {_price(cost)}"),
-            key="tune-embed",
-            on_click=plain_errors()(lambda: jobs.start(_EMBEDDING, key, work, text="Embedding…")),
-        )
+    job, cost = _job(_EMBEDDING, preview.subject), resolve(endpoint.model).cost(Usage(tokens, 0))
+    st.button(
+        plain(f"Embed with {shorten(endpoint.model, 40)} · about {tokens:,} tokens · {_price(cost)}"),
+        key="tune-embed",
+        disabled=bool(job and job.running),
+        on_click=plain_errors()(lambda: jobs.start(_EMBEDDING, key, work, text="Embedding…")),
+    )
 
 
 def _price(cost: float | None) -> str:

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from compactlab.ui.palette import CHART_CONFIG, COLORS, Thing
+from compactlab.ui.palette import CHART_CONFIG, COLORS, Thing, fill
 from compactlab.ui.text import counted, escape, printable, shorten
-from compactlab.ui.tune.figure import draw
+from compactlab.ui.tune.figure import NAMES, draw, legend
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.subject import Subject, change_subject
 from compactlab.ui.tune.widgets import bound
@@ -54,10 +54,11 @@ def scoreboard(preview: Preview) -> None:
     ]
     if answers := preview.answers:
         held = sum(present for _, present in answers)
+        each = ", each when asked" * (preview.policy.mode == "hybrid")
         cards.append(
             _card(
                 "Follow-up answers present",
-                f"{held:,} <i>of {len(answers):,}</i>",
+                f"{held:,} <i>of {len(answers):,}{each}</i>",
                 f"{len(answers) - held:,} missing" if held < len(answers) else "None missing",
                 [("kept", held), ("lost", len(answers) - held)],
                 "Whether the context holds the answer to each follow-up question. No model is asked",
@@ -67,16 +68,15 @@ def scoreboard(preview: Preview) -> None:
 
 
 def budget_chart(preview: Preview) -> None:
-    examples = (
-        "" if preview.policy.target_models else "These are examples. Choose target models to fit the context to them. "
-    )
-    with st.container(gap=None):
+    note = "before (thin) and after" + ("" if preview.policy.target_models else ", for example models")
+    keys = "".join(f'<span style="--c:{fill(thing)}">{NAMES[thing]}</span>' for thing in legend(preview.budgets))
+    with st.container(gap="xxsmall"):
         st.html(
-            f'<div class="cl-section"><b>Token budget</b><span class="cl-muted">{examples}≈ is an estimate.</span>'
-            "</div>"
+            f'<div class="cl-section"><b>Token budget</b><span class="cl-muted">{note}</span>'
+            f'<div class="cl-legend">{keys}</div></div>'
         )
         st.plotly_chart(
-            draw(preview.budgets),
+            draw(preview.budgets, bare=True),
             config=CHART_CONFIG,
             key="tune-budget",
             alt="Tokens before and after compaction for each model",

@@ -5,7 +5,7 @@ import streamlit as st
 from compactlab.engine.context import Context, Fate
 from compactlab.engine.tokens import Meter
 from compactlab.ui.text import counted, token_count
-from compactlab.ui.transcript import Mark, transcript
+from compactlab.ui.transcript import PAGE_SIZE, Mark, transcript
 from compactlab.ui.tune.budget import split
 from compactlab.ui.tune.preview import Preview
 
@@ -35,7 +35,14 @@ def side_by_side(preview: Preview, context: Context) -> None:
             *[_MARKS["kept"]] * recent,
             *[Mark(quoting, "question")] * pending,
         ]
-        transcript(context.messages, key="after", meter=_meter(preview), mark=marks.__getitem__)
+        transcript(
+            context.messages,
+            key="after",
+            meter=_meter(preview),
+            mark=marks.__getitem__,
+            whole_from=0 if context.summary else None,
+            page_size=_page_size(len(context.messages)),
+        )
 
 
 def history(preview: Preview, context: Context, *, key: str, focus: int | None = None) -> None:
@@ -50,7 +57,13 @@ def history(preview: Preview, context: Context, *, key: str, focus: int | None =
         cut=next(gone, None),
         cut_label="cut: word for word from here",
         focus=focus,
+        page_size=_page_size(len(fates)),
     )
+
+
+def _page_size(length: int) -> int:
+    """A page is drawn again at every move of a slider, so where there are pages anyway they are short."""
+    return PAGE_SIZE if length <= PAGE_SIZE * 0.7 else PAGE_SIZE // 4
 
 
 def _summary_label(preview: Preview) -> str:
