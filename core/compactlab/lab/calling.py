@@ -101,7 +101,7 @@ class Caller:
 
     def cost(self, request: Request, reply: Reply) -> float | None:
         prices = self.prices(request.endpoint)
-        return prices and prices.cost(usage_of(request, reply))
+        return prices.cost(usage_of(request, reply)) if prices else None
 
     def check_prices(self, endpoints: Iterable[Endpoint]) -> None:
         unknown = sorted({endpoint.model for endpoint in endpoints if not self.prices(endpoint)})

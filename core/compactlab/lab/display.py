@@ -3,13 +3,12 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import TypeAdapter
 
 from compactlab.errors import InputError
-from compactlab.text import escape, printable
+from compactlab.text import dollars, escape, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,13 +53,13 @@ class Result:
         return report(self, title)
 
     def to_json(self) -> dict[str, Any]:
-        return {"version": RESULT_VERSION, **_adapter(type(self)).dump_python(self, mode="json")}
+        return {"version": RESULT_VERSION, **TypeAdapter(type(self)).dump_python(self, mode="json")}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         if saved.get("version") != RESULT_VERSION:
             raise InputError("This run was saved by a newer compactlab. Upgrade to open it.")
-        result: Self = _adapter(cls).validate_python(saved)
+        result: Self = TypeAdapter(cls).validate_python(saved)
         return result
 
     def _repr_html_(self) -> str:
@@ -73,6 +72,10 @@ def table_html(rows: Sequence[Row]) -> str:
     head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
     body = ("".join(f"<td>{escape(str(value))}</td>" for value in row.values()) for row in rows)
     return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(f'<tr>{row}</tr>' for row in body)}</tbody></table>"
+
+
+def rough_dollars(amount: float | None) -> str:
+    return dollars(round(amount, 2) if amount and amount > 0.1 else amount)
 
 
 def distinct(names: Sequence[str]) -> list[str]:
@@ -93,8 +96,3 @@ def _cell(value: Any) -> Any:
         return value
     text = printable(value)
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -23,7 +23,7 @@ VERDICT_THINGS: dict[Verdict, Thing] = {
     "ungraded": "headroom",
 }
 _MODE_COLORS = {"summary": COLORS["summary"], "hybrid": COLORS["recalled"], "window": COLORS["recent"]}
-_MOST_FACTS = 30
+MOST_FACTS = 30
 _FULL_LINE = {"color": COLORS["headroom"], "dash": "dot", "width": 2}
 
 
@@ -115,7 +115,7 @@ def cost_chart(trace: Trace) -> go.Figure | None:
 
 def losses_chart(trace: Trace) -> go.Figure | None:
     """The facts that were ever missing, the user's own first. None where there are none."""
-    lost = sorted((fact for fact in trace.facts if fact.gaps), key=lambda fact: fact.source == "guard")[:_MOST_FACTS]
+    lost = sorted((fact for fact in trace.facts if fact.gaps), key=lambda fact: fact.source == "guard")[:MOST_FACTS]
     if not lost:
         return None
     lost.sort(key=lambda fact: fact.gaps[0])

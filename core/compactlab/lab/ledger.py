@@ -51,7 +51,7 @@ def request_cost(model: Model, tokens: int, reusable: int, output: int) -> float
 
 def full_sizes(policy: Policy, conversation: Conversation, model: Model | None) -> Iterator[tuple[int, int]]:
     """Each request point with the tokens of the whole history there. Each round is counted once."""
-    compactor, messages, endpoint = Compactor(policy), conversation.messages, model and model.endpoint
+    compactor, messages, endpoint = Compactor(policy), conversation.messages, model.endpoint if model else None
     start = settled = 0
     for point in request_points(conversation):
         before = messages[point - 2] if point >= 2 else {}

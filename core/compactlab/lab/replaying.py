@@ -11,7 +11,7 @@ from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.lab.calling import Caller, Model, ReplyCache
 from compactlab.lab.contexts import Walk, calls_a_model, request_points
-from compactlab.lab.display import Result, Row, distinct
+from compactlab.lab.display import Result, Row, distinct, rough_dollars
 from compactlab.lab.estimate import Estimate, Rehearsal
 from compactlab.lab.ledger import Ledger, Turn
 from compactlab.lab.naming import describe, titles
@@ -19,7 +19,7 @@ from compactlab.lab.presence import Presence
 from compactlab.lab.probes import collect
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import Endpoint
-from compactlab.text import counted, dollars
+from compactlab.text import counted
 
 ANY_MODEL = "No model"
 
@@ -94,8 +94,8 @@ class ReplayResult(Result):
                     "Model": model,
                     "Mean tokens": f"{mark}{fmean(turn.tokens for turn in turns):,.0f}",
                     "Tokens in full": f"{mark}{fmean(turn.full_tokens for turn in turns):,.0f}",
-                    "Per 1,000 conversations": dollars(ours and round(ours, 2 if ours > 0.1 else 4)),
-                    "Cost in full": dollars(full and round(full, 2 if full > 0.1 else 4)),
+                    "Per 1,000 conversations": rough_dollars(ours),
+                    "Cost in full": rough_dollars(full),
                     "Change": f"{ours / full - 1:+.0%}" if ours is not None and full else "–",
                     "Pays from": pays + (" (in tokens)" if ours is None and paying else ""),
                 }
@@ -122,11 +122,12 @@ def replay(
     caller, given = caller or Caller(), list(map(Model.of, models))
     caller.learn(given)
     labels = distinct([model.label for model in given]) or [ANY_MODEL]
+    readers: list[Model | None] = [*given] if given else [None]
     jobs = [
         (conversation, title, model, label)
         for conversation, title in zip(conversations, titles(conversations), strict=True)
         if request_points(conversation)
-        for model, label in zip(given or [None], labels, strict=True)
+        for model, label in zip(readers, labels, strict=True)
     ]
     if not jobs:
         raise InputError("There is nothing to replay: no conversation holds a user's message.")
@@ -136,7 +137,9 @@ def replay(
         probes = list({probe.answers[0]: probe for probe in reversed(probes) if probe.source is not None}.values())
         presence, ledger = Presence(probes), Ledger(policy, conversation, model, caller.cost)
         held: list[list[bool]] = [[] for _ in probes]
-        for point, context in Walk(Compactor(policy, caller), conversation, model=model and model.endpoint).turns():
+        for point, context in Walk(
+            Compactor(policy, caller), conversation, model=model.endpoint if model else None
+        ).turns():
             if progress:
                 progress((done + point / len(conversation.messages)) / len(jobs), f"Replaying {title}")
             ledger.add(point, context)
@@ -163,10 +166,11 @@ def estimate_replay(
     models: Sequence[Model] = (),
     cache: ReplyCache | None = None,
     priced: Sequence[Model] = (),
+    progress: Progress | None = None,
 ) -> Estimate:
     rehearsal = Rehearsal(cache, priced)
     if calls_a_model(policy):
-        replay(conversations, policy, models, rehearsal)
+        replay(conversations, policy, models, rehearsal, progress)
     return rehearsal.estimate
 
 

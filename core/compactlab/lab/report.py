@@ -16,9 +16,7 @@ from compactlab.palette import CHART_CONFIG
 from compactlab.text import escape, shorten
 
 _MOST_MISSES, _MOST_TRACES = 200, 10
-_NO_NETWORK = (
-    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:"
-)
+_NO_NETWORK = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 _STYLE = """
 :root { color-scheme: light dark; }
 body { max-width: 68rem; margin: 2.5rem auto; padding: 0 1.5rem; font: 15px/1.55 system-ui, sans-serif; }
@@ -26,7 +24,8 @@ h1 { font-size: 1.7rem; overflow-wrap: anywhere; } h2 { margin-top: 2.2rem; font
 h3 { font-size: 1rem; } .lead { font-size: 1.1rem; } summary { cursor: pointer; }
 table { width: 100%; margin: 0.8rem 0; border-collapse: collapse; font-size: 0.9rem; }
 th, td { padding: 0.35rem 0.6rem; text-align: left; vertical-align: top; border-bottom: 1px solid #8b93a744; }
-td { overflow-wrap: break-word; max-width: 22rem; } pre { padding: 0.8rem; white-space: pre-wrap; background: #8b93a71a; }
+td { overflow-wrap: break-word; max-width: 22rem; }
+pre { padding: 0.8rem; white-space: pre-wrap; background: #8b93a71a; }
 footer { margin-top: 3rem; opacity: 0.65; }
 """
 

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import groupby
@@ -33,11 +33,13 @@ def run_grid(grid: Grid, caller: Caller | None = None, progress: Progress | None
     return _Run(grid, caller or Caller()).run(progress)
 
 
-def estimate_grid(grid: Grid, cache: ReplyCache | None = None, models: tuple[Model, ...] = ()) -> Estimate:
+def estimate_grid(
+    grid: Grid, cache: ReplyCache | None = None, models: Sequence[Model] = (), progress: Progress | None = None
+) -> Estimate:
     """`models` give the prices of summarizers. A judge is taken to read every answer."""
     rehearsal = Rehearsal(cache, models)
     if grid.models or any(map(calls_a_model, grid.named_policies.values())):
-        _Run(grid, rehearsal).run(None)
+        _Run(grid, rehearsal).run(progress)
     return rehearsal.estimate
 
 
@@ -63,12 +65,13 @@ class _Run:
     def run(self, progress: Progress | None) -> GridResult:
         grid, result, caller = self.grid, self.result, self.caller
         total = len(self.questions) * len(result.policies) * len(result.models)
+        readers: list[Model | None] = [*grid.named_models] if grid.models else [None]
         free, waiting = ThreadPoolExecutor(1), ThreadPoolExecutor(caller.concurrency)
         try:
             for _, group in groupby(range(len(self.questions)), lambda number: self.questions[number].conversation):
                 numbers = list(group)
                 for name, policy in result.policies.items():
-                    for model in grid.named_models or [None]:
+                    for model in readers:
                         self._submit(waiting if calls_a_model(policy) else free, self._build, numbers, name, model)
             pause = threading.Event()
             while len(result.answers) < total and self._crash is None:
@@ -95,7 +98,10 @@ class _Run:
         conversation = self.grid.conversations[self.questions[numbers[0]].conversation]
         probes = [self.questions[number].probe for number in numbers]
         compactor = Compactor(self.result.policies[name], self.caller)
-        walk, presence = Walk(compactor, conversation, self.grid.method, model and model.endpoint), Presence(probes)
+        walk, presence = (
+            Walk(compactor, conversation, self.grid.method, model.endpoint if model else None),
+            Presence(probes),
+        )
         moments: dict[Moment, list[int]] = {}
         for place, probe in enumerate(probes):
             moments.setdefault(moment_of(probe, conversation, asked=model is not None), []).append(place)

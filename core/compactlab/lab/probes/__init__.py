@@ -1,7 +1,5 @@
 """The questions that a policy is scored on, from every source."""
 
-_ENOUGH = 20
-
 import random
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence

@@ -6,11 +6,11 @@ from typing import Literal
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
-from compactlab.lab.display import Result, Row
+from compactlab.lab.display import Result, Row, rough_dollars
 from compactlab.lab.naming import describe
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.stats import Share, percent
-from compactlab.text import counted, dollars
+from compactlab.text import counted
 
 Objective = Literal["tokens", "cost"]
 Stage = Literal["screen", "replay", "unseen"]
@@ -77,7 +77,7 @@ class SearchResult(Result):
     def notes(self) -> list[str]:
         """How far the headline can be trusted."""
         choice, unseen = self.choice, counted(len(self.unseen), "conversation")
-        kept = percent(self.confirmation and self.confirmation.kept)
+        kept = percent(self.confirmation.kept if self.confirmation else None)
         checks: dict[Status, str] = {
             "confirmed": f"Confirmed: it keeps {kept} on {unseen} that the search did not see.",
             "raised": f"A cheaper policy fell short on {unseen} that the search did not see, so the budget was raised "
@@ -88,11 +88,11 @@ class SearchResult(Result):
         }
         notes = [checks[self.status], f"The goal applies to each of: {', '.join(SOURCES[s] for s in self.sources)}."]
         if choice.cost is not None and choice.full_cost:
-            costs = f"{dollars(round(choice.cost, 2))} for 1,000 conversations, against {dollars(round(choice.full_cost, 2))}"
+            ours, full = rough_dollars(choice.cost), rough_dollars(choice.full_cost)
             dearer = (
                 " These conversations are too short for it to save money." if choice.cost >= choice.full_cost else ""
             )
-            notes.append(f"On {self.model}, with cache discounts: {costs} in full.{dearer}")
+            notes.append(f"On {self.model}, with cache discounts: {ours} per 1,000 chats, {full} in full.{dearer}")
         if choice.conversations + len(self.unseen) < 10:
             notes.append("With fewer than ten conversations, take this as a first guess.")
         return notes
@@ -107,7 +107,7 @@ class SearchResult(Result):
             {"Policy": describe(point.policy), "Measured": STAGES[point.stage]}
             | {SOURCES[source]: str(point.shares.get(source, Share())) for source in present}
             | {"Mean tokens": f"{point.tokens:,.0f} of {point.full_tokens:,.0f}"}
-            | ({} if point.cost is None else {"Per 1,000": dollars(round(point.cost, 2))})
+            | ({} if point.cost is None else {"Per 1,000": rough_dollars(point.cost)})
             for point in points
         ]
 

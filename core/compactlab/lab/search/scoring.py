@@ -55,7 +55,7 @@ def screen(
     presence, hits = Presence(probes), np.zeros((len(policies), len(SOURCES)), np.int64)
     tokens = np.zeros(len(policies))
     for row, policy in enumerate(policies):
-        walk = Walk(Compactor(policy), conversation, "first", model and model.endpoint)
+        walk = Walk(Compactor(policy), conversation, "first", model.endpoint if model else None)
         ceilings = []
         for moment, numbers in (own if policy.mode == "hybrid" else shared).items():
             try:
@@ -77,7 +77,7 @@ def trial(job: tuple[Conversation, list[Probe] | None], policy: Policy, model: M
     conversation, known = job
     probes = collect(conversation).usable if known is None else known
     by_moment, presence = _by_moment(conversation, probes), Presence(probes)
-    walk = Walk(Compactor(policy), conversation, "turns", model and model.endpoint)
+    walk = Walk(Compactor(policy), conversation, "turns", model.endpoint if model else None)
     ledger, hits = Ledger(policy, conversation, model), np.zeros((1, len(SOURCES)), np.int64)
     try:
         for moment in sorted(by_moment, key=in_order):

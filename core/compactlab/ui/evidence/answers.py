@@ -1,0 +1,83 @@
+"""The answers to one question side by side, and the exact request behind each."""
+
+import json
+
+import streamlit as st
+
+from compactlab.lab.figures import VERDICT_THINGS
+from compactlab.lab.grid.result import NO_MODEL, VERDICTS, Answer, GridResult
+from compactlab.lab.grid.run import READER
+from compactlab.palette import COLORS, badge
+from compactlab.text import dollars, escape, printable, shorten, token_count
+from compactlab.ui.evidence.pieces import section
+from compactlab.ui.message_html import message_html
+
+_MOST_SHOWN = 150
+
+
+def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, str] | None = None) -> None:
+    """`first` is the policy and model whose request is offered first."""
+    probe = result.questions[question].probe
+    if probe.answers:
+        accepted = "".join(badge(shorten(text, 80), "kept") for text in probe.answers)
+        outdated = "".join(badge(shorten(text, 80), "outdated") for text in probe.outdated)
+        outdated = outdated and f'<span class="cl-muted">&ensp;Outdated</span>{outdated}'
+        source = "" if probe.source is None else f'<span class="cl-muted">&ensp;From message {probe.source + 1}</span>'
+        st.html(f'<div class="ev-key"><span class="cl-muted">Accepted</span>{accepted}{outdated}{source}</div>')
+    for model in result.models:
+        if model != NO_MODEL:
+            section(model, "It shows the passage that best matches the question's words." if model == READER else "")
+        cards = (_card(result.answer(policy, model, question)) for policy in result.policies)
+        st.html(f'<div class="ev-answers">{"".join(cards)}</div>')
+    details = st.expander("The exact request", icon=":material/code:", key=f"{key}-request", on_change="rerun")
+    if details.open:
+        with details:
+            _request(result, question, key, first)
+
+
+def _card(answer: Answer) -> str:
+    thing, label = VERDICT_THINGS[answer.verdict], VERDICTS[answer.verdict]
+    figures = [] if answer.tokens is None else [token_count(answer.tokens, answer.exact)]
+    if answer.seconds is not None:
+        figures += ["price unknown" if answer.cost is None else dollars(answer.cost), f"{answer.seconds:.1f} s"]
+    figures += ["graded by the judge"] * answer.judged
+    if answer.model == NO_MODEL and answer.verdict == "right":
+        label = "Kept"
+    nothing = "No passage matches." if answer.model == READER else "The context does not hold the value."
+    text = escape(answer.text) if answer.text else f'<span class="cl-muted">{nothing}</span>'
+    return (
+        f'<div class="ev-answer" style="--c:{COLORS[thing]}"><header><b>{escape(answer.policy)}</b>'
+        f"{'' if answer.verdict == 'ungraded' else badge(label, thing)}</header>"
+        f'<div class="cl-text">{text}</div><footer class="cl-muted">{" · ".join(figures)}</footer></div>'
+    )
+
+
+def _request(result: GridResult, question: int, key: str, first: tuple[str, str] | None) -> None:
+    cells = [(policy, model) for model in result.models for policy in result.policies]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        cell = st.selectbox(
+            "Request",
+            cells,
+            cells.index(first) if first in cells else 0,
+            lambda cell: printable(" → ".join(cell)),
+            key=f"{key}-cell-{first}",
+            label_visibility="collapsed",
+        )
+        messages = result.request(result.answer(*cell, question))
+        st.download_button(
+            "JSON",
+            lambda: json.dumps(messages, ensure_ascii=False, indent=2).encode(errors="backslashreplace"),
+            "request.json",
+            "application/json",
+            key=f"{key}-json",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+    if not messages:
+        st.caption("No request could be built.")
+        return
+    if len(messages) > _MOST_SHOWN:
+        st.caption(f"The last {_MOST_SHOWN} of {len(messages):,} messages. The JSON holds them all.")
+    shown = list(enumerate(messages, 1))[-_MOST_SHOWN:]
+    html = "".join(message_html(message, number=number, anchor=f"{key}-{number}") for number, message in shown)
+    st.html(f'<div class="cl-transcript" tabindex="0" style="max-height:32rem">{html}</div>')

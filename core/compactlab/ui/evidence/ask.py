@@ -1,0 +1,111 @@
+"""The Ask tab: one question to several models, on the compacted and on the full history."""
+
+from functools import lru_cache
+from typing import Any
+
+import streamlit as st
+
+from compactlab.engine.policy import Policy
+from compactlab.lab.contexts import without_models
+from compactlab.lab.grid.result import GridResult
+from compactlab.lab.grid.run import estimate_grid, run_grid
+from compactlab.lab.grid.spec import Grid
+from compactlab.lab.naming import describe
+from compactlab.store import Store, open_store
+from compactlab.store.conversations import Entry
+from compactlab.text import printable
+from compactlab.ui import jobs
+from compactlab.ui.chosen import conversation_of, conversation_picker
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.evidence.answers import side_by_side
+from compactlab.ui.evidence.choosing import lab_models, loaded, model_labels, models_picker
+from compactlab.ui.evidence.paying import Spec, caller_for, estimated
+from compactlab.ui.evidence.pieces import kept, section, steps
+from compactlab.ui.registry import with_limits
+from compactlab.ui.shell import PAGES
+from compactlab.ui.text import plain
+from compactlab.ui.working import working_policy
+
+_KIND = "ask"
+_COMPACTED = "Compacted"
+
+
+def ask_tab() -> None:
+    with st.container(border=True):
+        left, right = st.columns([2, 3], vertical_alignment="bottom")
+        with left:
+            entry = conversation_picker()
+        assert entry is not None
+        with right:
+            question = _question(entry)
+        models = models_picker("Models", "ask-models", True, "None: the built-in reader") if model_labels() else []
+        policy = with_limits(working_policy(), models)
+        spec = {"conversations": [entry.id], "question": question, "models": models, "policy": policy.model_dump()}
+        if models and question:
+            _ask_button(entry, spec)
+    with st.container():
+        job = jobs.watch(_KIND, str(entry.id))
+    stored = open_store().results.get(_KIND, str(entry.id))
+    if question and not models:
+        _show(_read(open_store(), entry, question, without_models(policy).dumps()), None)
+        if not model_labels():
+            st.page_link(PAGES["Models"].file, label="Set up a model to get real answers", icon=PAGES["Models"].icon)
+    elif stored and not (job and job.running):
+        _show(GridResult.from_json(stored), policy)
+    elif not (job and job.running):
+        steps(
+            {
+                "Ask about something early": "An address, a number or a promise that a summary could have lost.",
+                "Each model answers twice": "Once after /compact under the policy on Tune, once from the full history.",
+                "See what it changed": "The answers stand side by side, with tokens, cost and latency.",
+            }
+        )
+
+
+def _question(entry: Entry) -> str:
+    probes = [probe for probe in conversation_of(entry).probes if probe.upto is None]
+    question = st.selectbox(
+        "Follow-up question",
+        list(dict.fromkeys(printable(probe.question) for probe in probes)),
+        0 if probes else None,
+        accept_new_options=True,
+        placeholder="Type a question about something said earlier",
+        help="Choose one, or type your own.",
+        **kept(f"ask-question-{entry.id}"),
+    )
+    return str(question or "").strip()
+
+
+def _grid(spec: Spec) -> Grid:
+    policies = {_COMPACTED: Policy.parse(spec["policy"])}
+    models = lab_models(spec["models"])
+    return Grid(loaded(spec["conversations"]), policies, models, method="compact", question=spec["question"])
+
+
+def _ask_button(entry: Entry, spec: Spec) -> None:
+    def work(job: jobs.Job) -> dict[str, Any]:
+        return run_grid(_grid(spec), caller_for(spec, job), job.report).to_json()
+
+    def start() -> None:
+        jobs.start(_KIND, str(entry.id), work, text="Asking…", conversation=entry.id)
+
+    job = jobs.find(_KIND, str(entry.id))
+    busy = bool(job and job.running)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Ask", type="primary", icon=":material/send:", on_click=plain_errors()(start), disabled=busy)
+        if not busy:
+            estimated(_KIND, spec, lambda s, tell: estimate_grid(_grid(s), open_store().replies, lab_models(), tell))
+
+
+@lru_cache(maxsize=16)
+def _read(store: Store, entry: Entry, question: str, policy: str) -> GridResult:
+    policies = {_COMPACTED: Policy.loads(policy)}
+    return run_grid(Grid([conversation_of(entry)], policies, method="compact", question=question))
+
+
+def _show(result: GridResult, now: Policy | None) -> None:
+    used = result.policies[_COMPACTED]
+    section(result.questions[0].probe.question, f"Compacted: {describe(used)}")
+    if now and now.replace(model_limits={}) != used.replace(model_limits={}):
+        st.caption(plain(f"Out of date: the policy on Tune has changed since. It is now {describe(now)}."))
+    side_by_side(result, 0, "ask")

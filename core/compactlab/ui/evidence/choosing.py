@@ -1,0 +1,71 @@
+"""Choosing the conversations and models of a run, and finding them again from its spec."""
+
+from collections.abc import Iterable, Sequence
+
+import streamlit as st
+
+from compactlab.engine.conversation import Conversation
+from compactlab.engine.policy import Policy
+from compactlab.errors import InputError
+from compactlab.lab.calling import Model
+from compactlab.lab.display import distinct
+from compactlab.lab.probes import sample
+from compactlab.store import open_store
+from compactlab.text import counted, printable, shorten
+from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.registry import my_models, resolve
+
+_LISTED = 300
+_USUAL = 100
+
+
+def conversations_picker(key: str) -> list[int]:
+    """With none chosen, it is the user's own conversations, or the samples until there are some."""
+    conversations = open_store().conversations
+    entries = conversations.entries(conversations.find())
+    own = [entry for entry in entries if not entry.synthetic and not entry.recorded]
+    pool, picked = own or entries, set(st.session_state.get(key, ()))
+    listed = [entry for at, entry in enumerate(entries) if at < _LISTED or entry.id in picked or entry.synthetic]
+    names = dict(zip((e.id for e in listed), distinct([shorten(e.title, 40) for e in listed]), strict=True))
+    everything = f"All {len(pool):,} imported" if own else f"All {counted(len(pool), 'conversation')}"
+    ids = st.multiselect("Conversations", names, format_func=names.__getitem__, placeholder=everything, **kept(key))
+    if ids or len(pool) <= _USUAL:
+        return ids or [entry.id for entry in pool]
+    help = "A random sample of this many, the same every time."
+    most = st.number_input("At most", 1, None, _USUAL, 50, help=help, width=130, **kept(f"{key}-most"))
+    return sample([entry.id for entry in pool], most)
+
+
+def models_picker(label: str, key: str, everyone: bool = False, none: str = "None") -> list[str]:
+    labels = model_labels()
+    default = list(labels) if everyone and key not in st.session_state else None
+    return st.multiselect(
+        label, labels, default, labels.__getitem__, placeholder=none, disabled=not labels, **kept(key)
+    )
+
+
+def model_labels() -> dict[str, str]:
+    """By litellm name."""
+    mine = my_models()
+    return dict(zip(mine, distinct([shorten(model.label, 40) for model in mine.values()]), strict=True))
+
+
+def lab_models(names: Iterable[str] | None = None, called: bool = True) -> list[Model]:
+    """With no names, all of the user's. A model that is only counted and priced need not be set up."""
+    models = list(my_models().values()) if names is None else list(map(resolve, names))
+    if called and (gone := [model.name for model in models if model.saved is None]):
+        raise InputError(f"{gone[0]} is not set up. Add it on the Models page.")
+    return [Model(printable(model.label), model.endpoint, model.prices) for model in models]
+
+
+def with_a_writer(policy: Policy) -> Policy:
+    """For a run in which no model answers. There, `current` is the first target model, at its own URL."""
+    if policy.summarizer != "current":
+        return policy
+    known = [name for name in policy.target_models if name in my_models()]
+    return policy.replace(summarizer=resolve(known[0]).endpoint if known else "builtin")
+
+
+def loaded(ids: Sequence[int]) -> list[Conversation]:
+    conversations = open_store().conversations
+    return [conversations.get(entry.id) for entry in conversations.entries(ids)]

@@ -1,0 +1,170 @@
+"""Setting up a grid, and running it from its spec."""
+
+import streamlit as st
+
+from compactlab.engine.policy import Policy
+from compactlab.lab.calling import CONCURRENCY
+from compactlab.lab.contexts import METHODS, calls_a_model, summarizes
+from compactlab.lab.display import distinct
+from compactlab.lab.grid.result import GridResult
+from compactlab.lab.grid.run import estimate_grid, run_grid
+from compactlab.lab.grid.spec import MOST_ASKED, Grid
+from compactlab.lab.naming import describe
+from compactlab.lab.probes import MOST_FOUND, SOURCES
+from compactlab.store import open_store
+from compactlab.text import counted
+from compactlab.ui import jobs
+from compactlab.ui.evidence import choosing
+from compactlab.ui.evidence.choosing import lab_models
+from compactlab.ui.evidence.paying import Spec, caller_for, cap_controls, estimated
+from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.evidence.runs import Runner
+from compactlab.ui.registry import resolve, with_limits
+from compactlab.ui.working import working_policy
+
+TUNE, FOUND = "Tune's policy", "From Optimize"
+_FOUND_KEY = "optimized_policy"
+
+
+def _grid(spec: Spec) -> Grid:
+    return Grid(
+        choosing.loaded(spec["conversations"]),
+        {name: Policy.parse(settings) for name, settings in spec["policies"].items()},
+        lab_models(spec["models"]),
+        spec["sources"],
+        spec["most"],
+        spec["method"],
+        lab_models([spec["judge"]])[0] if spec["judge"] else None,
+        spec["reply_tokens"],
+    )
+
+
+def _work(spec: Spec, job: jobs.Job) -> GridResult:
+    def show(share: float, text: str) -> None:
+        # Not `job.report`: a cancelled grid keeps the answers that it has.
+        job.fraction, job.text = share, text
+
+    return run_grid(_grid(spec), caller_for(spec, job), show)
+
+
+GRIDS = Runner("grid", GridResult, _work, lambda result: bool(result.errors))
+
+
+def offer(policy: Policy, conversations: list[int]) -> None:
+    """Fills the form in for a check of a policy that Optimize found."""
+    open_store().settings.put(_FOUND_KEY, policy.model_dump())
+    st.session_state["grid-offer"] = {
+        "grid-policies": [FOUND],
+        "grid-conversations": conversations,
+        "grid-models": list(choosing.model_labels()),
+    }
+
+
+def grid_form() -> None:
+    st.session_state.update(st.session_state.pop("grid-offer", {}))
+    offered = _policies()
+    with st.container(border=True):
+        first, second, third = st.columns(3)
+        with first, st.container(horizontal=True):
+            ids = choosing.conversations_picker("grid-conversations")
+        default = None if "grid-policies" in st.session_state else [TUNE]
+        help = "A plain window and the full history are always added, as controls. Save more policies on Export."
+        names = second.multiselect("Policies", offered, default, help=help, **kept("grid-policies"))
+        with third:
+            models = choosing.models_picker("Answering models", "grid-models", none="None: check the contexts, free")
+        policies = {name: with_limits(offered[name], models) for name in names}
+        policies = {name: policy if models else choosing.with_a_writer(policy) for name, policy in policies.items()}
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            start = st.container(width="content")
+            spec, concurrency = _options(bool(models))
+            spec |= {"conversations": ids, "models": models}
+            spec["policies"] = {name: policy.model_dump() for name, policy in policies.items()}
+            limits = _limits(spec, bool(models) or any(map(calls_a_model, policies.values())))
+        about = describe(policies[names[0]]) if len(names) == 1 else f"{len(names)} policies"
+        name = (
+            f"{about} × {counted(len(models), 'model') if models else 'no model'}, {counted(len(ids), 'conversation')}"
+        )
+        start.button(
+            "Run the grid",
+            type="primary",
+            icon=":material/play_arrow:",
+            disabled=limits is None,
+            on_click=lambda: GRIDS.start(name, spec | (limits or {}) | {"concurrency": concurrency}),
+        )
+
+
+def _limits(spec: Spec, paid: bool) -> Spec | None:
+    if GRIDS.busy:
+        return None
+    if not spec["policies"] or not spec["sources"]:
+        st.caption("Choose at least one policy and one source of probes.")
+        return None
+    if not paid:
+        st.caption("No model is called. A probe passes if the context holds its value.")
+        return {}
+    with st.container():
+        estimate = estimated(
+            "grid", spec, lambda s, tell: estimate_grid(_grid(s), open_store().replies, lab_models(), tell)
+        )
+    return cap_controls("grid", estimate)
+
+
+def _options(asking: bool) -> tuple[Spec, int]:
+    with st.popover("Options", icon=":material/tune:"):
+        every = None if "grid-sources" in st.session_state else list(SOURCES)
+        sources = st.pills(
+            "Probes",
+            SOURCES,
+            selection_mode="multi",
+            default=every,
+            format_func=SOURCES.__getitem__,
+            **kept("grid-sources"),
+        )
+        usual = MOST_ASKED if asking else MOST_FOUND
+        most = st.number_input(
+            "Most from each automatic source, in a conversation", 1, 1000, usual, **kept(f"grid-most-{usual}")
+        )
+        method = st.radio(
+            "Compaction", list(METHODS)[:2], format_func=lambda m: METHODS[m].capitalize(), **kept("grid-method")
+        )
+        labels = choosing.model_labels()
+        help = "It grades the answers that do not match an accepted one word for word."
+        judge = st.selectbox(
+            "Judge",
+            labels,
+            None,
+            labels.__getitem__,
+            placeholder="None",
+            help=help,
+            disabled=not asking,
+            **kept("grid-judge"),
+        )
+        left, right = st.columns(2)
+        concurrency = left.number_input(
+            "Calls at once to a provider", 1, 64, CONCURRENCY, disabled=not asking, **kept("grid-concurrency")
+        )
+        reply = right.number_input(
+            "Tokens in an answer", 16, 32_000, 1000, 500, disabled=not asking, **kept("grid-reply")
+        )
+    return {
+        "sources": sources,
+        "most": most,
+        "method": method,
+        "judge": judge if asking else None,
+        "reply_tokens": reply,
+    }, concurrency
+
+
+def _policies() -> dict[str, Policy]:
+    """Tune's policy, the same with each other summarizer, the one from Optimize, and the saved ones."""
+    store, tuned = open_store(), working_policy()
+    offered = [(TUNE, tuned)]
+    if summarizes(tuned):
+        if tuned.summarizer != "builtin":
+            offered.append(("Tune's, built-in summary", tuned.replace(summarizer="builtin")))
+        for name, label in choosing.model_labels().items():
+            offered.append((f"Tune's, summary by {label}", tuned.replace(summarizer=resolve(name).endpoint)))
+    if found := store.settings.get(_FOUND_KEY):
+        offered.append((FOUND, Policy.parse(found)))
+    offered += ((name, policy) for name in store.policies.names() if (policy := store.policies.get(name)))
+    return dict(zip(distinct([name for name, _ in offered]), (policy for _, policy in offered), strict=True))

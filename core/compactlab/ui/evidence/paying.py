@@ -1,0 +1,70 @@
+"""What a run will cost, and the cap on it."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from compactlab.lab.calling import CONCURRENCY, Caller
+from compactlab.lab.estimate import Estimate
+from compactlab.lab.workers import Progress
+from compactlab.store import open_store
+from compactlab.store.values import pack
+from compactlab.ui import jobs
+from compactlab.ui.clients import live_client
+from compactlab.ui.evidence.choosing import lab_models
+from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.text import plain
+
+Spec = dict[str, Any]
+
+_PATIENCE = 1.5
+
+
+def estimated(kind: str, spec: Spec, rehearse: Callable[[Spec, Progress], Estimate]) -> Estimate | None:
+    """Shows the estimate. A large one is worked out in a job, and is None until then."""
+    store, kind = open_store(), f"{kind}-estimate"
+    revisions = [entry.revision for entry in store.conversations.entries(spec["conversations"])]
+    key = hashlib.sha256(pack([spec, revisions, store.replies.count(), repr(lab_models())])).hexdigest()
+    for outdated in jobs.running(kind):
+        if outdated.key != key:
+            outdated.stop.set()
+
+    def work(job: jobs.Job) -> None:
+        job.live = rehearse(spec, lambda share, text: job.report(share))
+
+    job = jobs.find(kind, key)
+    if job is None or job.status == "cancelled":
+        job = jobs.start(kind, key, work, text="Working out the cost…")
+        job.finished.wait(_PATIENCE)
+    seen = jobs.watch(kind, key)
+    estimate: Estimate | None = seen.live if seen and seen.status == "done" else None
+    if estimate:
+        st.markdown(plain(str(estimate)))
+    return estimate
+
+
+def cap_controls(key: str, estimate: Estimate | None) -> Spec | None:
+    """The settings that limit a run, or None while it may not start."""
+    unpriced = estimate.unpriced if estimate else ()
+    help = "The cap cannot count a model with no price. Give it one on the Models page: 0 for a local server."
+    allowed = bool(unpriced) and st.checkbox("Run unpriced models uncapped", help=help, **kept(f"{key}-unpriced"))
+    help = "No call starts if it could take the run's new spending past this."
+    cap = st.number_input("Cap in dollars", 0.0, None, 1.0, 0.5, help=help, width=150, **kept(f"{key}-cap"))
+    if estimate is None or (unpriced and not allowed):
+        return None
+    # With every reply stored, an unpriced model is not called, and need not hold up the run.
+    return {"cap": cap, "allow_unpriced": allowed or not estimate.calls}
+
+
+def caller_for(spec: Spec, job: jobs.Job) -> Caller:
+    return Caller(
+        live_client(),
+        open_store().replies,
+        models=lab_models(),
+        cap=spec.get("cap"),
+        allow_unpriced=spec.get("allow_unpriced", False),
+        concurrency=spec.get("concurrency", CONCURRENCY),
+        stop=job.stop,
+    )

@@ -1,0 +1,126 @@
+"""The Probes tab: the user's own in a table, a model's on request, and those that are found by themselves."""
+
+from functools import lru_cache
+
+import streamlit as st
+
+from compactlab.engine.conversation import Probe
+from compactlab.lab.estimate import Rehearsal
+from compactlab.lab.probes import MOST_FOUND, ProbeSet, collect
+from compactlab.lab.probes.written import model_probes, writing_requests
+from compactlab.store import Store, open_store
+from compactlab.store.conversations import Entry
+from compactlab.text import printable, shorten
+from compactlab.ui import jobs
+from compactlab.ui.chosen import conversation_of, conversation_picker
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.evidence.choosing import lab_models, model_labels
+from compactlab.ui.evidence.paying import caller_for
+from compactlab.ui.evidence.pieces import section, table
+from compactlab.ui.evidence.probe_table import COLUMNS, from_rows, to_row
+from compactlab.ui.text import plain
+
+_KIND = "probes"
+_WRITTEN_TOKENS = 600
+
+
+def probes_tab() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container():
+            entry = conversation_picker()
+        assert entry is not None
+        _writer(entry)
+    with st.container():
+        jobs.watch(_KIND, str(entry.id))
+    section("Your probes", "Separate several answers with |. A row is saved once it has a question and an answer.")
+    _editor(entry)
+    found = _found(open_store(), entry)
+    for probe, why in found.set_aside:
+        st.caption(":orange[:material/warning:] " + plain(f"“{shorten(probe.question)}” {why}"))
+    hindsight, guard = (
+        [probe for probe in found.usable if probe.origin == source] for source in ("hindsight", "guard")
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        section(f"Hindsight · {len(hindsight)}", "Values that a later reply or tool call reused from much earlier.")
+        table([_found_row(probe) | {"Reused in": f"#{(probe.upto or 0) + 1}"} for probe in hindsight])
+        if not hindsight:
+            st.caption("No reply in this conversation reaches that far back.")
+    with right:
+        section(f"Fact guard · {len(guard)}", f"Up to {MOST_FOUND} of the exact values that still hold.")
+        table([_found_row(probe) | {"Replaces": " | ".join(probe.outdated)} for probe in guard])
+
+
+def _editor(entry: Entry) -> None:
+    import pandas as pd
+
+    conversation, key = conversation_of(entry), f"probes-{entry.id}"
+    rows = list(map(to_row, conversation.probes))
+    # The table's edits apply to the rows that it opened with, so those stay until it is drawn anew.
+    opened, saved, revision = st.session_state.get(f"{key}-opened", (None, None, None))
+    if saved != conversation.probes or f"{key}-{revision}" not in st.session_state:
+        opened, revision = rows, entry.revision
+    types = dict.fromkeys(COLUMNS, "string") | {"Message": "Int64"}
+    column = st.column_config
+    edited = st.data_editor(
+        pd.DataFrame(opened, columns=COLUMNS).astype(types),
+        num_rows="dynamic",
+        hide_index=True,
+        key=f"{key}-{revision}",
+        placeholder="",
+        column_config={
+            "Question": column.TextColumn(width="large"),
+            "Outdated": column.TextColumn(help="Answers that were right once."),
+            "Message": column.NumberColumn(
+                help="Where the answer was given. Left empty, it is looked up.", min_value=1
+            ),
+            "Source": column.TextColumn(disabled=True, default="Your probes"),
+        },
+    )
+    current = conversation.probes
+    records = [
+        {str(name): None if pd.isna(cell) else cell for name, cell in row.items()} for row in edited.to_dict("records")
+    ]
+    with plain_errors():
+        if (probes := tuple(from_rows(records, conversation))) != current:
+            open_store().conversations.replace_probes(entry.id, probes)
+            current = probes
+    st.session_state[f"{key}-opened"] = opened, current, revision
+    if current != conversation.probes:
+        st.rerun()
+
+
+def _writer(entry: Entry) -> None:
+    labels = model_labels()
+    help = None if labels else "Set up a model on the Models page first."
+    with st.popover("Have a model write some", icon=":material/auto_awesome:", disabled=not labels, help=help):
+        if not labels:
+            return
+        (model,) = lab_models([st.selectbox("Model", labels, format_func=labels.__getitem__, width=320)])
+        conversation, rehearsal = conversation_of(entry), Rehearsal(open_store().replies, [model])
+        for request in writing_requests(conversation, model.endpoint):
+            rehearsal.count(request, _WRITTEN_TOKENS)
+
+        def work(job: jobs.Job) -> None:
+            written, store = model_probes(conversation, model.endpoint, caller_for({}, job)), open_store()
+            with store.transaction():
+                earlier = store.conversations.get(entry.id).probes
+                asked = {probe.question for probe in earlier}
+                store.conversations.replace_probes(
+                    entry.id, [*earlier, *(p for p in written if p.question not in asked)]
+                )
+
+        def start() -> None:
+            jobs.start(_KIND, str(entry.id), work, text=f"{model.label} is writing probes…")
+
+        st.caption(plain(f"{rehearsal.estimate} They are marked model-labelled and scored apart."))
+        st.button("Write probes", type="primary", on_click=plain_errors()(start))
+
+
+@lru_cache(maxsize=8)
+def _found(store: Store, entry: Entry) -> ProbeSet:
+    return collect(conversation_of(entry))
+
+
+def _found_row(probe: Probe) -> dict[str, str]:
+    return {"Value": printable(probe.answers[0]), "Said in": f"#{(probe.source or 0) + 1}"}

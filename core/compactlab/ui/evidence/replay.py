@@ -1,0 +1,116 @@
+"""The Replay tab: the policy on Tune, turn by turn."""
+
+import streamlit as st
+
+from compactlab.engine.policy import Policy
+from compactlab.lab import figures
+from compactlab.lab.contexts import calls_a_model, without_models
+from compactlab.lab.estimate import Estimate
+from compactlab.lab.naming import describe
+from compactlab.lab.replaying import ReplayResult, estimate_replay, replay
+from compactlab.lab.workers import Progress
+from compactlab.store import open_store
+from compactlab.text import counted, printable
+from compactlab.ui import jobs
+from compactlab.ui.evidence import choosing
+from compactlab.ui.evidence.choosing import lab_models, loaded
+from compactlab.ui.evidence.paying import Spec, caller_for, cap_controls, estimated
+from compactlab.ui.evidence.pieces import chart, kept, section, steps, table
+from compactlab.ui.evidence.pricing import priceable
+from compactlab.ui.evidence.runs import Runner
+from compactlab.ui.registry import my_models, with_limits
+from compactlab.ui.text import plain
+from compactlab.ui.working import working_policy
+
+
+def _work(spec: Spec, job: jobs.Job) -> ReplayResult:
+    models = lab_models(spec["models"], called=False)
+    return replay(
+        loaded(spec["conversations"]), Policy.parse(spec["policy"]), models, caller_for(spec, job), job.report
+    )
+
+
+def _rehearse(spec: Spec, progress: Progress) -> Estimate:
+    conversations, models = loaded(spec["conversations"]), lab_models(spec["models"], called=False)
+    policy = Policy.parse(spec["policy"])
+    return estimate_replay(conversations, policy, models, open_store().replies, lab_models(), progress)
+
+
+REPLAYS = Runner("replay", ReplayResult, _work)
+
+
+def replay_tab() -> None:
+    _form()
+    if opened := REPLAYS.opened():
+        _view(opened[1], f"replay-{opened[0].id}")
+    elif REPLAYS.is_empty():
+        steps(
+            {
+                "Turn by turn": "The policy on Tune builds every request of your logs, as production would have.",
+                "What it loses, and when": "Each compaction is marked, with the turn at which each fact went missing.",
+                "What it really saves": "Summary calls cost money and a cut breaks the prompt cache. Both are counted.",
+            }
+        )
+
+
+def _form() -> None:
+    with st.container(border=True):
+        left, right = st.columns([2, 3], gap="medium")
+        with left, st.container(horizontal=True):
+            ids = choosing.conversations_picker("replay-conversations")
+        labels, usual = priceable()
+        default = None if "replay-models" in st.session_state else usual
+        help = "Their tokenizers, windows and prices are used. They answer nothing."
+        models = right.multiselect(
+            "Price it for", labels, default, labels.__getitem__, help=help, **kept("replay-models")
+        )
+        policy = with_limits(working_policy(), models)
+        if not models or not set(models) <= set(my_models()):
+            policy = choosing.with_a_writer(policy)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            start = st.container(width="content")
+            help = "Off, the built-in summarizer stands in for the policy's, and nothing is called."
+            if calls_a_model(policy) and not st.toggle("Call the summarizer", help=help, **kept("replay-paid")):
+                policy = without_models(policy)
+            spec = {"conversations": ids, "models": models, "policy": policy.model_dump()}
+            limits: Spec | None = None if REPLAYS.busy else {}
+            if not calls_a_model(policy):
+                st.caption(plain(f"{describe(policy).capitalize()}, from Tune. No model is called."))
+            elif not REPLAYS.busy:
+                with st.container():
+                    estimate = estimated("replay", spec, _rehearse)
+                limits = cap_controls("replay", estimate)
+    name = f"{describe(policy).capitalize()}, {counted(len(ids), 'conversation')}"
+    start.button(
+        "Replay",
+        type="primary",
+        icon=":material/replay:",
+        disabled=limits is None,
+        on_click=lambda: REPLAYS.start(name, spec | (limits or {})),
+    )
+
+
+def _view(result: ReplayResult, key: str) -> None:
+    section("Against sending everything", "With replies, summary calls and a prompt cache that stays warm.")
+    table(result.overview())
+    # The longest has the most to show.
+    by_length = sorted(result.traces, key=lambda trace: -trace.turns[-1].full_tokens)
+    left, right = st.columns(2, gap="large")
+    title = left.selectbox("Conversation", dict.fromkeys(t.title for t in by_length), key=f"{key}-conversation")
+    model = right.selectbox("Model", result.models, format_func=printable, key=f"{key}-model")
+    trace = next(trace for trace in result.traces if (trace.title, trace.model) == (title, model))
+    with left:
+        section("Tokens", counted(sum(turn.compacted for turn in trace.turns), "compaction"))
+        chart(figures.tokens_chart(trace), f"{key}-tokens", "Tokens in each request, against the full history")
+    with right:
+        costs = figures.cost_chart(trace)
+        section("Cost", "" if trace.pays_from or not costs else "Compaction does not pay within this conversation.")
+        if costs:
+            chart(costs, f"{key}-cost", "The running cost, against sending everything")
+        else:
+            st.info("A price is unknown. Give it on the Models page, and replay.", icon=":material/sell:")
+    lost = sum(bool(fact.gaps) for fact in trace.facts)
+    more = f" The first {figures.MOST_FACTS} are shown." if lost > figures.MOST_FACTS else ""
+    section("When facts were lost", f"{lost:,} of {counted(len(trace.facts), 'fact')} went missing at some turn.{more}")
+    if losses := figures.losses_chart(trace):
+        chart(losses, f"{key}-losses", "The turns in which each fact was missing from the context")

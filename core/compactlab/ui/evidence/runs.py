@@ -1,0 +1,119 @@
+"""Stored runs: starting, watching, resuming, naming and exporting them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
+
+from compactlab.lab.display import Result
+from compactlab.store import Store, open_store
+from compactlab.store.runs import Run
+from compactlab.text import dollars, file_name, printable, shorten
+from compactlab.ui import jobs
+from compactlab.ui.errors import plain_errors
+from compactlab.ui.evidence.paying import Spec
+from compactlab.ui.text import plain
+
+R = TypeVar("R", bound=Result)
+
+
+@dataclass(frozen=True)
+class Runner(Generic[R]):
+    kind: str
+    result_type: type[R]
+    work: Callable[[Spec, jobs.Job], R]
+    is_partial: Callable[[R], bool] = lambda result: False
+
+    @property
+    def busy(self) -> bool:
+        return bool(jobs.running(self.kind))
+
+    def start(self, name: str, spec: Spec) -> None:
+        with plain_errors():
+            st.session_state[f"{self.kind}-open"] = id = open_store().runs.start(self.kind, name, spec)
+            self._launch(id, spec)
+
+    def opened(self) -> tuple[Run, R] | None:
+        """Draws the bar of runs, and gives the open one if it has a result. `None` too while it is running."""
+        store, key = open_store(), f"{self.kind}-open"
+        runs = {run.id: run for run in store.runs.all(self.kind)}
+        if not runs:
+            return None
+        run = runs.get(st.session_state.get(key, 0)) or next(iter(runs.values()))
+        bar = st.container(horizontal=True, vertical_alignment="center")
+        with st.container():
+            job = jobs.watch(self.kind, str(run.id))
+        running = bool(job and job.running)
+        # The job may have ended since the list was read.
+        run = store.runs.get(run.id) or run
+        result: R | None = None if running else _result(store, run.id, run.status, _attempts.get(run.id), self)
+        with bar:
+            self._picker(runs, run)
+            if not running:
+                self._actions(run, result)
+        if not running and result is None and not (job and job.error):
+            st.info("This run did not finish. Resuming it pays for no reply twice.", icon=":material/pause_circle:")
+        return (run, result) if result else None
+
+    def is_empty(self) -> bool:
+        return not open_store().runs.all(self.kind)
+
+    def _launch(self, id: int, spec: Spec) -> None:
+        runs = open_store().runs
+
+        def work(job: jobs.Job) -> None:
+            try:
+                result = self.work(spec, job)
+            except BaseException:
+                runs.update(id, "cancelled" if job.stop.is_set() else "failed")
+                raise
+            runs.update(id, "cancelled" if job.stop.is_set() else "done", result.to_json())
+            _attempts[id] = object()
+
+        jobs.start(self.kind, str(id), work, text="Starting…")
+
+    def _picker(self, runs: dict[int, Run], run: Run) -> None:
+        key = f"{self.kind}-picker"
+        st.session_state[key] = run.id
+        st.selectbox(
+            "Run",
+            runs,
+            format_func=lambda id: f"#{id} · {_title(runs[id])}",
+            key=key,
+            on_change=lambda: st.session_state.update({f"{self.kind}-open": st.session_state[key]}),
+            label_visibility="collapsed",
+        )
+
+    def _actions(self, run: Run, result: R | None) -> None:
+        runs = open_store().runs
+        if run.spec and (result is None or self.is_partial(result)):
+            cap = run.spec.get("cap")
+            help = "Stored replies are free." + (plain(f" New calls may cost {dollars(cap)}.") if cap else "")
+            resume = plain_errors()(lambda: self._launch(run.id, run.spec))
+            st.button("Resume", icon=":material/play_arrow:", help=help, on_click=resume, disabled=self.busy)
+        if result:
+            download: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
+            html, csv = file_name(run.name, ".html"), file_name(run.name, ".csv")
+            st.download_button("Report", lambda: result.to_html(run.name), html, "text/html", **download)
+            st.download_button("CSV", result.to_csv, csv, "text/csv", **download)
+        with st.popover("Manage", icon=":material/edit:", key=f"{self.kind}-manage-{run.id}"):
+            key = f"{self.kind}-name-{run.id}"
+            rename = plain_errors()(lambda: runs.rename(run.id, st.session_state[key]))
+            st.text_input("Name", printable(run.name), key=key, on_change=rename, width=320)
+            st.button("Delete this run", icon=":material/delete:", on_click=plain_errors()(lambda: runs.delete(run.id)))
+
+
+# A resumed run has a new result under the same id and perhaps the same status.
+_attempts: dict[int, object] = {}
+
+
+@lru_cache(maxsize=4)
+def _result(store: Store, id: int, status: str, attempt: object, runner: Runner[Any]) -> Any:
+    saved = store.runs.result(id)
+    return saved and runner.result_type.from_json(saved)
+
+
+def _title(run: Run) -> str:
+    return f"{printable(shorten(run.name, 80))} · {run.created.astimezone():%b %d, %H:%M}"

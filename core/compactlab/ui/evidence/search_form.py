@@ -1,0 +1,76 @@
+"""Setting up a search, and running it from its spec."""
+
+import streamlit as st
+
+from compactlab.engine.policy import Policy
+from compactlab.lab.probes import SOURCES
+from compactlab.lab.search.result import SearchResult
+from compactlab.lab.search.run import optimize
+from compactlab.lab.search.space import SEARCHED_MODES, search_space
+from compactlab.text import counted
+from compactlab.ui import jobs
+from compactlab.ui.evidence import choosing
+from compactlab.ui.evidence.paying import Spec
+from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.evidence.pricing import priceable
+from compactlab.ui.evidence.runs import Runner
+from compactlab.ui.registry import resolve
+from compactlab.ui.working import working_policy
+
+
+def _work(spec: Spec, job: jobs.Job) -> SearchResult:
+    conversations = choosing.loaded(spec["conversations"])
+    model = choosing.lab_models([spec["model"]], called=False)[0] if spec["model"] else None
+    policies = search_space(conversations, Policy.parse(spec["base"]), spec["modes"]) if conversations else None
+    return optimize(
+        conversations,
+        spec["goal"],
+        policies=policies,
+        sources=spec["sources"],
+        model=model,
+        objective="cost" if model else "tokens",
+        progress=job.report,
+    )
+
+
+SEARCHES = Runner("search", SearchResult, _work)
+
+
+def search_form() -> None:
+    with st.container(border=True):
+        first, second, third = st.columns([4, 3, 3], gap="medium")
+        with first, st.container(horizontal=True):
+            ids = choosing.conversations_picker("search-conversations")
+        goal = second.slider("Facts to keep", 50, 100, 95, format="%d%%", **kept("search-goal"))
+        labels = {name: f"Cost on {label}" for name, label in priceable()[0].items() if resolve(name).prices}
+        labels = {"": "Tokens"} | labels
+        model = third.selectbox("Minimize", labels, format_func=labels.__getitem__, **kept("search-model"))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            start = st.container(width="content")
+            with st.popover("Options", icon=":material/tune:"):
+                modes = st.pills(
+                    "Modes",
+                    SEARCHED_MODES,
+                    selection_mode="multi",
+                    help="With none chosen, all are searched.",
+                    **kept("search-modes"),
+                )
+                help = "With none chosen: all but the fact guard's, which count only where the others are too few."
+                sources = st.pills(
+                    "The goal applies to",
+                    SOURCES,
+                    selection_mode="multi",
+                    format_func=SOURCES.__getitem__,
+                    help=help,
+                    **kept("search-sources"),
+                )
+            st.caption("Free: no model is called.")
+    spec = {"conversations": ids, "goal": goal / 100, "model": model, "sources": sources}
+    spec |= {"modes": modes or SEARCHED_MODES, "base": working_policy().model_dump()}
+    start.button(
+        "Find the best policy",
+        type="primary",
+        icon=":material/auto_graph:",
+        disabled=SEARCHES.busy,
+        on_click=lambda: SEARCHES.start(f"Keep {goal}% of {counted(len(ids), 'conversation')}", spec),
+    )
