@@ -56,3 +56,8 @@ def test_ci_check(messages):
     assert passed.returncode == 0, passed.stderr
     Policy(mode="single_turn").save("policy.json")
     assert shell("CI check").returncode == 1
+
+
+@pytest.mark.parametrize("name", ["Library", "Command line", "LiteLLM proxy", "LangChain"])
+def test_the_manual_shows_the_same_text(name):
+    assert SNIPPETS[name].text in (Path(__file__).parents[2] / "docs" / "shipping.md").read_text(encoding="utf-8")

@@ -1,0 +1,199 @@
+import json
+import re
+import threading
+
+import pytest
+
+from compactlab import Compactor
+from compactlab.engine.conversation import Conversation
+from compactlab.errors import InputError
+from compactlab.models.client import LiteLLMClient
+from compactlab.ui import clients, jobs
+from compactlab.ui.chat import turns
+from compactlab.ui.chat.chat import JOB, load_chat
+from compactlab.ui.chat.log import log_at
+from compactlab.ui.working import change_policy
+from support.standins import MODELS, Fail, Hang, Raw, Say, StandIns
+
+OPENING = ["My order is ZX-48213.", "Noted.", "Ship it to 12 Juniper Street.", "Done.", "Thanks!", "You are welcome."]
+
+
+def alternating(texts):
+    return [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(texts)]
+
+
+def finished(at):
+    for job in jobs.running(JOB):
+        assert job.finished.wait(120)
+    assert not at.run().exception
+    return at
+
+
+def type_in(at, text):
+    return finished(at.chat_input[0].set_value(text).run())
+
+
+def click(at, label):
+    return finished(next(button for button in at.button if button.label == label).click().run())
+
+
+def shown(at):
+    html = " ".join(re.sub(r"<[^>]+>", "", element.proto.body) for element in at.get("html"))
+    alerts = [*at.error, *at.warning, *at.info, *at.success, *at.caption]
+    return f"{html} {' '.join(element.value for element in alerts)}".replace("\\", "")
+
+
+def texts(id):
+    return [message["content"] for message in load_chat(id).messages]
+
+
+@pytest.fixture(autouse=True)
+def no_samples(store):
+    store.settings.put("samples_seeded", True)
+
+
+@pytest.fixture
+def server(store, monkeypatch):
+    monkeypatch.setattr(clients, "LiteLLMClient", lambda: LiteLLMClient(sleep=lambda seconds: None))
+    with StandIns(lambda call: f"I am {call.provider}.") as server:
+        for provider in ("openai", "anthropic"):
+            store.models.add(server.endpoint(provider))
+        yield server
+    assert not server.refusals
+
+
+@pytest.fixture
+def id(store):
+    return store.conversations.start_chat("Order", alternating(OPENING))
+
+
+def test_with_no_model_the_user_types_both_sides_compacts_and_undoes(open_page, store):
+    at = open_page("Chat")
+    at.text_area[0].set_value("Be brief.")
+    assert "not enough to compact" in shown(at.chat_input[0].set_value("/compact").run())
+    assert not store.conversations.count()
+    for text in OPENING[:2]:
+        type_in(at, text)
+    assert "Not enough to compact: 2 of the 4" in shown(type_in(at, "/compact"))
+    for text in OPENING[2:]:
+        type_in(at, text)
+    [id] = store.conversations.find()
+    assert [message["role"] for message in load_chat(id).messages] == ["system", *["user", "assistant"] * 3]
+    type_in(at, "/compact the order")
+    assert "2 messages summarized" in shown(at) and "ZX-48213 · #2" in shown(at) and "Focus: the order" in shown(at)
+    assert "Nothing new" in shown(type_in(at, "/compact"))
+    assert "Nothing is summarized" in shown(click(at, "Undo"))
+    assert store.chats.state(id) is None and texts(id) == ["Be brief.", *OPENING]
+
+
+def test_each_reply_names_its_model_and_logs_the_exact_request(open_page, server, id):
+    at = type_in(open_page("Chat"), "Who are you?")
+    logged = log_at(load_chat(id), 7)
+    assert logged.messages == server.calls[0].body["messages"] and logged.usage and server.calls[0].body["stream"]
+    at.selectbox("chat-model").set_value(MODELS["anthropic"]).run()
+    type_in(at, "And now?")
+    replies = [(message["content"], message["model"]) for message in load_chat(id).messages[7::2]]
+    assert replies == [("I am openai.", MODELS["openai"]), ("I am anthropic.", MODELS["anthropic"])]
+    assert open_page("Chat").selectbox("chat-model").value == MODELS["anthropic"]
+
+
+def test_the_meter_counts_as_the_engine_does_and_calls_no_model(open_page, server, id):
+    chat = load_chat(id)
+    context = Compactor(chat.policy).build(chat.messages, model=chat.model)
+    assert f"{3000 - context.tokens.history:,} tokens left of 3,000" in shown(open_page("Chat"))
+    change_policy(history_tokens=40, mode="hybrid", embedding=server.endpoint())
+    at = open_page("Chat")
+    assert f"{context.tokens.history - 40} tokens over 40" in shown(at) and "The next turn compacts" in shown(at)
+    assert not server.calls
+
+
+def test_a_mode_without_a_summary_says_so_and_logs_what_it_left_out(open_page, server, id, store):
+    at = type_in(open_page("Chat"), "/compact")
+    state = store.chats.state(id)
+    change_policy(mode="last_n", last_n=3)
+    assert "writes no summary, so /compact changes nothing" in shown(type_in(at.run(), "/compact"))
+    assert "Beyond the last 3 messages" in shown(type_in(at, "Where to?"))
+    spans = [(span.start, span.stop, span.fate) for span in log_at(load_chat(id), 7).spans]
+    assert spans == [(0, 4, "dropped"), (4, 6, "kept"), (6, 7, "pending")]
+    assert state and store.chats.state(id) == state
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (Fail(401), "did not accept the key"),
+        (Fail(429), "rate limit"),
+        (Fail(500), "provider's side"),
+        (Fail(400, "context_length_exceeded"), "context window"),
+        (Raw(), "could not be read"),
+        (Say(""), "empty reply"),
+        (Say("A reply that breaks off midway.", broken="cut"), "connection broke"),
+    ],
+)
+def test_a_failed_reply_loses_nothing_and_can_be_retried(open_page, server, id, fault, words):
+    server.reply = fault
+    type_in(open_page("Chat"), "Where to?")
+    at = open_page("Chat")
+    assert words in shown(at) and texts(id) == [*OPENING, "Where to?"]
+    server.reply = "To Juniper Street."
+    assert not click(at, "Retry").error and texts(id)[6:] == ["Where to?", "To Juniper Street."]
+
+
+def test_a_broken_stream_can_be_kept(open_page, server, id):
+    server.reply = Say("A reply that breaks off midway.", broken="early")
+    at = click(type_in(open_page("Chat"), "Where to?"), "Keep what arrived")
+    assert texts(id)[7] and server.reply.text.startswith(texts(id)[7]) and "cut off before its end" in shown(at)
+
+
+def test_a_silent_provider_can_be_cancelled_and_typing_meanwhile_is_not_lost(open_page, server, id):
+    reached = threading.Event()
+    server.reply = lambda call: reached.set() or Hang()
+    at = open_page("Chat").chat_input[0].set_value("Where to?").run()
+    assert reached.wait(120) and texts(id)[6:] == ["Where to?"]
+    at.chat_input[0].set_value("Hello?").run()
+    assert "still at work" in shown(at) and at.chat_input[0].proto.value == "Hello?"
+    assert "You stopped this reply" in shown(click(at, "Cancel")) and texts(id)[6:] == ["Where to?"]
+
+
+def test_a_failing_summarizer_leaves_the_history(open_page, server, id, store):
+    server.reply = Fail(500)
+    assert "history is unchanged" in shown(type_in(open_page("Chat"), "/compact"))
+    assert store.chats.state(id) is None and texts(id) == OPENING
+
+
+def test_an_automatic_compaction_is_stored_and_reported_usage_corrects_the_count(open_page, server, store):
+    id = store.conversations.start_chat("Long", alternating([f"Tell me of road {n}. " * 12 for n in range(30)]))
+    change_policy(history_tokens=1500, summarizer="builtin")
+    at = open_page("Chat").selectbox("chat-model").set_value(MODELS["anthropic"]).run()
+    assert "because the history passed its budget" in shown(type_in(at, "Which road was first?"))
+    assert store.chats.state(id)["summary"] in server.calls[0].text
+    assert store.models.all()[1].reported == log_at(load_chat(id), 31).usage.input_tokens
+
+
+def test_a_message_past_the_window_is_saved_and_explained(open_page, server, id):
+    change_policy(context_window=2000)
+    assert "over the model's window of 2,000" in shown(type_in(open_page("Chat"), "word " * 3000))
+    assert len(texts(id)) == 7 and not any("word word" in call.text for call in server.calls)
+
+
+def test_a_tab_that_has_fallen_behind_changes_nothing(server, id, store):
+    store.conversations.append(id, {"role": "user", "content": "Where to?"})
+    behind = load_chat(id)
+    store.conversations.append(id, {"role": "assistant", "content": "Home."})
+    for act in (turns.reply, turns.compact, lambda chat: turns.send(chat, "Hello?")):
+        with pytest.raises(InputError, match="another tab"):
+            act(behind)
+    assert len(texts(id)) == 8 and not server.calls
+
+
+def test_a_stored_conversation_is_continued_as_a_copy(open_page, server, store):
+    call = {"id": "1", "type": "function", "function": {"name": "track", "arguments": json.dumps({"order": 7})}}
+    messages = [
+        {"role": "user", "content": "Half an emoji \ud83d, a NUL \0 and <|endoftext|>"},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "In transit."},
+    ]
+    [original] = store.conversations.add([Conversation(messages, "Imported")]).ids
+    copy = store.conversations.copy(original)
+    click(open_page("Chat"), "Get a reply")
+    assert texts(copy)[3:] == ["I am openai."] and store.conversations.get(original).messages == messages
