@@ -92,7 +92,7 @@ def _bars(parts: Sequence[_Bar], **more: Any) -> dict[str, Any]:
     return bar | {"marker": {"color": color, "line": {"width": 0}}, "showlegend": False} | more
 
 
-def _stack(sent: Tokens, **more: int) -> Iterator[tuple[Thing, int, int]]:
+def stack(sent: Tokens, **more: int) -> Iterator[tuple[Thing, int, int]]:
     """Each part that is there, with its start and its length."""
     sizes, start = vars(sent) | more, 0
     for thing in NAMES:
@@ -103,9 +103,9 @@ def _stack(sent: Tokens, **more: int) -> Iterator[tuple[Thing, int, int]]:
 
 def _before(rows: Sequence[ModelBudget], reach: int) -> dict[str, Any]:
     parts = [
-        (at - 0.24, start, min(tokens, reach - start), tint(thing, 0.45), f"Before · {NAMES[thing]}: {tokens:,}")
+        (at - 0.24, start, min(tokens, reach - start), tint(thing, 0.55), f"Before · {NAMES[thing]}: {tokens:,}")
         for at, row in enumerate(rows)
-        for thing, start, tokens in _stack(row.before)
+        for thing, start, tokens in stack(row.before)
         if start < reach
     ]
     return _bars(parts, name="Before", width=0.18)
@@ -114,7 +114,7 @@ def _before(rows: Sequence[ModelBudget], reach: int) -> dict[str, Any]:
 def _after(rows: Sequence[ModelBudget]) -> dict[Thing, list[_Bar]]:
     parts: dict[Thing, list[_Bar]] = {thing: [] for thing in NAMES}
     for at, row in enumerate(rows):
-        for thing, start, tokens in _stack(row.after, headroom=row.unused, reply=row.reply) if row.after else ():
+        for thing, start, tokens in stack(row.after, headroom=row.unused, reply=row.reply) if row.after else ():
             name = "Headroom in the history budget" if thing == "headroom" else NAMES[thing]
             parts[thing].append((at + 0.12, start, tokens, fill(thing), f"After · {name}: {tokens:,}"))
     return {thing: bars for thing, bars in parts.items() if bars}
@@ -124,7 +124,7 @@ def _windows(rows: Sequence[ModelBudget]) -> dict[str, Any]:
     parts = []
     for at, row in enumerate(rows):
         if window := row.window:
-            for thing, start, tokens in _stack(row.after or row.before, headroom=_free(row), reply=row.reply):
+            for thing, start, tokens in stack(row.after or row.before, headroom=_free(row), reply=row.reply):
                 parts.append((at + 0.22, start / window, tokens / window, fill(thing), f"{NAMES[thing]}: {tokens:,}"))
             share = row.margin / window
             parts.append((at + 0.22, 1 - share, share, tint("headroom", 0.5), f"Safety margin: {row.margin:,}"))

@@ -108,5 +108,5 @@ def _linked(preview: Preview, context: Context, key: str, items: Sequence[T], de
 
 def _label(row: Row) -> str:
     status = f':color[{row.status}]{{background="{tint(row.thing, 0.24)}"}}'
-    notes = filter(None, (shorten(row.note, 90), row.source is not None and f"message {row.source + 1:,}"))
+    notes = filter(None, (shorten(row.note, 90), row.source is not None and f"#{row.source + 1}"))
     return f"{status} {plain(shorten(row.text, 120))} :gray[:small[{plain(' · '.join(map(str, notes)))}]]"

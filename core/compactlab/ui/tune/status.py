@@ -81,7 +81,11 @@ def _headline(preview: Preview) -> tuple[str, Thing, str]:
         cause = "" if preview.failure else f" {outcome.reason}"
         return "Failed", "lost", f"Nothing was compacted, and the history stays as it was.{cause}"
     if preview.stands_in:
-        writer = f"{plan.endpoint.model} has not been called." if plan else "Choose a target model to write it."
+        writer = (
+            f"It stands in until {plan.endpoint.model} has written one."
+            if plan
+            else "Choose a target model to write it."
+        )
         return "Preview", "outdated", f"This is the built-in summary, not a model's. {writer}"
     if not (stored and plan and preview.context.summary):
         if preview.context.summary:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from compactlab.ui.palette import CHART_CONFIG, COLORS, Thing, fill
 from compactlab.ui.text import counted, escape, printable, shorten
-from compactlab.ui.tune.figure import NAMES, draw, legend
+from compactlab.ui.tune.figure import NAMES, draw, legend, stack
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.subject import Subject, change_subject
 from compactlab.ui.tune.widgets import bound
@@ -41,7 +41,7 @@ def scoreboard(preview: Preview) -> None:
             "Tokens" if after.exact else "Tokens, estimated",
             f"<s>{before:,}</s> <i>→</i> {after.total:,}",
             change if after.total != before else "The same size",
-            [("summary", after.total), ("headroom", max(before - after.total, 0))],
+            [(thing, size) for thing, _, size in stack(after, headroom=before - after.total)],
             f"Counted with {after.tokenizer}" + (", whichever counts most" if "," in after.tokenizer else ""),
         ),
         _card(
