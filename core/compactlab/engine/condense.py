@@ -34,7 +34,7 @@ def fit_pending(turn: Sequence[Message], tokens: int, meter: Meter, dialect: Dia
     The model has just asked for the last results, so everything before them gives way first.
     """
     whole = to_wire(turn, dialect, pending=True)
-    if meter.messages(whole) <= tokens or len(turn) == 1:
+    if meter.messages(whole) <= tokens or (len(turn) == 1 and turn[0].role == "user"):
         return whole
     question, older, last = split_pending(turn)
 

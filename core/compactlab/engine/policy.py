@@ -7,10 +7,10 @@ import difflib
 import json
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 import regex
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
 from compactlab.errors import InputError
@@ -149,7 +149,7 @@ class Policy(_Strict):
         None, "Knowledge budget", "Cap on the supplied passages. Unset, only the window limits them.", ge=0
     )
 
-    target_models: tuple[str, ...] = _setting(
+    target_models: tuple[Annotated[str, Field(min_length=1)], ...] = _setting(
         (), "Target models", "The models that it was tuned for. The context fits them all; `model=` overrides them."
     )
     tokenizer: TokenizerName | None = _setting(
@@ -172,6 +172,13 @@ class Policy(_Strict):
     system_precedence: bool = _setting(
         False, "System prompt first", "Add a line that gives the system prompt precedence over the history."
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+            raise ValueError("true and false are not values of this key")
+        return value
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -204,7 +211,7 @@ class Policy(_Strict):
         try:
             return cls.model_validate(settings)
         except ValidationError as error:
-            raise InputError(" ".join(dict.fromkeys(map(_explain, error.errors())))) from None
+            raise InputError(" ".join(dict.fromkeys(map(_explain, filter(_is_relevant, error.errors()))))) from None
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with other values."""
@@ -231,6 +238,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise InputError(f"{key}: this key is given twice.")
         settings[key] = value
     return settings
+
+
+def _is_relevant(problem: ErrorDetails) -> bool:
+    """The summarizer is a word or an object, and only the errors of the form that was given help."""
+    if problem["loc"][:1] != ("summarizer",) or len(problem["loc"]) != 2:
+        return True
+    return problem["type"] == "literal_error" and not isinstance(problem["input"], dict)
 
 
 def _explain(problem: ErrorDetails) -> str:

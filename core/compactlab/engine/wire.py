@@ -90,7 +90,7 @@ def prefixed(text: str, message: ChatMessage) -> ChatMessage:
 
 
 def with_unique_ids(wire: list[ChatMessage]) -> list[ChatMessage]:
-    """Logs reuse and omit call ids, which providers refuse. Results follow their calls in order, so they can be renamed."""
+    """Logs reuse and omit call ids, which providers refuse. Results are in their calls' order, so can be renamed."""
     seen: set[str] = set()
     waiting: list[str] = []
     result = []

@@ -20,9 +20,10 @@ FUNCTION_WORDS = frozenset(
     something such t than thank thanks that the their theirs them themselves then there these they this those through
     to too under until up us ve very was wasn we well were what when where which while who whom whose why will with
     would wouldn yeah yes yet you your yours yourself
-    的 了 是 在 我 你 您 他 她 它 们 我们 你们 他们 这 那 这个 那个 这家 这些 那些 这样 那么 一个 一下 一些 什么 怎么 哪 哪里 哪些
-    多少 吗 呢 吧 啊 呀 哦 嗯 啦 哈 和 与 或 也 都 就 还 又 很 太 把 被 给 让 对 从 到 有 没有 不 没 要 想 会 能 可以 请 请问 帮
-    好 好的 你好 您好 谢谢 麻烦 然后 但是 不过 因为 所以 如果 还是 还有 已经 个 去 来 说 看 为 着 过 得 地 再 才 下 上""".split()  # noqa: SIM905
+    的 了 是 在 我 你 您 他 她 它 们 我们 你们 他们 这 那 这个 那个 这家 这些 那些 这样 那么 一个 一下 一些 什么 怎么
+    哪 哪里 哪些 多少 吗 呢 吧 啊 呀 哦 嗯 啦 哈 和 与 或 也 都 就 还 又 很 太 把 被 给 让 对 从 到 有 没有 不 没 要 想
+    会 能 可以 请 请问 帮 好 好的 你好 您好 谢谢 麻烦 然后 但是 不过 因为 所以 如果 还是 还有 已经 个 去 来 说 看 为
+    着 过 得 地 再 才 下 上""".split()  # noqa: SIM905
 )
 
 # Forms that no suffix rule leads back to their word.
@@ -40,7 +41,8 @@ _ASCII_SIGNS = "".join(sign if sign.isalnum() else " " for sign in map(chr, rang
 _HAS_HAN = re.compile(f"[{HAN}]")
 # These are rare in print, which says nothing of their worth in a chat.
 _CHATTER = re.compile(
-    r"h+m+|u+[hm]+|o+[fhp]+s?|a+[hw]+|(?:ha)+h?|ugh|wow|whoa|phew|hey|hi|hello|bye|goodbye|yep|yup|nope|nah|alright|sure|"
+    r"h+m+|u+[hm]+|o+[fhp]+s?|a+[hw]+|(?:ha)+h?|ugh|wow|whoa|phew|hey|hi|hello|bye|goodbye|yep|yup|nope"
+    r"|nah|alright|sure|"
     r"great|perfect|awesome|excellent|wonderful|fantastic|lovely|glad|congrat\w+|sorry|apologi\w+|appreciate\w*|noted|"
     r"\w{4,}(?:fully|tely|ally|inly|stly|ably|usly)|really|actually|哈+|客气|不客气|抱歉|不好意思|再见|感谢"
 )

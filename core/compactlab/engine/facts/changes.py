@@ -27,23 +27,29 @@ _CONTACTS: dict[Kind, re.Pattern[str]] = {
 }
 _SETTINGS: tuple[Kind, ...] = ("date", "time", "amount", "quantity", "identifier")
 _OWNED = re.compile(
-    r"(?i)\b(?:my|your)\s(?:\w+\s){0,2}(?:address|phone|number|e-?mail)|\bi live\b|\b(?:ship|deliver|send|sent\b|mail\b)"
-    r"|on file|(?:\b|_)(?:order|parcel|package|account|customer|user)|收货|收件|[寄送发][到至往]|我住|[我您]的|我家|联系(?:电话|方式)|订单"
+    r"(?i)\b(?:my|your)\s(?:\w+\s){0,2}(?:address|phone|number|e-?mail)|\bi live\b|\b(?:ship|deliver|send"
+    r"|sent\b|mail\b)"
+    r"|on file|(?:\b|_)(?:order|parcel|package|account|customer|user)|收货|收件|[寄送发][到至往]|我住"
+    r"|[我您]的|我家|联系(?:电话|方式)|订单"
 )
 _THEIRS = re.compile(
-    r"(?i)\b(?:our|their|its|store|warehouse|shop)\b|\b(?:reach|call|contact|email) (?:us|them)|我们|门店|仓库|客服|[他它]"
+    r"(?i)\b(?:our|their|its|store|warehouse|shop)\b|\b(?:reach|call|contact|email) (?:us|them)|我们|门店"
+    r"|仓库|客服|[他它]"
 )
 _PURPOSE = re.compile(r"(?i)billing|invoice|return|pick-?up|backup|emergency|\bfax|发票|账单|退货|取件|备用|紧急")
 _SOMEONE_ELSE = re.compile(r"(?i)\bmy \w+['’]s|\b(?:his|her)\b|我(?:妈|爸|老婆|老公|朋友|同事|姐|哥|弟|妹|儿子|女儿)")
 _ADDITION = re.compile(r"(?i)\b(?:also|another|second|other|too|as well|gift)\b|另|也[寄送发]|第二|再[寄送]")
 _UPDATING_TOOL = re.compile(r"(?i)update|change|modify|set_")
 _BEFORE_OLD = re.compile(
-    r"(?i)(?:\bnot(?: to| at| on)?|instead of|rather than|no longer(?: \w+){0,2}|(?:old|previous)(?: \w+){1,2}[,:]?|forget|replaces?"
-    r"|(?:chang|mov|switch|reschedul|push|rais|updat|lower)\w+(?: (?!to\b)\S+){0,6} from|不是|从|由|[原旧][^，。]{0,5}|[别不][要再用]?[寄送发用][到去]?)\s?$"
+    r"(?i)(?:\bnot(?: to| at| on)?|instead of|rather than|no longer(?: \w+){0,2}|(?:old"
+    r"|previous)(?: \w+){1,2}[,:]?|forget|replaces?"
+    r"|(?:chang|mov|switch|reschedul|push|rais|updat|lower)\w+(?: (?!to\b)\S+){0,6} from|不是|从|由"
+    r"|[原旧][^，。]{0,5}|[别不][要再用]?[寄送发用][到去]?)\s?$"
 )
 _AFTER_OLD = re.compile(r"(?i)\s?(?:(?:is|was) (?:wrong|old|no longer)|[改换][成为到]|不[用要对]了?|作废)")
 _BEFORE_NEW = re.compile(
-    r"(?i)(?:(?:chang|mov|switch|reschedul|push|rais|updat|lower)\w+(?: \S+){0,8} to(?: \w+day,?)?|make (?:it|that)|is now|meant"
+    r"(?i)(?:(?:chang|mov|switch|reschedul|push|rais|updat|lower)\w+(?: \S+){0,8} to(?: \w+day,?)?"
+    r"|make (?:it|that)|is now|meant"
     r"|(?:actually|sorry|correction)\b.{0,30}(?:\bis|'s|\bbe)|[改换迟前挪整][成为到至]|改|应该是|而是)\s?$"
 )
 _AFTER_NEW = re.compile(r"(?i)(?: \w+){0,2},? (?:instead|rather than|not )")
@@ -148,7 +154,7 @@ def _replaced_setting(notes: Sequence[Note], earlier: list[Mention], index: int,
     subjectless = len(_nouns(note)) == 0
     for mention in reversed(earlier):
         other = notes[mention[0]]
-        if other.position == note.position or _unit(mention[1]) not in (_unit(value), "") and _unit(value):
+        if other.position == note.position or _unit(mention[1]) != _unit(value):
             continue
         if _share_a_noun(other, note) or (subjectless and note.position - other.position <= 2):
             alone = sum(v.kind == value.kind for v in other.clause.values) == 1
@@ -166,7 +172,7 @@ def _unit(value: Value) -> str:
 
 def _nouns(note: Note) -> set[str]:
     said = " ".join(value.text for value in note.clause.values if value.kind != "name").lower()
-    return {STEMS[word] for word in note.clause.words if word not in said and RARITY[word] > 0.15} - _CHANGE_STEMS
+    return {STEMS[word] for word in note.clause.words if word not in said and RARITY[word] > 0.08} - _CHANGE_STEMS
 
 
 def _share_a_noun(first: Note, second: Note) -> bool:
@@ -217,7 +223,8 @@ def _announces_change(notes: Sequence[Note], index: int, kind: Kind) -> bool:
 
 
 _NO_CHANGE = re.compile(
-    r"(?i)(?:n['’]t|\bnot|cannot|unable to|too late to|no need to)(?: be| able to| been| possible to)* (?:chang|updat|mov|reschedul|switch|deliver|ship)"
+    r"(?i)(?:n['’]t|\bnot|cannot|unable to|too late to|no need to)(?: be| able to| been"
+    r"| possible to)* (?:chang|updat|mov|reschedul|switch|deliver|ship)"
     r"|(?:不|无法|没法|不能|不用|别)再?(?:修改|更改|改|换|变更|配送)|改不了"
 )
 

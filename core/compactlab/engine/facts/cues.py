@@ -30,32 +30,43 @@ _CUES: dict[int, tuple[str, str, str]] = {
         r"不(?!客气|错|过|好意思|用谢)|没(?!问题|关系|事)|别(?![的人])|无法|未|勿|失败",
     ),
     Cue.PREFERENCE: (
-        "prefer prefers rather allergic allergy intolerant favorite favourite hate hates dislike love like always never "
+        "prefer prefers rather allergic allergy intolerant favorite favourite hate hates dislike love "
+        "like always never "
         "must only vegetarian vegan avoid want don dont can cannot not",
         r"\b(?:prefers?|rather|allerg(?:ic|y)|intolerant|favou?rite|vegetarian|vegan|avoid|must|hates?|dislike"
         r"|i (?:really |also )?(?:love|like)(?! (?:that|it|this|to)\b)|(?:i|we|please) (?:always|never|only)"
-        r"|(?:don['’]?t|do not|can['’]?t|cannot) (?:want|like|eat|drink|use|call|text|send|leave|stand|have|do))\b|^(?:always|never)\b",
-        r"喜欢|偏好|偏爱|讨厌|过敏|忌口|不吃|不喝|不要|不想|不能吃|必须|务必|一定要|只要|只能|习惯|吃素|别(?:打|放|发|给|用)",
+        r"|(?:don['’]?t|do not|can['’]?t|cannot) (?:want|like|eat|drink|use|call|text|send|leave|stand"
+        r"|have|do))\b|^(?:always|never)\b",
+        r"喜欢|偏好|偏爱|讨厌|过敏|忌口|不吃|不喝|不要|不想|不能吃|必须|务必|一定要|只要|只能|习惯|吃素"
+        r"|别(?:打|放|发|给|用)",
     ),
     Cue.PROMISE: (
         "ll will promise guarantee going",
         r"\b(?:(?:i|we)(?:['’]ll| will|(?:['’]m| am|['’]re| are) going to)(?! (?:need|be (?:happy|glad|here)))"
-        r"|you(?:['’]ll| will) (?:be )?(?:receiv|get|hear)\w*|will be \w+ed|will (?:call|contact|arrive|ship|collect)|(?:i|we) (?:promise|guarantee))\b",
-        r"(?:我们?|客服|专员|师傅|快递员?)[^，。]{0,8}(?<![一开机体不])会|将(?:在|于|为|会)|会(?:在|于|为您|给您|尽快|原路|发)|承诺|保证|稍后",
+        r"|you(?:['’]ll| will) (?:be )?(?:receiv|get|hear)\w*|will be \w+ed|will (?:call|contact|arrive"
+        r"|ship|collect)|(?:i|we) (?:promise|guarantee))\b",
+        r"(?:我们?|客服|专员|师傅|快递员?)[^，。]{0,8}(?<![一开机体不])会|将(?:在|于|为|会)|会(?:在|于"
+        r"|为您|给您|尽快|原路|发)|承诺|保证|稍后",
     ),
     Cue.DONE: (
         "ve have has been successfully successful done is was now are",
         r"\b(?:(?:i|we)(?:['’]ve| have)|(?:has|have) been|successfully|(?:is|are) now|was|is)"
-        r" (?:now |just |also |already |successfully )?(?:(?!locat|call|direct|interest|rat|nam)\w{3,}ed|sent|made|set|put|paid|done|complete|successful)\b",
-        r"已经?(?:为|帮|给|经|成功|完成|提交|安排|修改|更新|取消|退|发|登记|备注|预|改|办|到)|成功|(?:办|改|订|安排)好了",
+        r" (?:now |just |also |already |successfully )?(?:(?!locat|call|direct|interest|rat|nam)\w{3,}ed"
+        r"|sent|made|set|put|paid|done|complete|successful)\b",
+        r"已经?(?:为|帮|给|经|成功|完成|提交|安排|修改|更新|取消|退|发|登记|备注|预|改|办|到)|成功|(?:办"
+        r"|改|订|安排)好了",
     ),
     Cue.CHANGE: (
         "change changed changing update updated instead actually moved moving move switch switched new correction "
-        "wrong rather reschedule rescheduled make sorry longer replace scratch meant pushed push now back redirect raise raised",
-        r"\b(?:chang(?:e|ed|ing)|updated?|instead|actually|mov(?:e|ed|ing)|switch(?:ed)?|correction|wrong|rather than"
-        r"|rescheduled?|redirect|make (?:it|that)|no longer|replace|scratch that|i meant|push(?:ed)?|raised?|is now|back to"
+        "typo wrong rather reschedule rescheduled make sorry longer replace scratch meant pushed push now "
+        "back redirect raise raised",
+        r"\b(?:chang(?:e|ed|ing)|updated?|instead|actually|mov(?:e|ed|ing)|switch(?:ed)?|correction|typo"
+        r"|wrong|rather than"
+        r"|rescheduled?|redirect|make (?:it|that)|no longer|replace|scratch that|i meant|push(?:ed)?"
+        r"|raised?|is now|back to"
         r"|new (?:\w+ )?(?:address|phone|number|e-?mail|date|time|budget|deadline|price|place|one))\b",
-        r"改|换(?:成|到|为|回|个|一|了)|更换|更新|变更|更正|搬|新的?(?:收货)?(?:地址|电话|手机|号码|邮箱)|[说写填记弄搞]错|不对|调整[为到]|推迟|提前到|挪到|还是(?:寄|送|用)",
+        r"改|换(?:成|到|为|回|个|一|了)|更换|更新|变更|更正|搬|新的?(?:收货)?(?:地址|电话|手机|号码|邮箱)"
+        r"|[说写填记弄搞]错|不对|调整[为到]|推迟|提前到|挪到|还是(?:寄|送|用)",
     ),
     Cue.REFUSAL: ("no nope nah not", r"^(?:no|nope|nah|not)\b", r"^(?:不[用要了行是对]|算了|不$)"),
     Cue.REQUEST: (

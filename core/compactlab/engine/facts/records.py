@@ -1,4 +1,4 @@
-"""Tool arguments and results divided into clauses. In JSON, each identifier is a clause and each object's rest is one."""
+"""Tool arguments and results divided into clauses: one for each identifier, and one for the rest of each object."""
 
 import json
 import re

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from compactlab.engine.wording import HAN
+from compactlab.engine.words import chinese_pieces
 
 Kind = Literal[
     "required",
@@ -64,14 +65,18 @@ _ASCII_WORD = "A-Za-z0-9_"
 _ZH_NUMBER = rf"(?:{_RANGE}|[零一二两三四五六七八九十百千]{{1,8}})"
 _ZH_DAYPART = "(?:凌晨|早上|早晨|上午|中午|下午|傍晚|晚上)"
 _ZH_WEEKDAY = "(?:(?:上|下{1,2}|这|本)个?)?(?:周|星期|礼拜)[一二三四五六日天末]"
-_ZH_MEASURE = "个月|个小时|个工作日|小时|分钟|公里|公斤|千克|平方米|毫升|毫克|厘米|[个件位人张间晚天周年岁米斤克台份次套箱瓶折分倍度码页期]"
+_ZH_MEASURE = (
+    "个月|个小时|个工作日|小时|分钟|公里|公斤|千克|平方米|毫升|毫克|厘米"
+    "|[个件位人张间晚天周年岁米斤克台份次套箱瓶折分倍度码页期]"
+)
 
 # In order of precedence. Each is tried only where a word starts.
 _WITH_SIGNS: dict[Kind, str] = {
     "email": rf"[{_ASCII_WORD}.+-]{{1,64}}@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{1,5}}",
     "path": r"(?:https?://|www\.)[!#-&*-;=?-Z_a-z~]{2,300}[A-Za-z0-9/=]"
     rf"|(?:[A-Z]:\\|~?/|\.\.?/)[{_ASCII_WORD}.-]{{1,80}}(?:[/\\][{_ASCII_WORD}.-]{{0,80}}[{_ASCII_WORD}]){{1,12}}"
-    rf"|(?:[{_ASCII_WORD}.-]{{1,80}}/){{0,12}}[{_ASCII_WORD}-]{{2,80}}\.(?:py|js|tsx?|jsx|json|ya?ml|toml|md|txt|csv|pdf|"
+    rf"|(?:[{_ASCII_WORD}.-]{{1,80}}/){{0,12}}[{_ASCII_WORD}-]{{2,80}}\.(?:py|js|tsx?|jsx|json|ya?ml|toml"
+    r"|md|txt|csv|pdf|"
     rf"docx?|xlsx?|pptx?|sql|sh|go|rs|java|cpp|html|css|log|conf|ini|png|jpg|zip|com|org|net|io|cn)(?![{_ASCII_WORD}])",
     "identifier": r"[A-Za-z][A-Za-z0-9]{0,30}(?:_[A-Za-z0-9]{1,30}){1,8}(?![A-Za-z0-9_-])",
 }
@@ -79,7 +84,8 @@ _WITH_DIGITS: dict[Kind, str] = {
     "address": _STREET_ADDRESS,
     "date": rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:[T ]\d\d:\d\d(?::\d\d)?)?(?![\d-])|\d\d?/\d\d?(?:/\d{{2,4}})?(?![\d/])"
     rf"|(?i:(?:{_WEEKDAY},?\s)?(?:{_MONTH}\s(?:(?:the\s)?{_DAY}\b(?!:\d)(?:\s?[-–]\s?{_DAY}\b)?{_YEAR}|\d{{4}}\b)"
-    rf"|{_DAY}\s(?:of\s)?(?:{_MONTH}\b{_YEAR}|(?:this|next)\smonth)|the\s\d\d?(?:st|nd|rd|th)\b(?!\s(?:of\b|(?-i:[A-Z])|floor))))",
+    rf"|{_DAY}\s(?:of\s)?(?:{_MONTH}\b{_YEAR}|(?:this|next)\smonth)|the\s\d\d?(?:st|nd|rd|th)\b(?!\s(?:of\b"
+    r"|(?-i:[A-Z])|floor))))",
     "phone": r"\+\d{1,3}(?:[ .-]?\(?\d{1,5}\)?){2,6}(?<=\d\d)|\(\d{3,4}\)\s?\d{3,4}[ -]?\d{4}"
     r"|(?:\d{3}[ .-]\d{3,4}[ .-]\d{4}|0\d{2,3}-\d{3,4}-?\d{4}|1[3-9]\d{9}|0\d{9,11}|\d{3}-\d{4})(?![\dA-Za-z]|-\d)",
     "amount": rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹]|(?:USD|EUR|GBP|RMB|CNY)\s?)\s?{_RANGE}(?:[kKM]\b|\s(?:million|billion))?"
@@ -101,7 +107,10 @@ _IN_WORDS: dict[Kind, str] = {
 }
 _IN_CHINESE: dict[Kind, str] = {
     "amount": rf"(?!一块){_ZH_NUMBER}\s?[万千亿]?(?:美元|欧元|日元|港币|元|块钱?)(?:以[上下内])?",
-    "date": rf"(?:\d{{4}}\s?年\s?)?{_ZH_NUMBER}\s?月\s?{_ZH_NUMBER}\s?[日号]|\d{{4}}\s?年(?:\s?\d\d?\s?月)?|{_ZH_WEEKDAY}|大?后天|明天|明晚|今晚",
+    "date": (
+        rf"(?:\d{{4}}\s?年\s?)?{_ZH_NUMBER}\s?月\s?{_ZH_NUMBER}\s?[日号]|\d{{4}}\s?年(?:\s?\d\d?\s?月)?"
+        rf"|{_ZH_WEEKDAY}|大?后天|明天|明晚|今晚"
+    ),
     "time": rf"(?:{_ZH_DAYPART}\s?{_ZH_NUMBER}|\d\d?|[两三四五六七八九十]{{1,2}}|十[一二])\s?点(?:半|\d\d?分?)?",
     "quantity": rf"(?!一|十分|千万){_ZH_NUMBER}\s?[万千]?(?:{_ZH_MEASURE})",
 }
@@ -110,14 +119,15 @@ _PLACE = rf"(?:(?![{_NOT_IN_ADDRESS}])[{HAN}])"
 _ZH_HOUSE = r"\s?[\dA-Za-z甲乙-]{1,7}\s?"
 # Districts and a street, a house number, then any building, floor and room. Street names may hold any character.
 _ZH_ADDRESS = re.compile(
-    rf"(?:{_PLACE}[{HAN}]{{1,4}}?[省市](?:[{HAN}]{{2,4}}?[市区县]){{1,2}}[{HAN}]{{1,14}}?"
+    rf"(?:[{HAN}]{{2,5}}?[省市](?:[{HAN}]{{2,4}}?[市区县]){{1,2}}[{HAN}]{{1,14}}?"
     rf"|{_PLACE}{{2,16}}?(?:路|街|道|巷|胡同|村|区|大厦|花园|公寓|苑){_PLACE}{{0,6}}?){_ZH_HOUSE}(?:号楼|[号弄栋幢])"
     rf"(?:\s?{_PLACE}{{0,10}}?{_ZH_HOUSE}(?:号楼|单元|[号栋幢座室层楼弄])){{0,5}}(?:\s?\d{{3,4}}(?![\d元]))?"
 )
-_ZH_ADDRESS_LEAD = re.compile(r"(?:.{0,3}[是在到为至往去址](?=.{2,3}[省市]))?")
+_ZH_FIRST_REGION = re.compile(r".{2,5}?[省市]")
 # Whatever is given as an address is one, even with no house number.
 _ZH_GIVEN_ADDRESS = re.compile(
-    rf"(?:地址(?:是在?|在|为|[:：])|位于)([{HAN}][^，。！？；\0哪什的]{{0,40}}?[省市区县镇村路街][^，。！？；\0]{{1,40}}?)(?=[，。！？；]|$)"
+    r"(?:地址(?:是在?|在|为|[:：])"
+    rf"|位于)([{HAN}][^，。！？；\0哪什的]{{0,40}}?[省市区县镇村路街][^，。！？；\0]{{1,40}}?)(?=[，。！？；]|$)"
 )
 _ZH_HOUSE_NUMBER = re.compile(r"\d\s?(?:号|弄|栋|幢)")
 
@@ -137,10 +147,8 @@ _WORDS = _any_of(_IN_WORDS, start=r"\b(?=[A-Za-z])")
 _CHINESE = _any_of(
     _IN_CHINESE, start=rf"(?<![{_ASCII_WORD}.:])(?=[\d零一二两三四五六七八九十百千上下这本周星礼大后明今凌早中傍晚])"
 )
-_VALUE_WORDS = frozenset(
-    [*NUMBER_WORDS, *_WEEKDAYS, *(day + "s" for day in _WEEKDAYS)]
-    + "noon midnight today tomorrow tonight yesterday weekend week month quarter half".split()  # noqa: SIM905
-)
+_TIME_WORDS = ("noon", "midnight", "today", "tomorrow", "tonight", "yesterday", "weekend", "week", "month", "quarter")
+_VALUE_WORDS = frozenset([*NUMBER_WORDS, *_WEEKDAYS, *(day + "s" for day in _WEEKDAYS), *_TIME_WORDS, "half"])
 
 
 def find_spans(sentence: str, words: list[str], chinese: bool) -> list[Span]:
@@ -178,7 +186,10 @@ def _take(pattern: re.Pattern[str], sentence: str, spans: list[Span]) -> str:
 def _take_chinese_addresses(sentence: str, spans: list[Span]) -> str:
     found: list[Span] = []
     for match in _ZH_ADDRESS.finditer(sentence):
-        lead = _ZH_ADDRESS_LEAD.match(match[0])
-        found.append((match.start() + (lead.end() if lead else 0), match.end(), "address"))
+        # The pattern cannot tell where a city's name begins, but the dictionary can.
+        region = _ZH_FIRST_REGION.match(match[0])
+        *lead, city = chinese_pieces(region[0]) if region else [""]
+        lead = lead[:-1] if len(city) < 3 else lead
+        found.append((match.start() + len("".join(lead)), match.end(), "address"))
     spans += found
     return blanked(sentence, found)

@@ -31,7 +31,8 @@ _SELF_CONTAINED = 2
 _ABOUT_SELF = re.compile(r"(?i)\b(?:i|my|me|we|our)\b|我")
 _ABOUT_LISTENER = re.compile(r"(?i)\byour?\b|[你您]")
 _ASKS_WHAT_WAS_SAID = re.compile(
-    r"(?i)\byou(?:['’]ve| have| had)? (?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b|[你您][^，。？]{0,4}(?:说|推荐|提到|给|写|建议)"
+    r"(?i)\byou(?:['’]ve| have| had)? (?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b"
+    r"|[你您][^，。？]{0,4}(?:说|推荐|提到|给|写|建议)"
 )
 
 

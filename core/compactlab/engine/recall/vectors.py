@@ -35,4 +35,4 @@ def similarities(endpoint: Endpoint, question: str, texts: Sequence[str]) -> Ste
         matrix = np.stack([known[text] for text in asked])
     except ValueError:
         raise ModelError("Its reply did not hold one vector of one size for each text.", "bad_reply") from None
-    return (matrix[1:] @ matrix[0]).astype(float)
+    return np.asarray(matrix[1:] @ matrix[0], float)

@@ -22,11 +22,14 @@ _THINKING_TOKENS = 4096
 _LEAST_CHUNK = 64
 _LEAST_LENGTH = 120
 _REFUSES = re.compile(
-    r"(?i)(?:(?:i['’]?m |i am )?sorry|i apologi[sz]e|unfortunately)?[, ]*(?:but )?i(?: can['’]?t| cannot| won['’]t|['’]m (?:unable|not able)| am (?:unable|not able))"
-    r"(?: to)? (?:help|assist|summari[sz]e|comply|provide|do that|fulfil|continue)|(?:很?抱歉|对不起)?[，,]?\s*我(?:无法|不能)"
+    r"(?i)(?:(?:i['’]?m |i am )?sorry|i apologi[sz]e|unfortunately)?[, ]*(?:but )?i(?: can['’]?t| cannot"
+    r"| won['’]t|['’]m (?:unable|not able)| am (?:unable|not able))"
+    r"(?: to)? (?:help|assist|summari[sz]e|comply|provide|do that|fulfil|continue)|(?:很?抱歉"
+    r"|对不起)?[，,]?\s*我(?:无法|不能)"
 )
 _CALLS_A_TOOL = re.compile(
-    r"(?im)^\s*(?:<\s*(?:tool_call|function|invoke|tool_use)|\[called \S+ \{|<｜|\{\s*\"(?:name|tool_calls?)\"\s*:.{0,200}\"(?:arguments|parameters|function)\")"
+    r"(?im)^\s*(?:<\s*(?:tool_call|function|invoke|tool_use)|\[called \S+ \{|<｜|\{\s*\"(?:name"
+    r"|tool_calls?)\"\s*:.{0,200}\"(?:arguments|parameters|function)\")"
 )
 _FINISHES = {
     "length": "was cut off at its output limit",

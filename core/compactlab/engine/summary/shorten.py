@@ -12,32 +12,50 @@ _COURTESY = (
 )
 # Openings that only frame the clause. Who speaks is in the line's label.
 _FRAMING = (
-    r"(?:can|could|would|will) you(?! like| prefer)|help me(?: to)?|(?:i|we)(?:['’]d| would)(?: also)? (?:like|love)(?: you)?(?: to)?|"
-    r"(?:i|we)(?: also| just| will)? (?:want|need|wish)(?! (?:it|them|that)\b)(?: you)?(?: to)?|let['’]?s|(?:i|we)(?:['’]m| am|['’]re| are)(?: also)?(?! not)|"
+    r"(?:can|could|would|will) you(?! like| prefer)|help me(?: to)?|(?:i|we)(?:['’]d"
+    r"| would)(?: also)? (?:like|love)(?: you)?(?: to)?|"
+    r"(?:i|we)(?: also| just| will)? (?:want|need|wish)(?! (?:it|them|that)\b)(?: you)?(?: to)?|let['’]?s"
+    r"|(?:i|we)(?:['’]m| am|['’]re| are)(?: also)?(?! not)|"
     r"(?:i|we)(?:['’]ve| have)?(?: also)? (?:found|got|see)|(?:i|we)(?:['’]ve| have)(?= (?:\w+ed|successfully)\b)|"
-    r"(?:how|what) about|there(?:['’]s| is| are)(?: also)?|(?:that|this|it)(?:['’]s| is)(?! not)|it (?=(?:has|costs?|will|leaves)\b)|"
-    r"(?:may |can )?i(?:['’]d| would| can)? (?=suggest|recommend)|you (?:might|may|can|could) (?:like|enjoy|try|check out)|"
-    r"i (?:think|guess|believe)|(?:just )?(?:to |let me )?confirm(?:ing)?(?: the following| these| the)?(?: details)?(?: that)?:?|"
-    r"you(?:['’]d| would)? (?:want|like|wish)(?: me)?(?: to)?|you(?: are| will be|['’]re|['’]ll be)(?= \w+ing\b)|what do you think (?:of|about)|suggest(?:ing)?|it will(?= cost)|you (?:can|may)(?= (?:reach|call|contact)\b)|(?:find|get|show|give|tell) me|look(?:ing)? for|search(?:ing)? for"
+    r"(?:how|what) about|there(?:['’]s| is| are)(?: also)?|(?:that|this|it)(?:['’]s| is)(?! not)"
+    r"|it (?=(?:has|costs?|will|leaves)\b)|"
+    r"(?:may |can )?i(?:['’]d| would| can)? (?=suggest|recommend)|you (?:might|may|can|could) (?:like"
+    r"|enjoy|try|check out)|"
+    r"i (?:think|guess|believe)|(?:just )?(?:to |let me )?confirm(?:ing)?(?: the following| these"
+    r"| the)?(?: details)?(?: that)?:?|"
+    r"you(?:['’]d| would)? (?:want|like|wish)(?: me)?(?: to)?|you(?: are| will be|['’]re"
+    r"|['’]ll be)(?= \w+ing\b)|what do you think (?:of|about)|suggest(?:ing)?|it will(?= cost)|you (?:can"
+    r"|may)(?= (?:reach|call|contact)\b)|(?:find|get|show|give|tell) me|look(?:ing)? for"
+    r"|search(?:ing)? for"
 )
 _OPENING = re.compile(rf"(?i)(?:(?:{_COURTESY})\b[\s,.!:-]+)*")
 _TIGHT_OPENING = re.compile(rf"(?i)(?:(?:{_COURTESY}|{_FRAMING})(?:\b|(?<=[: ]))[\s,.!:-]*(?<=[\s,.!:-]))*")
 _CLOSING = re.compile(
-    r"(?i)(?:[\s,]+(?:please|thanks|thank you|for (?:me|you)|is (?:that|this) (?:right|correct|ok|okay)|right(?=\?)|correct(?=\?)))*[\s.!,;:?]*$"
+    r"(?i)(?:[\s,]+(?:please|thanks|thank you|for (?:me|you)|is (?:that|this) (?:right|correct|ok|okay)"
+    r"|right(?=\?)|correct(?=\?)))*[\s.!,;:?]*$"
 )
 _FILLER = re.compile(
-    r"\b(?:a|an|the|The(?! \0)|(?:very )?popular|great|wonderful|available(?= (?:at|for|in) )|will be(?= \0)|(?<=cost )you|(?<=costs )you|very|really|just|nice|lovely|quite|please|successfully|some|that is|which is|(?:is |are )?located(?= (?:at|in|on) )|"
+    r"\b(?:a|an|the|The(?! \0)|(?:very )?popular|great|wonderful|available(?= (?:at|for|in) )"
+    r"|will be(?= \0)|(?<=cost )you|(?<=costs )you|very|really|just|nice|lovely|quite|please|successfully"
+    r"|some|that is|which is|(?:is |are )?located(?= (?:at|in|on) )|"
     r"(?:is |will be )?(?:taking|takes) place|(?:is|are)(?= (?:at|on|in|called|available) )|for (?:me|you)) "
 )
 
-_ZH_COURTESY = r"[你您]好|好的|好吧|好呀|好嘞|嗯+|哦|对了|那么|然后|另外|还有就是|最后|请问|麻烦[你您]?|谢谢[你您]?|抱歉|收到|没问题|可以的"
-_ZH_FRAMING = r"请[你您]?|那(?=[你您我就])|[你您]?[能再]?(?:帮|给)(?:我们?|忙)|我们?[还也]?(?:想要?|要|需要|打算)|(?:查询?|看|问)一?下|告诉我|[为给][你您]们?|[它他她]家?的"
+_ZH_COURTESY = (
+    r"[你您]好|好的|好吧|好呀|好嘞|嗯+|哦|对了|那么|然后|另外|还有就是|最后|请问|麻烦[你您]?|谢谢[你您]?|抱歉"
+    r"|收到|没问题|可以的"
+)
+_ZH_FRAMING = (
+    r"请[你您]?|那(?=[你您我就])|[你您]?[能再]?(?:帮|给)(?:我们?|忙)|我们?[还也]?(?:想要?|要|需要|打算)"
+    r"|(?:查询?|看|问)一?下|告诉我|[为给][你您]们?|[它他她]家?的"
+)
 _ZH_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY})[，,。！\s]*)*")
 _ZH_TIGHT_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY}|{_ZH_FRAMING})[，,。！\s]*)*")
 _ZH_CLOSING = re.compile(r"(?:(?<![酒网书水餐贴])吧|[啊呀哦啦]|谢谢|供[你您]们?选择|[，,。！!；;：:\s])*$")
 _ZH_FILLER = re.compile(r"一下|(?<=推荐)[你您]们?去?|(?<=地址|电话|价格|评分|门票)是在?")
 _LEAD_END = re.compile(
-    r"(?i)(?:\b(?:confirm\w*|following|verify|details|correctly|information|see|know)\b[^,:]{0,30}[,:]|\b(?:yes|okay|ok|sure|well|thing|great|thanks),) "
+    r"(?i)(?:\b(?:confirm\w*|following|verify|details|correctly|information|see|know)\b[^,:]{0,30}[,:]"
+    r"|\b(?:yes|okay|ok|sure|well|thing|great|thanks),) "
 )
 _TAIL_START = re.compile(r",? (?:that|which|as well|for (?:you|me)|you (?:may|might))\b")
 _ZH_LEAD_END = re.compile(r"(?<=.)(?=我们?[还也]?[想要])|你知道")

@@ -1,0 +1,66 @@
+"""Small builders of chat histories."""
+
+import json
+from pathlib import Path
+
+SAMPLES = Path(__file__).parents[2] / "sample_sessions"
+
+
+def user(text, **extra):
+    return {"role": "user", "content": text, **extra}
+
+
+def assistant(text, **extra):
+    return {"role": "assistant", "content": text, **extra}
+
+
+def system(text):
+    return {"role": "system", "content": text}
+
+
+def calling(*ids, name="look_up", arguments=None, **extra):
+    function = {"name": name, "arguments": json.dumps(arguments or {"query": "stock"})}
+    return assistant(None, tool_calls=[{"id": id_, "type": "function", "function": function} for id_ in ids], **extra)
+
+
+def result(call_id, content):
+    return {
+        "role": "tool",
+        "tool_call_id": call_id,
+        "content": content if isinstance(content, str) else json.dumps(content),
+    }
+
+
+def talk(*texts):
+    """The user and the assistant in turn."""
+    return [(assistant if number % 2 else user)(text) for number, text in enumerate(texts)]
+
+
+def numbered(count):
+    return talk(*(f"Message {number} is about parcel PX-{1000 + number}." for number in range(count)))
+
+
+def small_talk(rounds):
+    lines = (
+        "It has been a slow sort of day over here, to be honest, and I have not got much done at all.",
+        "Some days are like that, and there is no harm in taking it easy once in a while when you can.",
+    )
+    return talk(*lines * rounds)
+
+
+def sample(name):
+    return json.loads((SAMPLES / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def text_of(messages):
+    return "\n".join(json.dumps(message, ensure_ascii=False) for message in messages)
+
+
+def turn_by_turn(compactor, messages, **options):
+    """The context of each user turn, as production builds them."""
+    state = None
+    for stop, message in enumerate(messages, 1):
+        if message["role"] == "user":
+            context = compactor.build(messages[:stop], state, **options)
+            state = json.loads(json.dumps(context.state))
+            yield context
