@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import pvariance
 from typing import Literal
 
 _Z = 1.96
@@ -58,7 +59,9 @@ def paired_difference(conversations: Sequence[Sequence[int]]) -> Difference:
     mean = sum(map(sum, groups)) / max(total, 1)
     if count < 2:
         return Difference(mean, None, count)
-    clustered = count / (count - 1) * sum((sum(group) - mean * len(group)) ** 2 for group in groups) / total**2
+    # The jackknife: leaving each conversation out in turn shows when one of them decides the result.
+    without = [(mean * total - sum(group)) / (total - len(group)) for group in groups]
+    clustered = (count - 1) * pvariance(without)
     # A few conversations can agree by luck. The spread is never taken as less than that of the probes themselves.
     discordant = sum(abs(value) for group in groups for value in group) + 1
     independent = (discordant / (total + 2) - (mean * total / (total + 2)) ** 2) / (total + 2)

@@ -1,6 +1,5 @@
 """Screen every policy quickly, replay the promising ones as production would, and confirm on unseen conversations."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
@@ -14,7 +13,7 @@ from compactlab.lab.calling import Model
 from compactlab.lab.contexts import calls_a_model
 from compactlab.lab.grid.spec import NO_PROBES
 from compactlab.lab.naming import describe
-from compactlab.lab.probes import SOURCES, goal_sources, sample
+from compactlab.lab.probes import SOURCES, collect, goal_sources
 from compactlab.lab.search.result import Objective, Point, SearchResult, Stage, Status
 from compactlab.lab.search.scoring import Tally, screen, trial
 from compactlab.lab.search.space import search_space, size_of
@@ -25,7 +24,9 @@ from compactlab.models.calls import Endpoint
 MOST_CONFIRMED_BY_MODELS = 10
 # The screen looks at about this many moments of each source, over all conversations.
 _SCREENED_MOMENTS = 24
-_MOST_REPLAYED = 40
+# The search takes two thirds of the conversations, or this many, or a fifth, and the rest confirm its choice.
+_USUALLY_SEEN = 40
+_LEAST_SCREENED = 16
 # Turn by turn, a policy sends no less than about this share of its quick estimate.
 _LEAST_OF_ESTIMATE = 0.75
 # Policies × messages, beyond which worker processes repay their start.
@@ -41,13 +42,14 @@ def optimize(
     sources: Collection[ProbeOrigin] = (),
     model: str | Endpoint | Model | None = None,
     objective: Objective = "tokens",
+    screened: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> SearchResult:
     """The cheapest policy that keeps `goal` of the probes from each of `sources`. It calls no model.
 
     `base` gives the settings that are not searched, `policies` replaces the search space, and `model` gives the
-    tokenizer and prices.
+    tokenizer and prices. `screened` is how many conversations every policy gets its quick estimate on.
     """
     priced = Model.of(model) if model else None
     if not 0 < goal <= 1:
@@ -58,13 +60,14 @@ def optimize(
     ordered = [c for _, c in sorted({c.digest: c for c in conversations}.items())]
     if not ordered:
         raise InputError("There are no conversations to search on.")
-    unseen, seen = ordered[1::3], [c for at, c in enumerate(ordered) if at % 3 != 1]
+    split = min(len(ordered) - (len(ordered) + 1) // 3, max(_USUALLY_SEEN, len(ordered) // 5))
+    seen, unseen = ordered[:split], ordered[split:]
     policies = search_space(ordered, base) if policies is None else policies
     if not policies or any(map(calls_a_model, policies)):
         raise InputError("A search needs policies, and none that calls a model. Compare runs those.")
-    with executor_for(executor, len(policies) * sum(len(c.messages) for c in seen) > _HEAVY) as pool:
+    with executor_for(executor, len(policies) * sum(len(c.messages) for c in ordered) > _HEAVY) as pool:
         search = _Search(pool, goal, priced, objective, progress or (lambda share, text: None))
-        search.screen(seen, policies, sources)
+        search.screen(seen, screened or max(_LEAST_SCREENED, len(seen) // 3), policies, sources)
         status, choice, confirmation = search.confirm(search.choose(), unseen)
     digests, label = [c.digest for c in unseen], priced.label if priced else ""
     return SearchResult(goal, search.sources, objective, label, search.points, status, choice, confirmation, digests)
@@ -79,20 +82,26 @@ class _Search:
         self._ladders: dict[str, list[Point]] = {}
         self._trials = 0
 
-    def screen(self, seen: list[Conversation], policies: Sequence[Policy], sources: Collection[ProbeOrigin]) -> None:
-        work = partial(screen, policies=policies, model=self.model, moments=math.ceil(_SCREENED_MOMENTS / len(seen)))
-        counts: Counter[ProbeOrigin] = Counter()
-        replayed, total = set(sample(range(len(seen)), _MOST_REPLAYED)), None
-        self.tell(0, f"Trying {len(policies)} policies")
-        for at, (tally, probes) in enumerate(spread(self.pool, work, seen)):
-            total = tally if total is None else total + tally
-            if at in replayed:
-                counts.update(probe.origin for probe in probes)
-                self._replayed.append((seen[at], probes))
-            self.tell(0.6 * (at + 1) / len(seen), f"Trying {len(policies)} policies: {at + 1:,} of {len(seen):,}")
-        self.sources = goal_sources(counts, sources)
-        if total is None or not self.sources:
+    def screen(
+        self, seen: list[Conversation], most: int, policies: Sequence[Policy], sources: Collection[ProbeOrigin]
+    ) -> None:
+        self.tell(0, "Finding probes")
+        found = [probes.usable for probes in spread(self.pool, collect, seen)]
+        self._replayed = list(zip(seen, found, strict=True))
+        self.sources = goal_sources(Counter(probe.origin for probes in found for probe in probes), sources)
+        if not self.sources:
             raise InputError(NO_PROBES)
+        # Those that can tell policies apart come first.
+        jobs = sorted(
+            zip(seen, found, strict=True), key=lambda job: -len({p.origin for p in job[1]} & {*self.sources})
+        )[:most]
+        work = partial(screen, policies=policies, model=self.model, moments=max(_SCREENED_MOMENTS // len(jobs), 1))
+        tallies = []
+        self.tell(0.02, f"Trying {len(policies)} policies")
+        for tally in spread(self.pool, work, jobs):
+            tallies.append(tally)
+            self.tell(0.6 * len(tallies) / len(jobs), f"Trying {len(policies)} policies")
+        total = reduce(add, tallies)
         self.points = [self._point(total, row, policy, "screen") for row, policy in enumerate(policies)]
         # A mode's ladder has its best variant at each size.
         rungs: dict[tuple[str, int], Point] = {}
@@ -110,18 +119,17 @@ class _Search:
         ]
         best: Point | None = None
         for at, ladder in sorted(starts, key=lambda s: (not s[1][s[0]].meets(self.goal), s[1][s[0]].tokens)):
-            step = 0
-            while 0 <= at < len(ladder):
-                hopeless = best and self.objective == "tokens" and ladder[at].tokens * _LEAST_OF_ESTIMATE > best.tokens
-                if hopeless:
+            short, enough, stride = -1, len(ladder), 1
+            while enough - short > 1:
+                if best and self.objective == "tokens" and ladder[at].tokens * _LEAST_OF_ESTIMATE > best.tokens:
                     break
                 point = self._trial(ladder[at].policy, self._replayed, "replay")
                 if point.meets(self.goal) and (not best or point.price(self.objective) < best.price(self.objective)):
                     best = point
-                direction = -1 if point.meets(self.goal) else 1
-                if step == -direction:
-                    break
-                at, step = at + direction, direction
+                short, enough = (short, at) if point.meets(self.goal) else (at, enough)
+                # Strides double until the goal is crossed, and then the gap is halved.
+                at = max(at - stride, 0) if short < 0 else min(at + stride, len(ladder) - 1)
+                at, stride = (short + enough) // 2 if short >= 0 and enough < len(ladder) else at, stride * 2
         replayed = (point for point in self.points if point.stage == "replay")
         return best or max(replayed, key=lambda point: (point.kept or 0, -point.price(self.objective)))
 

@@ -37,10 +37,10 @@ class Tally:
 
 
 def screen(
-    conversation: Conversation, policies: Sequence[Policy], model: Model | None, moments: int
-) -> tuple[Tally, list[Probe]]:
-    """A quick estimate for every policy: a first compaction at a few `moments` for each source. Also the probes."""
-    probes = collect(conversation).usable
+    job: tuple[Conversation, list[Probe]], policies: Sequence[Policy], model: Model | None, moments: int
+) -> Tally:
+    """A quick estimate for every policy: a first compaction at a few `moments` for each source."""
+    conversation, probes = job
     by_moment = _by_moment(conversation, probes)
     picked: list[Moment] = []
     for source in SOURCES:
@@ -69,7 +69,7 @@ def screen(
         tokens[row] = np.minimum(full, max(ceilings, default=policy.history_tokens)).sum()
     asked = _asked([probes[number] for numbers in own.values() for number in numbers])
     price = model.prices.input / 1e6 if model and model.prices else np.nan
-    return Tally(hits, asked, tokens, tokens * price, full.sum(), full.sum() * price, len(full), 1), probes
+    return Tally(hits, asked, tokens, tokens * price, full.sum(), full.sum() * price, len(full), 1)
 
 
 def trial(job: tuple[Conversation, list[Probe] | None], policy: Policy, model: Model | None) -> Tally:

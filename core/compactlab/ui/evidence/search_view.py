@@ -38,7 +38,7 @@ def search_tab() -> None:
             {
                 "It tries about a hundred policies": "Each is scored on what your conversations needed later.",
                 "It replays the best": "Turn by turn, as production would, to find the cheapest that will do.",
-                "It checks its choice": "On a third of the conversations, which the search never saw.",
+                "It checks its choice": "On conversations that the search never saw.",
             }
         )
 
