@@ -28,7 +28,7 @@ from compactlab.ui.paths import app_folder
 sys.path.insert(0, str(app_folder() / "tests"))
 from support.browser import App, chromium
 
-MOVES, LAUNCHES = 7, 5
+MOVES, LAUNCHES = 5, 5
 EMPTY = 'import streamlit as st\nst.text(st.sidebar.slider("Value", 0, 1000))\n'
 CHART = ".js-plotly-plot .bars"
 WORDS = "order refund parcel address invoice please thanks changed tomorrow delivery account number the to my is"
