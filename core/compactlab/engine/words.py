@@ -107,5 +107,15 @@ def _rarity(word: str) -> float:
     return 1.0 if len(ids) > 1 else min(max(math.log(max(ids[0], 1) / 1500) / math.log(130), 0.05), 1.0)
 
 
+def _is_proper(word: str) -> bool:
+    """The tokenizer learned it with a capital and not without, as it did "Lisbon"."""
+    encode = encoder("o200k_base")
+    if len(word) < 4 or not word.isalpha() or word in FUNCTION_WORDS or word.endswith(("ing", "ed", "ly", "ers")):
+        return False
+    return len(encode(" " + word)) > 1 and len(encode(" " + word.capitalize())) == 1
+
+
+# PROPER[lower-case word] says whether it is a name, however it was typed.
+PROPER = TextCache(_is_proper)
 # RARITY[lower-case word] runs from 0, an everyday word, to 1.
 RARITY = TextCache(_rarity)

@@ -11,7 +11,7 @@ from compactlab.engine.facts.names import find_names
 from compactlab.engine.facts.values import Span, Value, blanked, find_spans
 from compactlab.engine.instructions import without_instructions
 from compactlab.engine.wording import HAN
-from compactlab.engine.words import FUNCTION_WORDS, as_words, chinese_pieces, has_han, words_of
+from compactlab.engine.words import FUNCTION_WORDS, PROPER, as_words, chinese_pieces, has_han, words_of
 
 
 class Clause(NamedTuple):
@@ -43,6 +43,8 @@ _ENGLISH_BREAK = re.compile(
     r"|(?<=, )(?=is that|right\?|do you|would you|can you|please))"
 )
 _CHINESE_BREAK = re.compile(r"，(?![^()（）]{0,20}[)）])")
+# In "找一家300元的，带早餐的酒店" the thing described comes last.
+_AWAITS_ITS_NOUN = re.compile(rf"[找荐]一?[个家](?:(?!的[{HAN}]{{2}})[^，]|，(?!.*，)){{0,30}}?(?:\d.{{0,3}}|的)$")
 # A condition or a contrast changes the meaning of the rest of its sentence.
 _BINDING = re.compile(
     r"(?i:\b(?:if|unless|until|either|instead|between)\b)|如果|要是|假如|除非|否则|的话|而是|不是|只要|若"
@@ -106,6 +108,9 @@ def _read_other(text: str, listed: bool) -> tuple[list[str], list[Span]]:
     words = words_of(text)
     spans = find_spans(text, words, False)
     rest = blanked(text, spans)
+    for word in filter(PROPER.__getitem__, words):
+        if word in rest and len(word.capitalize()) == len(word):
+            rest = rest.replace(f" {word}", f" {word.capitalize()}")
     names = find_names(rest)
     # In a list's "Total Price: $20" the capitals mark a field, not a name.
     if listed and (field := f"{rest} ".find(": ", 0, _MAX_FIELD_NAME)) > 0:
@@ -133,7 +138,8 @@ def _split(sentence: str, chinese: bool) -> list[str]:
     clauses: list[str] = []
     for piece in pieces:
         # A short denial, as in "那个地址，不要了", is about the words before it.
-        if clauses and len(piece) <= 6 and find_cues(piece, [], True) & Cue.NEGATION:
+        denies = len(piece) <= 6 and find_cues(piece, [], True) & Cue.NEGATION
+        if clauses and (denies or _AWAITS_ITS_NOUN.search(clauses[-1])):
             clauses[-1] += "，" + piece
         else:
             clauses.append(piece)

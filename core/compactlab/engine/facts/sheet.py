@@ -141,8 +141,9 @@ class Sheet:
 
     @cached_property
     def exact_values(self) -> int:
-        """How many identifiers, contact details and required values there are."""
-        values = {value for note in self.notes for value in note.clause.values if value.kind in EXACT_KINDS}
+        """How many identifiers, contact details and required values the user and the tools gave."""
+        given = (note for note in self.notes if note.role != "assistant" or note.clause.cues & Cue.DONE)
+        values = {value for note in given for value in note.clause.values if value.kind in EXACT_KINDS}
         return len(values) + len(self.required_values)
 
     @cached_property

@@ -23,6 +23,7 @@ _AGO = re.compile(
 _UNIT_DAYS = {"day": 1, "天": 1, "week": 7, "周": 7, "month": 30, "个月": 30}
 # People tell of a thing up to a week after it happened.
 _TOLD_WITHIN = 7
+_YEARS_BACK = 2
 
 
 def day_number(day: str) -> int:
@@ -33,21 +34,19 @@ def day_number(day: str) -> int:
         return 0
 
 
-def days_asked(question: str, today: int) -> tuple[int, int] | None:
-    """The first and last day on which the answer was likely said."""
+def days_asked(question: str, today: int) -> list[tuple[int, int]]:
+    """The spans of days, first and last, on which the answer was likely said."""
     if not today:
-        return None
+        return []
     if match := next(filter(None, (pattern.search(question) for pattern in _DATES)), None):
         month = int(match["month"]) if match["month"].isdigit() else MONTHS.index(match["month"].lower()) + 1
-        now = date.fromordinal(today)
-        year = int(match["year"] or now.year - (month > now.month))
-        first = day_number(f"{year:04}-{month:02}-{int(match['day'] or 1):02}")
-        return (first, first + _TOLD_WITHIN + (0 if match["day"] else 30)) if first else None
+        this_year = date.fromordinal(today).year
+        years = [int(match["year"])] if match["year"] else range(this_year - _YEARS_BACK, this_year + 1)
+        firsts = (day_number(f"{year:04}-{month:02}-{int(match['day'] or 1):02}") for year in years)
+        return [(first, first + _TOLD_WITHIN + (0 if match["day"] else 30)) for first in firsts if first]
     if match := _AGO.search(question):
-        count, unit = (
-            match[1] or match[3] or "1",
-            _UNIT_DAYS[(match[2] or match[4] or ("day" if match[5] else "week")).lower()],
-        )
+        count = match[1] or match[3] or "1"
+        unit = _UNIT_DAYS[(match[2] or match[4] or ("day" if match[5] else "week")).lower()]
         day = today - unit * (int(count) if count.isdigit() else 1)
-        return day - unit // 2 - 1, day + unit // 2 + 1
-    return None
+        return [(day - unit // 2 - 1, day + unit // 2 + 1)]
+    return []

@@ -78,7 +78,7 @@ def rank(frame: Frame, stop: int) -> Steps[tuple[Scores, tuple[str, ...]]]:
             warnings = (f"The embedding model failed, so recall used words alone. {error}",)
     scores = _scaled(_with_neighbours(scores, archive))
     if days := days_asked(asking.text, day_number(asking.day) or int(archive.days.max())):
-        then = (archive.days >= days[0]) & (archive.days <= days[1])
+        then = np.any([(archive.days >= first) & (archive.days <= last) for first, last in days], axis=0)
         scores = np.where(then, (scores + _DATE_SCORE) * _DATE_BOOST, scores)
     if named:
         speaking = np.isin(archive.speakers, named)

@@ -34,11 +34,12 @@ _CLOSING = re.compile(
     r"(?i)(?:[\s,]+(?:please|thanks|thank you|for (?:me|you)|is (?:that|this) (?:right|correct|ok|okay)"
     r"|right(?=\?)|correct(?=\?)))*[\s.!,;:?]*$"
 )
+_PRAISE = r"(?:very |really )?(?:popular|great|wonderful|nice|lovely) "
 _FILLER = re.compile(
-    r"\b(?:a|an|the|The(?! \0)|(?:very )?popular|great|wonderful|available(?= (?:at|for|in) )"
-    r"|will be(?= \0)|(?<=cost )you|(?<=costs )you|very|really|just|nice|lovely|quite|please|successfully"
-    r"|some|that is|which is|(?:is |are )?located(?= (?:at|in|on) )|"
-    r"(?:is |will be )?(?:taking|takes) place|(?:is|are)(?= (?:at|on|in|called|available) )|for (?:me|you)) "
+    # The article stays in "$30 a day".
+    rf"\b(?:(?<!\0 )an? (?:{_PRAISE})?|the |The (?!\0)|(?:really|just|please|successfully|that is|which is) "
+    r"|(?:is |are )?(?:located|available) (?=(?:at|in|on) )|(?:is |will be )?(?:taking|takes) place "
+    r"|(?<=cost )you |(?<=costs )you |for (?:me|you) )"
 )
 
 _ZH_COURTESY = (
@@ -52,7 +53,7 @@ _ZH_FRAMING = (
 _ZH_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY})[，,。！\s]*)*")
 _ZH_TIGHT_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY}|{_ZH_FRAMING})[，,。！\s]*)*")
 _ZH_CLOSING = re.compile(r"(?:(?<![酒网书水餐贴])吧|[啊呀哦啦]|谢谢|供[你您]们?选择|[，,。！!；;：:\s])*$")
-_ZH_FILLER = re.compile(r"一下|(?<=推荐)[你您]们?去?|(?<=地址|电话|价格|评分|门票)是在?")
+_ZH_FILLER = re.compile(r"一下|(?<=推荐)[你您]们?去?|(?<=地址|电话|价格|评分|门票)是在?(?=\0)")
 _LEAD_END = re.compile(
     r"(?i)(?:\b(?:confirm\w*|following|verify|details|correctly|information|see|know)\b[^,:]{0,30}[,:]"
     r"|\b(?:yes|okay|ok|sure|well|thing|great|thanks),) "

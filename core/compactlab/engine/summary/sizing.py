@@ -5,18 +5,20 @@ from itertools import islice
 from statistics import median
 
 from compactlab.engine.frame import Frame, Turn
+from compactlab.engine.topics import shared_with_last
 
 # Shares of the budget.
-_RECENT = 0.15
+_RECENT = 0.12
 """Recent turns may always take this much. They take more while the older messages do not need it."""
 _LAST_ROUND = 0.33
-"""The question usually follows from the last round, so that may take more."""
+"""The question usually follows from the last round, so that may take more. With recall, only where it does."""
+_FOLLOWS_ON = 0.5
 _HEADROOM = 0.25
 """Left free once a conversation has needed a second compaction, so that the third is several turns away."""
 _FIRST_HEADROOM_ROUNDS = 1.25
 _USUAL_QUESTION = 0.25
 """A longer pending turn is passing, so it shortens this turn's copy of the summary and not the stored one."""
-_SUMMARY_BESIDE_RECALL = 0.1
+_SUMMARY_BESIDE_RECALL = 0.08
 _MODEL_SUMMARY_BESIDE_RECALL = 0.3
 # An identifier with its label.
 _EXACT_VALUE_TOKENS = 16
@@ -47,7 +49,9 @@ def size(frame: Frame, recalls: bool) -> Sizing:
     old_tokens = _tokens_before(frame, earliest, room * _COMPRESSION)
     wanted = old_tokens if recalls else min(old_tokens // _COMPRESSION, policy.summary_tokens or room)
     last_round = sum(turn.tokens for turn in islice(frame.turns_back(), 1))
-    assured = max(budget * _RECENT, last_round if last_round <= budget * _LAST_ROUND else 0)
+    assured = budget * _RECENT
+    if assured < last_round <= budget * _LAST_ROUND and (not recalls or shared_with_last(history, 1) >= _FOLLOWS_ON):
+        assured = last_round
     recent = frame.turns_within(max(min(assured, room_now / 2), room_now - wanted), earliest)
     cut = frame.first_kept(recent)
     left = room - sum(turn.tokens for turn in recent) - min(frame.pending_tokens, int(budget * _USUAL_QUESTION))

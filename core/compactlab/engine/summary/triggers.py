@@ -3,13 +3,12 @@
 from compactlab.engine.facts.clauses import PROSE
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.frame import Frame
-from compactlab.engine.words import stems_of
+from compactlab.engine.topics import shared_with_last
 
 # No trigger but the budget fires again within this many rounds of a compaction.
 REST_ROUNDS = 2
 _TOPIC_ROUNDS = 3
-# A shorter question, such as "and the price?", goes on with the topic whatever its words.
-_TOPIC_WORDS = 3
+_NEW_TOPIC_SHARE = 0.125
 
 
 def optional_trigger(frame: Frame, load: int) -> str | None:
@@ -25,7 +24,11 @@ def optional_trigger(frame: Frame, load: int) -> str | None:
         return f"{rounds} rounds went by"
     if policy.trigger_corrections is not None and _corrections(frame, since) >= policy.trigger_corrections:
         return "the user made repeated corrections"
-    if policy.trigger_topic_change and rounds > _TOPIC_ROUNDS and _new_topic(frame):
+    if (
+        policy.trigger_topic_change
+        and rounds > _TOPIC_ROUNDS
+        and shared_with_last(frame.history, _TOPIC_ROUNDS) <= _NEW_TOPIC_SHARE
+    ):
         return "the topic changed"
     return None
 
@@ -40,13 +43,3 @@ def _corrections(frame: Frame, since: int) -> int:
         message.role == "user" and any(clause.cues & Cue.CHANGE for clause in PROSE[message.text])
         for message in frame.history.between(since, len(frame.history))
     )
-
-
-def _new_topic(frame: Frame) -> bool:
-    history = frame.history
-    asked = set(stems_of(frame.pending[0].text)) if frame.pending else set()
-    start = history.pending
-    for _ in range(_TOPIC_ROUNDS):
-        start = max(history.turn_before(start), 0)
-    before = {stem for message in history.between(start, history.pending) for stem in stems_of(message.text)}
-    return len(asked) >= _TOPIC_WORDS and len(asked & before) <= len(asked) // 8

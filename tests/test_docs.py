@@ -1,0 +1,29 @@
+"""The docs stay true."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from compactlab import Policy
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def test_the_policy_reference_and_schema_are_current():
+    reference = runpy.run_path(str(ROOT / "docs/policy_reference.py"))
+    assert reference["page"]() == (ROOT / "docs/policy.md").read_text(encoding="utf-8")
+    assert reference["schema"]() == (ROOT / "docs/policy.schema.json").read_text(encoding="utf-8")
+
+
+def test_the_example_policies_load():
+    examples = re.findall(r"(?s)```json\n(.*?)```", (ROOT / "docs/policy.md").read_text(encoding="utf-8"))
+    assert [Policy.loads(example).history_tokens for example in examples] == [2000, 3500]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
