@@ -150,7 +150,7 @@ def test_twenty_users_at_once_cross_nothing(client, server):
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
-def test_workers_share_state_through_redis(server, tmp_path):
+def test_workers_share_state_through_redis_and_outlive_it(server, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = {"host": "127.0.0.1", "port": probe.getsockname()[1]}
     redis = subprocess.Popen(["redis-server", "--bind", "127.0.0.1", "--port", str(address["port"]), "--save", ""])
@@ -158,11 +158,13 @@ def test_workers_share_state_through_redis(server, tmp_path):
         with running_proxy(tmp_path, POLICY, groups(server), coordination_redis=address) as first:
             history = say(first(), [*chat("ZX-70001"), COMPACT])
         with running_proxy(tmp_path, POLICY, groups(server), coordination_redis=address) as second:
-            say(second(), [*history, user("Which order was it?")])
+            history = say(second(), [*history, user("Which order was it?")])
+            assert [is_summary(call) for call in server.calls] == [True, False] and SUMMARY in server.calls[-1].text
+            redis.kill()
+            assert say(second(), [*history, user("And again?")])[-1]["content"] == "Orders: ZX-70001"
     finally:
         redis.kill()
         redis.wait()
-    assert [is_summary(call) for call in server.calls] == [True, False] and SUMMARY in server.calls[-1].text
 
 
 def test_a_missing_or_bad_policy_stops_the_start(monkeypatch, tmp_path):

@@ -7,7 +7,9 @@ concurrent workers therefore never overwrite one another.
 
 import hashlib
 import json
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from compactlab.engine.history import History
@@ -38,11 +40,24 @@ class States:
         self._near: State | None = None
 
     async def find(self) -> State | None:
-        found = await self._cache.async_batch_get_cache(self._keys) if self._keys else None
+        found = None
+        if self._keys:
+            with _surviving_an_outage():
+                found = await self._cache.async_batch_get_cache(self._keys)
         states = [found.get(key) for key in self._keys] if isinstance(found, dict) else found or []
         self._near = next(filter(None, states[: REACH // 2]), None)
         return next(filter(None, states), None)
 
     async def keep(self, state: State | None) -> None:
         if self._keys and state and state != self._near:
-            await self._cache.async_set_cache(self._keys[0], state, ttl=KEPT_SECONDS)
+            with _surviving_an_outage():
+                await self._cache.async_set_cache(self._keys[0], state, ttl=KEPT_SECONDS)
+
+
+@contextmanager
+def _surviving_an_outage() -> Iterator[None]:
+    """A state can be made again, so a cache that is down must not take the chat down with it."""
+    try:
+        yield
+    except Exception as error:
+        logging.getLogger(__name__).warning("compactlab could not reach the proxy's cache: %s", type(error).__name__)
