@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import streamlit as st
 
@@ -36,16 +37,19 @@ def transcript(
     height: int | str | None = 620,
     whole_from: int | None = None,
     page_size: int = PAGE_SIZE,
+    from_end: bool = False,
 ) -> None:
     """`mark` takes a message's index, and is asked only about the page that is shown.
 
     The cut line is drawn above the message at index `cut`. The view goes to `focus`, which is outlined, or else to
     `show`, or else to the cut. `height` is the most pixels, or a CSS length. Message n has the anchor `#{key}-{n}`.
     Long messages are folded, except from the index `whole_from` on.
+    With `from_end`, as in a chat, the last page is the full one and the pager stands above it.
     """
     target = next((max(0, min(index, len(messages) - 1)) for index in (focus, show, cut) if index is not None), None)
-    body = st.container()
-    indexes = _page(len(messages), key, target, page_size)
+    pager, body = st.container() if from_end else nullcontext(), st.container()
+    with pager:
+        indexes = _page(len(messages), key, target, page_size, -len(messages) % page_size if from_end else 0)
     parts = []
     for index in indexes:
         if index == cut:
@@ -73,17 +77,18 @@ def transcript(
         body.html(f'<i class="cl-script" data-for="{hash(html)}"></i>{_SCROLL % anchor}', unsafe_allow_javascript=True)
 
 
-def _page(length: int, key: str, target: int | None, size: int) -> range:
-    pages, page = -(-length // size), 1
-    if pages > 1:
-        # A new target makes a new widget, which opens on the target's page.
-        first = (target or 0) // size + 1
-        with st.container(horizontal=True, vertical_alignment="center"):
-            page = st.pagination(pages, default=first, width="stretch", key=f"{key}-page-{pages}-{target}")
-            st.caption(
-                f"{(page - 1) * size + 1:,}–{min(page * size, length):,} of {length:,}", width="content"
-            )
-    return range((page - 1) * size, min(page * size, length))
+def _page(length: int, key: str, target: int | None, size: int, short: int) -> range:
+    """The first page is `short` of a full one."""
+    pages = -(-length // size)
+    if pages <= 1:
+        return range(length)
+    # A new target makes a new widget, which opens on the target's page.
+    first = ((target or 0) + short) // size + 1
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page = st.pagination(pages, default=first, width="stretch", key=f"{key}-page-{pages}-{target}")
+        shown = range(max((page - 1) * size - short, 0), min(page * size - short, length))
+        st.caption(f"{shown.start + 1:,}–{shown.stop:,} of {length:,}", width="content")
+    return shown
 
 
 def _cut_line(label: str) -> str:

@@ -38,5 +38,5 @@ def reported() -> Iterator[None]:
         st.session_state[ERROR] = str(error)
 
 
-def button(label: str, action: Callable[..., object], *arguments: object, **options: Any) -> None:
+def button(label: str, action: Callable[..., None], *arguments: object, **options: Any) -> None:
     st.button(label, on_click=reported()(action), args=arguments, **options)

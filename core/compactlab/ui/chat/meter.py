@@ -21,10 +21,9 @@ def meter(chat: Chat, preview: Preview) -> None:
         "recent": tokens.recent,
         "question": tokens.question,
     }
+    sizes: dict[Thing, int] = {**parts, "headroom": limit - used}
     bar = "".join(
-        f'<span style="flex:{size};background:{fill(thing)}"></span>'
-        for thing, size in (parts | {"headroom": limit - used}).items()
-        if size > 0
+        f'<span style="flex:{size};background:{fill(thing)}"></span>' for thing, size in sizes.items() if size > 0
     )
     chips = "".join(badge(f"{thing} {size:,}", thing) for thing, size in parts.items() if size > 0)
     about = "" if tokens.exact or not used else "≈ "

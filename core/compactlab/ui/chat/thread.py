@@ -25,6 +25,9 @@ SYSTEM_PROMPT = "chat-system-prompt"
 _WELCOME = """<div class="cl-chat-welcome"><div class="cl-title">Record a conversation under your policy</div>
 <p class="cl-muted">{how} Type <code>/compact</code> at any point to see what a summary keeps and loses,
 or <code>/compact the address</code> to give it a focus.</p></div>"""
+# It runs again whenever its numbers change: on opening a chat and on sending, but not under someone who is reading.
+_TO_THE_END = """<i class="cl-script" data-for="%d-%d"></i>
+<script>document.querySelector(".st-key-cl-chat-log")?.scrollTo(0, 0)</script>"""
 
 
 def thread(chat: Chat, preview: Preview) -> None:
@@ -45,7 +48,9 @@ def thread(chat: Chat, preview: Preview) -> None:
                 show=len(chat.messages) - 1,
                 height=None,
                 whole_from=len(chat.messages) - 1,
+                from_end=True,
             )
+        st.html(_TO_THE_END % (chat.id, sum(m["role"] == "user" for m in chat.messages)), unsafe_allow_javascript=True)
         job = jobs.watch(JOB, str(chat.id), draw=lambda job: _live(chat, job), every=0.15)
         if job and job.running:
             return
@@ -101,4 +106,5 @@ def _aftermath(chat: Chat) -> None:
         elif notice["status"] == "skipped":
             st.info(plain(notice["text"]), icon=":material/info:")
         elif (compaction := in_force(chat)) and compaction.reason == notice["text"]:
-            st.success(plain(notice["text"]), icon=":material/compress:")
+            tell = st.success if compaction.after < compaction.before else st.info
+            tell(plain(notice["text"]), icon=":material/compress:")
