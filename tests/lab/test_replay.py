@@ -41,6 +41,7 @@ def test_the_cost_matches_the_worked_example():
     assert [turn.compacted for turn in trace.turns] == [False, False, True, True]
     # 300 behind after the third turn and level after the fourth: it has not paid yet.
     assert trace.pays_from is None
+    assert trace.uncached() * 1e6 == pytest.approx(6600 * 10 + 4 * reply)
 
 
 def test_without_a_cache_price_it_pays_from_the_first_cut():

@@ -74,6 +74,7 @@ def causes_chart(result: GridResult, source: ProbeOrigin, model: str) -> go.Figu
             text=[count[verdict] or "" for count in counts],
             textposition="inside",
             textangle=0,
+            insidetextanchor="middle",
             hovertemplate="%{x} probes",
         )
         for verdict, label in VERDICTS.items()
@@ -186,7 +187,7 @@ def pareto_chart(result: SearchResult, chosen: Point | None = None) -> go.Figure
 def _names(names: list[str]) -> dict[str, Any]:
     """An axis by place, since two long names may shorten to the same text."""
     texts = [chart_text(shorten(name, 38)) for name in names]
-    return {"tickvals": list(range(len(names))), "ticktext": texts, "showgrid": False, "fixedrange": True}
+    return {"tickvals": list(range(len(names))), "ticktext": texts, "showgrid": False, "ticks": "", "fixedrange": True}
 
 
 def _line(name: str, values: list[int] | list[float], **style: Any) -> go.Scatter:

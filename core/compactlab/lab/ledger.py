@@ -34,6 +34,7 @@ class Turn:
     cost: float | None
     """With the reply, the summary calls and the cache discount."""
     full_cost: float | None
+    reply_tokens: int
 
 
 def request_cost(model: Model, tokens: int, reusable: int, output: int) -> float | None:
@@ -89,13 +90,13 @@ class Ledger:
         call_costs = [self._call_cost(call.request, call.reply) for call in context.outcome.calls]
         summary_cost = None if None in call_costs else sum(cost or 0.0 for cost in call_costs)
         cost = full_cost = None
+        output = sum(self._meter.text(text_of(reply)) for reply in self._conversation.messages[point : point + 1])
         if self._model:
-            output = sum(self._meter.text(text_of(reply)) for reply in self._conversation.messages[point : point + 1])
             cost = request_cost(self._model, tokens, reusable, output)
             cost = None if cost is None or summary_cost is None else cost + summary_cost
             full_cost = request_cost(self._model, full, full_before, output)
         compacted = context.outcome.status == "compacted" and (bool(context.summary) or self._was_cut(context))
-        self.turns.append(Turn(point, tokens, reusable, full, compacted, summary_cost, cost, full_cost))
+        self.turns.append(Turn(point, tokens, reusable, full, compacted, summary_cost, cost, full_cost, output))
         self._previous = context
 
     def _reusable(self, context: Context) -> int:

@@ -18,7 +18,8 @@ from compactlab.lab.naming import describe, titles
 from compactlab.lab.presence import Presence
 from compactlab.lab.probes import collect
 from compactlab.lab.workers import Progress
-from compactlab.models.calls import Endpoint
+from compactlab.models.calls import Endpoint, Usage
+from compactlab.models.catalog import Prices
 from compactlab.text import counted
 
 ANY_MODEL = "No model"
@@ -46,10 +47,18 @@ class Trace:
     exact: bool
     turns: list[Turn]
     facts: list[FactLife]
+    prices: Prices | None
 
     def cumulative(self, full: bool = False) -> list[float] | None:
         costs = [turn.full_cost if full else turn.cost for turn in self.turns]
         return None if None in costs else list(accumulate(cost or 0.0 for cost in costs))
+
+    def uncached(self, full: bool = False) -> float:
+        """The total with no prompt cache, as when users pause for long or switch models. Unknown prices count 0."""
+        tokens = sum(turn.full_tokens if full else turn.tokens for turn in self.turns)
+        usage = Usage(tokens, sum(turn.reply_tokens for turn in self.turns))
+        summaries = 0 if full else sum(turn.summary_cost or 0 for turn in self.turns)
+        return self.prices.cost(usage) + summaries if self.prices else 0
 
     @property
     def pays_from(self) -> int | None:
@@ -86,6 +95,7 @@ class ReplayResult(Result):
             traces = [trace for trace in self.traces if trace.model == model]
             turns, mark = [turn for trace in traces for turn in trace.turns], "" if traces[0].exact else "≈ "
             ours, full = self.per_thousand(model), self.per_thousand(model, full=True)
+            cold, cold_full = (sum(trace.uncached(whole) for trace in traces) for whole in (False, True))
             paying = sorted(turn for trace in traces if (turn := trace.pays_from))
             pays = f"turn {paying[len(paying) // 2]}" if paying else "never"
             pays += f", in {len(paying)} of {len(traces)}" if paying and len(traces) > 1 else ""
@@ -97,6 +107,7 @@ class ReplayResult(Result):
                     "Per 1,000 conversations": rough_dollars(ours),
                     "Cost in full": rough_dollars(full),
                     "Change": f"{ours / full - 1:+.0%}" if ours is not None and full else "–",
+                    "Change with no cache": f"{cold / cold_full - 1:+.0%}" if ours is not None and cold_full else "–",
                     "Pays from": pays + (" (in tokens)" if ours is None and paying else ""),
                 }
             )
@@ -155,6 +166,7 @@ def replay(
                 context.tokens.exact,
                 ledger.turns,
                 sorted(lives, key=lambda f: f.said),
+                model.prices if model else None,
             )
         )
     return ReplayResult(policy, traces)

@@ -23,10 +23,10 @@ from compactlab.models.calls import Endpoint
 
 MOST_CONFIRMED_BY_MODELS = 10
 # The screen looks at about this many moments of each source, over all conversations.
-_SCREENED_MOMENTS = 24
-# The search takes two thirds of the conversations, or this many, or a fifth, and the rest confirm its choice.
+_SCREENED_MOMENTS = 15
+# The search takes two thirds of the conversations, up to this many or a fifth. The rest confirm its choice.
 _USUALLY_SEEN = 40
-_LEAST_SCREENED = 16
+_LEAST_SCREENED = 12
 # Turn by turn, a policy sends no less than about this share of its quick estimate.
 _LEAST_OF_ESTIMATE = 0.75
 # Policies × messages, beyond which worker processes repay their start.
@@ -67,7 +67,7 @@ def optimize(
         raise InputError("A search needs policies, and none that calls a model. Compare runs those.")
     with executor_for(executor, len(policies) * sum(len(c.messages) for c in ordered) > _HEAVY) as pool:
         search = _Search(pool, goal, priced, objective, progress or (lambda share, text: None))
-        search.screen(seen, screened or max(_LEAST_SCREENED, len(seen) // 3), policies, sources)
+        search.screen(seen, screened or max(_LEAST_SCREENED, len(seen) // 4), policies, sources)
         status, choice, confirmation = search.confirm(search.choose(), unseen)
     digests, label = [c.digest for c in unseen], priced.label if priced else ""
     return SearchResult(goal, search.sources, objective, label, search.points, status, choice, confirmation, digests)

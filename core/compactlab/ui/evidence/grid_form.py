@@ -74,7 +74,7 @@ def grid_form() -> None:
             models = choosing.models_picker("Answering models", "grid-models", none="None: check the contexts, free")
         policies = {name: with_limits(offered[name], models) for name in names}
         policies = {name: policy if models else choosing.with_a_writer(policy) for name, policy in policies.items()}
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
             spec, concurrency = _options(bool(models))
             spec |= {"conversations": ids, "models": models}

@@ -83,6 +83,5 @@ def _answers(result: GridResult, source: ProbeOrigin, cell: tuple[str, str], key
     number = st.selectbox(
         "Probe", names, format_func=names.__getitem__, key=f"{key}-{source}-{cell}", label_visibility="collapsed"
     )
-    if source not in ("user", "model"):
-        st.text(printable(result.questions[number].probe.question))
+    st.text(printable(result.questions[number].probe.question))
     side_by_side(result, number, key, cell)

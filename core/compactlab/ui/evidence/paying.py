@@ -51,7 +51,10 @@ def cap_controls(key: str, estimate: Estimate | None) -> Spec | None:
     help = "The cap cannot count a model with no price. Give it one on the Models page: 0 for a local server."
     allowed = bool(unpriced) and st.checkbox("Run unpriced models uncapped", help=help, **kept(f"{key}-unpriced"))
     help = "No call starts if it could take the run's new spending past this."
-    cap = st.number_input("Cap in dollars", 0.0, None, 1.0, 0.5, help=help, width=150, **kept(f"{key}-cap"))
+    st.markdown("Cap in dollars", help=help, width="content")
+    cap = st.number_input(
+        "Cap in dollars", 0.0, None, 1.0, 0.5, label_visibility="collapsed", width=130, **kept(f"{key}-cap")
+    )
     if estimate is None or (unpriced and not allowed):
         return None
     # With every reply stored, an unpriced model is not called, and need not hold up the run.

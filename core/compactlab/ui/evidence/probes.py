@@ -22,6 +22,7 @@ from compactlab.ui.text import plain
 
 _KIND = "probes"
 _WRITTEN_TOKENS = 600
+_ROWS_IN_VIEW = 20
 
 
 def probes_tab() -> None:
@@ -68,13 +69,14 @@ def _editor(entry: Entry) -> None:
         hide_index=True,
         key=f"{key}-{revision}",
         placeholder="",
+        height="content" if len(opened) <= _ROWS_IN_VIEW else 600,
         column_config={
             "Question": column.TextColumn(width="large"),
-            "Outdated": column.TextColumn(help="Answers that were right once."),
+            "Outdated": column.TextColumn(help="Answers that were right once.", width=280),
             "Message": column.NumberColumn(
-                help="Where the answer was given. Left empty, it is looked up.", min_value=1
+                help="Where the answer was given. Left empty, it is looked up.", min_value=1, step=1, width=90
             ),
-            "Source": column.TextColumn(disabled=True, default="Your probes"),
+            "Source": column.TextColumn(disabled=True, default="Your probes", width=110),
         },
     )
     current = conversation.probes

@@ -1,5 +1,7 @@
 """The Replay tab: the policy on Tune, turn by turn."""
 
+import math
+
 import streamlit as st
 
 from compactlab.engine.policy import Policy
@@ -67,7 +69,7 @@ def _form() -> None:
         policy = with_limits(working_policy(), models)
         if not models or not set(models) <= set(my_models()):
             policy = choosing.with_a_writer(policy)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
             help = "Off, the built-in summarizer stands in for the policy's, and nothing is called."
             if calls_a_model(policy) and not st.toggle("Call the summarizer", help=help, **kept("replay-paid")):
@@ -93,6 +95,11 @@ def _form() -> None:
 def _view(result: ReplayResult, key: str) -> None:
     section("Against sending everything", "With replies, summary calls and a prompt cache that stays warm.")
     table(result.overview())
+    if any((result.per_thousand(m) or 0) > (result.per_thousand(m, full=True) or math.inf) for m in result.models):
+        st.caption(
+            "Fewer tokens can cost more: a cached history is cheap to resend, and each cut starts the cache afresh. "
+            "Longer conversations or a larger budget turn that round."
+        )
     # The longest has the most to show.
     by_length = sorted(result.traces, key=lambda trace: -trace.turns[-1].full_tokens)
     left, right = st.columns(2, gap="large")

@@ -18,7 +18,7 @@ from compactlab.ui.evidence.pieces import chart, clicked, section, steps, table
 from compactlab.ui.evidence.search_form import SEARCHES, search_form
 from compactlab.ui.evidence.tabs import open_tab
 from compactlab.ui.shell import go_to
-from compactlab.ui.working import replace_policy
+from compactlab.ui.working import change_policy, working_policy
 
 _STANDING: dict[Status, tuple[str, Thing]] = {
     "confirmed": ("Recommended, and confirmed", "kept"),
@@ -89,9 +89,13 @@ def _card(point: Point, standing: str, thing: Thing, notes: list[str]) -> None:
 def _actions(run: Run, result: SearchResult, point: Point | None, key: str) -> None:
     policy = (point or result.choice).policy
     with st.container(horizontal=True):
-        help = "Replaces the settings on Tune."
+        help = "Moves Tune's settings to this policy, with the built-in summarizer that it was scored with."
         if st.button("Use it on Tune", type="primary", icon=":material/tune:", help=help):
-            replace_policy(policy)
+            now = working_policy()
+            # The models may have changed since the search, and go on following the Models page.
+            change_policy(
+                **{k: v for k, v in policy if v != getattr(now, k) and k not in ("target_models", "model_limits")}
+            )
             go_to("Tune")
         help = (
             "Opens a grid on conversations that the search did not see." if model_labels() else "Set up a model first."

@@ -1,0 +1,85 @@
+import re
+
+from playwright.sync_api import expect
+
+from compactlab import Conversation, Policy, Probe
+from compactlab.lab import SearchResult
+from compactlab.ui.working import change_policy, working_policy
+from support.browser import navigate, settle, visit
+from support.logs import order_chat
+from support.standins import StandIns
+
+MARKUP = "![x](http://example.invalid/a.png) <img src=http://example.invalid/b.png>"
+
+
+def click_on(page, element):
+    """Plotly listens on a layer above its points."""
+    element.scroll_into_view_if_needed()
+    box = element.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    page.wait_for_timeout(300)
+    page.mouse.down()
+    page.mouse.up()
+
+
+def test_three_clicks_lead_from_the_samples_to_a_recommended_policy(app, page, store):
+    visit(page, app.start().url)
+    navigate(page, "Optimize")
+    page.get_by_role("button", name="Find the best policy").click()
+    expect(page.locator(".ev-verdict")).to_contain_text("Recommended", timeout=300_000)
+    page.get_by_role("button", name="Use it on Tune").click()
+    expect(page).to_have_title("Tune · compactlab")
+    result = SearchResult.from_json(store.runs.result(store.runs.all("search")[0].id))
+    assert working_policy() == result.recommended != Policy()
+
+    navigate(page, "Optimize")
+    click_on(page, page.locator(".scatterlayer .point").first)
+    expect(page.locator(".ev-verdict")).to_contain_text("Chosen on the chart")
+    page.get_by_role("button", name="Use it on Tune").click()
+    expect(page).to_have_title("Tune · compactlab")
+    assert working_policy().history_tokens < result.recommended.history_tokens
+
+
+def test_the_heat_map_leads_to_answers_and_the_request_with_markup_kept_as_text(app, page, store):
+    probes = (Probe(f"{MARKUP} What is my order number?", ("ORD-48213",), (MARKUP,), 0),)
+    store.settings.put("samples_seeded", True)
+    store.conversations.add([Conversation(order_chat().messages, MARKUP, probes=probes)])
+    with StandIns(reply=lambda call: MARKUP[:34] + (" ORD-48213" if "ORD-48213" in call.text else "")) as server:
+        store.models.add(server.endpoint(), MARKUP)
+        change_policy(summarizer="builtin", history_tokens=300)
+        visit(page, app.start().url + "/Compare")
+        page.get_by_role("button", name=re.compile("Ask$")).click()
+        expect(page.locator(".ev-answer")).to_have_count(2)
+        page.get_by_role("tab", name="Grid").click()
+        page.locator(".st-key-grid-models input").click()
+        page.get_by_role("option").last.click()
+        page.keyboard.press("Escape")
+        expect(page.get_by_text(re.compile(r"\d+ calls, about"))).to_be_visible()
+        page.get_by_role("button", name="Run the grid").click()
+        expect(page.get_by_text("The misses of Tune's policy")).to_be_visible()
+    click_on(page, page.locator(".scatterlayer .textpoint").nth(1))
+    expect(page.get_by_text("The misses of Plain window")).to_be_visible()
+    expect(page.locator(".ev-answer").nth(1)).to_contain_text("Dropped by compaction")
+    page.get_by_text("The exact request").click()
+    expect(page.locator(".cl-message").last).to_contain_text(f"{MARKUP} What is my order number?")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    assert "Dropped by compaction" in download.value.path().read_text("utf-8-sig")
+
+
+def test_edits_in_the_probe_table_are_saved(app, page, store):
+    store.settings.put("samples_seeded", True)
+    store.settings.put("compare_tab", "Probes")
+    (id,) = store.conversations.add([order_chat()]).ids
+    visit(page, app.start().url + "/Compare")
+    for row, question in enumerate(["First?", "Second?"], 1):
+        box = page.locator("[data-testid=stDataFrame]").bounding_box()
+        page.mouse.click(box["x"] + 150, box["y"] + 33 * row + 16)
+        settle(page)
+        page.keyboard.press("Enter")
+        page.locator("#portal textarea").fill(question)
+        page.keyboard.press("Enter")
+        expect(page.get_by_test_id(f"glide-cell-1-{row - 1}")).to_have_text(question)
+        settle(page)
+    navigate(page, "Optimize")
+    assert [probe.question for probe in store.conversations.get(id).probes] == ["First?", "Second?"]

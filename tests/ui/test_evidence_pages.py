@@ -1,0 +1,131 @@
+import pytest
+
+from compactlab import Conversation, InputError, Probe
+from compactlab.lab import GridResult
+from compactlab.models.catalog import Prices
+from compactlab.ui import jobs
+from compactlab.ui.evidence.probe_table import from_rows, to_row
+from compactlab.ui.working import change_policy, working_policy
+from support.logs import order_chat
+from support.standins import Fail, StandIns
+
+
+@pytest.fixture
+def tab(store, open_page):
+    """Opens a tab with two small conversations in place of the samples."""
+    store.settings.put("samples_seeded", True)
+    store.conversations.add(order_chat(number, 10) for number in range(2))
+    change_policy(history_tokens=250)
+
+    def tab(page, name):
+        store.settings.put(f"{page.lower()}_tab", name)
+        return open_page(page)
+
+    return tab
+
+
+def button(at, label):
+    return next(button for button in at.button if button.label == label)
+
+
+def finish(at, *kinds):
+    for kind in kinds:
+        for job in jobs.running(kind):
+            assert job.finished.wait(120)
+    at.run()
+    assert not at.exception
+    return at
+
+
+def shown(at):
+    return "\n".join(element.proto.body for element in at.get("html"))
+
+
+def test_with_no_model_the_reader_says_that_it_is_not_one(tab):
+    page = shown(tab("Compare", "Ask"))
+    assert "Built-in reader (not a model)" in page
+    assert page.count('class="ev-answer"') == 2
+    assert "My order number is ORD-48213." in page
+
+
+def test_asking_calls_only_on_the_button_and_outlives_the_session(tab, store):
+    with StandIns(reply="It is ORD-48213.") as server, StandIns(reply=Fail(401)) as broken:
+        store.models.add(server.endpoint("openai"), "Works")
+        store.models.add(broken.endpoint("anthropic"), "Broken")
+        change_policy(summarizer="builtin")
+        at = finish(tab("Compare", "Ask"), "ask-estimate")
+        assert any(text.value.startswith("4 calls") for text in at.markdown)
+        assert not server.calls
+        finish(button(at, "Ask").click().run(), "ask")
+        assert len(server.calls) == 2
+    page = shown(tab("Compare", "Ask"))
+    assert (page.count("It is ORD-48213."), page.count(">Not scored<")) == (2, 2)
+
+
+def test_a_grid_stops_at_its_cap_and_resumes(tab, store):
+    with StandIns(reply="ORD-48213") as server:
+        store.models.add(server.endpoint(), "Dear", Prices(100, 1))
+        change_policy(summarizer="builtin")
+        at = tab("Compare", "Grid")
+        finish(at.multiselect(key="grid-models").set_value([server.endpoint().model]).run(), "grid-estimate")
+        finish(at.number_input(key="grid-cap").set_value(0.3).run(), "grid-estimate")
+        finish(button(at, "Run the grid").click().run(), "grid")
+        (run,) = store.runs.all("grid")
+        first = GridResult.from_json(store.runs.result(run.id))
+        assert (first.stopped, first.calls) == ("cap", len(server.calls))
+        assert 0 < first.spent <= 0.3
+        finish(button(at, "Resume").click().run(), "grid")
+    assert GridResult.from_json(store.runs.result(run.id)).errors.total() < first.errors.total()
+    assert len({call.text for call in server.calls}) == len(server.calls)
+
+
+def test_an_unpriced_model_runs_only_when_allowed(tab, store):
+    with StandIns() as server:
+        store.models.add(server.endpoint(model="openai/local"))
+        at = tab("Compare", "Grid")
+        finish(at.multiselect(key="grid-models").set_value(["openai/local"]).run(), "grid-estimate")
+        assert button(at, "Run the grid").disabled
+        assert not button(at.checkbox(key="grid-unpriced").check().run(), "Run the grid").disabled
+    assert not server.calls
+
+
+def test_a_run_that_was_killed_can_be_resumed_renamed_and_deleted(tab, store):
+    finish(button(tab("Compare", "Grid"), "Run the grid").click().run(), "grid")
+    killed = store.runs.start("grid", "Killed", store.runs.all("grid")[0].spec)
+    at = tab("Compare", "Grid")
+    assert "did not finish" in at.info[0].value
+    assert "Answers side by side" in shown(finish(button(at, "Resume").click().run(), "grid"))
+    at.text_input(key=f"grid-name-{killed}").set_value("Friday").run()
+    assert (store.runs.get(killed).name, store.runs.get(killed).status) == ("Friday", "done")
+    button(at, "Delete this run").click().run()
+    assert len(store.runs.all("grid")) == 1
+
+
+def test_replay_calls_no_summarizer_unless_told_to(tab, store):
+    with StandIns() as server:
+        store.models.add(server.endpoint())
+        assert working_policy().summarizer == "current"
+        at = finish(button(tab("Optimize", "Replay"), "Replay").click().run(), "replay")
+        assert "Per 1,000 conversations" in shown(at)
+        assert not server.calls
+        finish(at.toggle(key="replay-paid").set_value(True).run(), "replay-estimate")
+        finish(button(at, "Replay").click().run(), "replay")
+        assert server.calls
+
+
+def test_a_model_writes_probes_beside_the_users(tab, store):
+    with StandIns(reply='{"question": "Where was it going at first?", "answer": "Lisbon"}') as server:
+        store.models.add(server.endpoint())
+        finish(button(tab("Compare", "Probes"), "Write probes").click().run(), "probes")
+    assert [probe.origin for probe in store.conversations.get(1).probes] == ["user", "user", "model"]
+
+
+def test_the_probe_table_changes_only_what_was_edited():
+    odd = Probe("Which\0?", ("a|b", " c"), ("d",), 3, "model", upto=9)
+    chat = Conversation(order_chat().messages, probes=(odd,))
+    added = {"Question": " Where? ", "Accepted": "Porto｜Oporto", "Outdated": None, "Message": None}
+    assert from_rows([to_row(odd), {}, added], chat) == [odd, Probe("Where?", ("Porto", "Oporto"), source=34)]
+    (edited,) = from_rows([to_row(odd) | {"Outdated": ""}], chat)
+    assert (edited.answers, edited.origin, edited.upto) == (("a|b", "c"), "user", 9)
+    with pytest.raises(InputError, match="Row 2 needs"):
+        from_rows([added, {"Question": "Half done"}], chat)
