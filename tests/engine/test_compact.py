@@ -234,3 +234,10 @@ def test_a_cut_off_summary_is_asked_for_once_more():
     assert compactor.compact(numbered(8)).summary.startswith("Short notes.")
     assert len(client.requests) == 2
     assert "They discus" not in text_of(client.requests[1].messages)
+
+
+def test_no_summary_is_paid_for_when_the_question_cannot_fit():
+    compactor, client = with_model(context_window=4000)
+    with pytest.raises(ContextOverflowError, match="pending message"):
+        compactor.build([*numbered(400), user("Read this. " * 2000)])
+    assert not client.requests

@@ -192,3 +192,10 @@ def test_a_failing_embedder_leaves_lexical_recall():
     )
     assert "The roof leaks." in context.messages[-1]["content"]
     assert "It is down." in context.outcome.warnings[0]
+
+
+def test_a_cache_mark_reaches_anthropic_alone():
+    marked = [{"type": "text", "text": "Be kind.", "cache_control": {"type": "ephemeral"}}]
+    messages = [system(marked), user(marked)]
+    assert Compactor().build(messages, model="anthropic/claude-haiku-4-5").messages == messages
+    assert Compactor().build(messages, model="gpt-4o").messages == [system("Be kind."), user("Be kind.")]

@@ -38,6 +38,7 @@ def test_a_policy_saved_by_notepad_loads(encoding):
         ('{"required_fields": [{"name": "a", "pattern": "("}]}', "required_fields.0.pattern: not a regular"),
         ('{"target_models": [""]}', "target_models.0"),
         ('{"mode": ', "not valid JSON"),
+        ('{"model_limits": {"\\ud83d": {}}}', "model_limits"),
         ("[]", "JSON object"),
     ],
 )

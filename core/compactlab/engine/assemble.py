@@ -27,7 +27,8 @@ def assemble(frame: Frame, layout: Layout) -> Context:
         if smaller is None:
             break
         layout, draft = smaller, _draft(frame, smaller)
-    _check_window(frame, layout, draft.tokens)
+    failure = f" Compaction failed: {layout.outcome.reason}" if layout.outcome.status == "failed" else ""
+    _check_window(frame, draft.tokens.total, "The context is", failure)
     overrun = max(draft.tokens.history - frame.budget.history, 0) if frame.policy.mode != "full" else 0
     warnings = layout.outcome.warnings
     if overrun:
@@ -99,14 +100,19 @@ def _shed(frame: Frame, layout: Layout, excess: int) -> Layout | None:
     return replace(layout, says_left_out=False) if layout.says_left_out else None
 
 
-def _check_window(frame: Frame, layout: Layout, tokens: Tokens) -> None:
+def check_question_fits(frame: Frame) -> None:
+    """Before any summary is paid for."""
+    uncut = frame.meter.messages(frame.system) + frame.tool_tokens + frame.question_tokens
+    _check_window(frame, uncut, "The system prompt, tools and pending message are")
+
+
+def _check_window(frame: Frame, tokens: int, subject: str, detail: str = "") -> None:
     window = frame.budget.window
-    if window is None or tokens.total <= window:
-        return
-    excess = tokens.total - window
-    what = "The system prompt and the pending message are" if layout.bounded else "The history is"
-    cause = f" Compaction failed: {layout.outcome.reason}" if layout.outcome.status == "failed" else ""
-    raise ContextOverflowError(f"{what} {excess:,} tokens over the model's window of {window:,}.{cause}", excess)
+    if window is not None and tokens > window:
+        excess = tokens - window
+        raise ContextOverflowError(
+            f"{subject} {excess:,} tokens over the model's window of {window:,}.{detail}", excess
+        )
 
 
 def _fates(history: History, layout: Layout) -> list[Fate]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict, Unpack
 
-from compactlab.engine.assemble import assemble, measure
+from compactlab.engine.assemble import assemble, check_question_fits, measure
 from compactlab.engine.context import Context, Tokens
 from compactlab.engine.frame import Frame, Layout
 from compactlab.engine.modes import PLANNERS, full
@@ -76,6 +76,7 @@ class Compactor:
         self, messages: Sequence[ChatMessage], state: State | None, manual: bool, **options: Unpack[Options]
     ) -> Steps[Context]:
         frame = self._frame(messages, state, manual, **options)
+        check_question_fits(frame)
         plan = PLANNERS[self.policy.mode](frame)
         return assemble(frame, plan if isinstance(plan, Layout) else (yield from plan))
 

@@ -15,7 +15,7 @@ from compactlab.engine.messages import Message, without_surrogates
 from compactlab.engine.policy import Policy
 from compactlab.engine.state import Memory, State
 from compactlab.engine.tokens import Meter
-from compactlab.engine.wire import Dialect, to_wire
+from compactlab.engine.wire import Dialect, to_wire, with_cache_mark
 from compactlab.engine.wording import wording_for
 from compactlab.models.calls import ChatMessage, Endpoint
 from compactlab.models.catalog import model_info
@@ -169,4 +169,5 @@ class Frame:
         texts = [message.text for message in self.history.system_messages]
         if self.policy.system_precedence:
             texts.append(self.wording.precedence)
-        return [{"role": "system", "content": "\n\n".join(texts)}] if texts else []
+        system = {"role": "system", "content": "\n\n".join(texts)}
+        return [with_cache_mark(system, self.history.system_messages, self.dialect)] if texts else []

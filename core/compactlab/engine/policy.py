@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 import regex
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, to_json
 
 from compactlab.errors import InputError
 from compactlab.models.calls import Endpoint
@@ -209,9 +209,15 @@ class Policy(_Strict):
         if isinstance(version, int) and version > POLICY_VERSION:
             raise InputError(f"version: this policy has version {version}. Upgrade compactlab to read it.")
         try:
-            return cls.model_validate(settings)
+            policy = cls.model_validate(settings)
         except ValidationError as error:
             raise InputError(" ".join(dict.fromkeys(map(_explain, filter(_is_relevant, error.errors()))))) from None
+        for key, value in policy:
+            try:
+                to_json(value)
+            except ValueError:
+                raise InputError(f"{key}: it holds half of a Unicode character.") from None
+        return policy
 
     def replace(self, **changes: Any) -> Self:
         """A checked copy with other values."""

@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -59,7 +59,7 @@ def to_wire(messages: Sequence[Message], dialect: Dialect, pending: bool = False
         elif first.calls or first.role == "tool":
             wire.append(_said(Message("assistant", as_text([first, *rest], dialect.wording), first.name), dialect))
         elif first.text.strip() or first.attachments:
-            wire.append(_said(first, dialect))
+            wire.append(with_cache_mark(_said(first, dialect), [first], dialect))
     return joined(wire)
 
 
@@ -87,6 +87,18 @@ def joined(wire: Iterable[ChatMessage]) -> list[ChatMessage]:
 def prefixed(text: str, message: ChatMessage) -> ChatMessage:
     content = message["content"] or ""
     return {**message, "content": text + content if isinstance(content, str) else [_text_part(text), *content]}
+
+
+def with_cache_mark(wire: ChatMessage, sources: Sequence[Message], dialect: Dialect) -> ChatMessage:
+    """Anthropic caches only up to a `cache_control` mark, so a caller's mark stays. Other providers refuse it."""
+    if dialect.family != "anthropic":
+        return wire
+    holders = [part for source in sources for part in (source.raw, *_parts(source.raw.get("content") or ""))]
+    marks = [part["cache_control"] for part in holders if isinstance(part, Mapping) and part.get("cache_control")]
+    if not marks:
+        return wire
+    *rest, last = _parts(wire["content"])
+    return {**wire, "content": [*rest, {**last, "cache_control": deepcopy(marks[-1])}]}
 
 
 def with_unique_ids(wire: list[ChatMessage]) -> list[ChatMessage]:
@@ -193,8 +205,11 @@ def _join(run: list[ChatMessage]) -> ChatMessage:
     contents = [message["content"] for message in run if message["content"]]
     if all(isinstance(content, str) for content in contents):
         return {**merged, "content": "\n\n".join(contents)}
-    parts = [part for c in contents for part in ([_text_part(c)] if isinstance(c, str) else c)]
-    return {**merged, "content": parts}
+    return {**merged, "content": [part for content in contents for part in _parts(content)]}
+
+
+def _parts(content: Any) -> list[Any]:
+    return [_text_part(content)] if isinstance(content, str) else list(content)
 
 
 def _text_part(text: str) -> dict[str, str]:

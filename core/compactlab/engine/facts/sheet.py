@@ -87,6 +87,8 @@ class Sheet:
         outdated = self.changes.outdated
         for index, note in enumerate(self.notes):
             for value in (*note.clause.values, *statements(note)):
+                if _is_plain_count(value) and (index, value) not in outdated:
+                    continue
                 known = facts.get(key := value.text.lower())
                 if known is None or (known.replaced_by and (index, value) not in outdated):
                     new = self.replacement((index, value))
@@ -168,11 +170,16 @@ class Sheet:
         return set(waiting)
 
 
+def _is_plain_count(value: Value) -> bool:
+    """Such as "two" or "10". Finding one in a text says nothing about what was counted."""
+    text = value.text
+    return value.kind == "quantity" and text.isascii() and (text.isalpha() or (text.isdigit() and len(text) < 3))
+
+
 def _weight(value: Value, note: Note) -> float:
     weight = WEIGHTS[value.kind]
-    if value.kind == "quantity" and note.role != "user" and (value.text.isalnum() and value.text.isascii()):
-        # A plain count, as in "I found 10", is seldom wanted again.
-        return weight * (0.4 if len(value.text) < 3 or value.text.isalpha() else 1)
+    if note.role != "user" and _is_plain_count(value):
+        return weight * 0.4
     if value.kind == "quantity" and "." in value.text:
         return weight * 1.4
     if value.kind == "date" and value.text.lower() == "today":

@@ -1,5 +1,7 @@
 """What the modes that only leave turns out have in common."""
 
+from dataclasses import replace
+
 from compactlab.engine.context import Outcome
 from compactlab.engine.frame import Frame, Layout, Turn
 
@@ -18,4 +20,6 @@ def keeping(frame: Frame, turns: list[Turn], says_left_out: bool = False) -> Lay
         outcome = Outcome("skipped", "The whole history fits.")
     else:
         outcome = Outcome("compacted", "Every message is kept, with oversized tool results condensed.")
+    if frame.manual:
+        outcome = replace(outcome, reason=f"{outcome.reason} The {frame.policy.mode} mode writes no summary.")
     return Layout(outcome, turns, state=frame.state, says_left_out=says_left_out and dropped > 0)

@@ -9,7 +9,7 @@ from compactlab.engine.steps import Steps
 from compactlab.engine.summary.outdated import as_of_now
 from compactlab.engine.summary.sizing import size, wrapper_tokens
 from compactlab.engine.summary.triggers import REST_ROUNDS, optional_trigger, rounds_since
-from compactlab.engine.summary.writing import shorter_summary, write_summary
+from compactlab.engine.summary.writing import BUILTIN, shorter_summary, write_summary
 from compactlab.errors import CompactlabError
 
 # With recall, a compaction is due once recent turns leave it less than this share of what the summary leaves.
@@ -74,8 +74,9 @@ def _compact(frame: Frame, recalls: bool, trigger: str) -> Steps[Layout]:
         return Layout(Outcome("compacted", reason, warnings=(reason,)), sizing.recent, state=frame.state)
     memory = Memory(written.text, sizing.cut, history.digest(sizing.cut), len(history), written.by)
     kept = len(history) - sizing.cut
+    writer = "the built-in summarizer" if written.by == BUILTIN else written.by
     why = "" if frame.manual else f", because {trigger}"
-    reason = f"Summarized {sizing.cut:,} messages with {written.by} and kept {kept:,}{why}."
+    reason = f"Summarized {sizing.cut:,} messages with {writer} and kept {kept:,}{why}."
     if sizing.cut > history.turn_from(max(len(history) - frame.policy.keep_recent, _covered(frame) + 1)):
         reason += " More recent messages would have crowded the budget."
     layout = _layout(frame, memory, sizing.recent, "compacted", reason)
