@@ -72,12 +72,13 @@ def test_edits_in_the_probe_table_are_saved(app, page, store):
     store.settings.put("compare_tab", "Probes")
     (id,) = store.conversations.add([order_chat()]).ids
     visit(page, app.start().url + "/Compare")
+    page.get_by_test_id("glide-cell-1-1").wait_for(state="attached")
+    page.locator(".dvn-scroller").click(position={"x": 150, "y": 50})
     for row, question in enumerate(["First?", "Second?"], 1):
-        box = page.locator("[data-testid=stDataFrame]").bounding_box()
-        page.mouse.click(box["x"] + 150, box["y"] + 33 * row + 16)
         settle(page)
+        # Enter opens the cell, and then saves it and moves down.
         page.keyboard.press("Enter")
-        page.locator("#portal textarea").fill(question)
+        page.locator("textarea.gdg-input").fill(question)
         page.keyboard.press("Enter")
         expect(page.get_by_test_id(f"glide-cell-1-{row - 1}")).to_have_text(question)
         settle(page)

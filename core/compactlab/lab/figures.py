@@ -70,11 +70,12 @@ def causes_chart(result: GridResult, source: ProbeOrigin, model: str) -> go.Figu
             y=list(range(len(counts))),
             name=label,
             orientation="h",
-            marker_color=tint(VERDICT_THINGS[verdict], 0.3 if verdict == "error" else 0.85),
+            marker_color=tint(VERDICT_THINGS[verdict], 0.3 if verdict == "error" else 1),
             text=[count[verdict] or "" for count in counts],
             textposition="inside",
             textangle=0,
             insidetextanchor="middle",
+            insidetextfont={} if verdict == "error" else {"color": "#fff"},
             hovertemplate="%{x} probes",
         )
         for verdict, label in VERDICTS.items()

@@ -11,7 +11,7 @@ from compactlab.lab.calling import Model
 from compactlab.lab.display import distinct
 from compactlab.lab.probes import sample
 from compactlab.store import open_store
-from compactlab.text import counted, printable, shorten
+from compactlab.text import printable, shorten
 from compactlab.ui.evidence.pieces import kept
 from compactlab.ui.registry import my_models, resolve
 
@@ -27,7 +27,7 @@ def conversations_picker(key: str) -> list[int]:
     pool, picked = own or entries, set(st.session_state.get(key, ()))
     listed = [entry for at, entry in enumerate(entries) if at < _LISTED or entry.id in picked or entry.synthetic]
     names = dict(zip((e.id for e in listed), distinct([shorten(e.title, 40) for e in listed]), strict=True))
-    everything = f"All {len(pool):,} imported" if own else f"All {counted(len(pool), 'conversation')}"
+    everything = f"All {'imported ' if own else ''}conversations ({len(pool):,})"
     ids = st.multiselect("Conversations", names, format_func=names.__getitem__, placeholder=everything, **kept(key))
     if ids or len(pool) <= _USUAL:
         return ids or [entry.id for entry in pool]

@@ -98,7 +98,7 @@ def _view(result: ReplayResult, key: str) -> None:
     if any((result.per_thousand(m) or 0) > (result.per_thousand(m, full=True) or math.inf) for m in result.models):
         st.caption(
             "Fewer tokens can cost more: a cached history is cheap to resend, and each cut starts the cache afresh. "
-            "Longer conversations or a larger budget turn that round."
+            "Longer conversations or a larger budget can turn that round."
         )
     # The longest has the most to show.
     by_length = sorted(result.traces, key=lambda trace: -trace.turns[-1].full_tokens)
