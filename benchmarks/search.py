@@ -17,7 +17,6 @@ from pathlib import Path
 from compactlab import Conversation, Policy, Probe, load
 from compactlab.lab import Caller, Grid, optimize, run_grid
 from compactlab.lab.search.space import search_space
-from compactlab.models.calls import Request
 
 ROOT = Path(__file__).parent.parent
 
@@ -65,16 +64,15 @@ def calls() -> None:
     sys.path.insert(0, str(ROOT / "tests"))
     from support.standins import StandIns
 
-    probes = tuple(Probe(f"What is item {number}?", ("none",)) for number in range(200))
-    log = Conversation(conversations(1)[0].messages, probes=probes)
     with StandIns(delay=0.5) as server:
-        caller = Caller(concurrency=20)
-        caller.client.complete(Request(server.endpoint(), log.messages[:1]))  # litellm's import is not timed
-        started = time.perf_counter()
-        result = run_grid(
-            Grid([log], [Policy(history_tokens=1000)], [server.endpoint()], ["user"], controls=False), caller
-        )
-        wall = time.perf_counter() - started
+        # The first, small run loads litellm and the tokenizer and opens the connections.
+        for log, count in zip(conversations(3)[::2], (20, 200), strict=True):
+            probes = tuple(Probe(f"What is item {number}?", ("none",)) for number in range(count))
+            asked, policy = Conversation(log.messages, probes=probes), Policy(history_tokens=1000)
+            grid = Grid([asked], [policy], [server.endpoint()], ["user"], controls=False)
+            started = time.perf_counter()
+            result = run_grid(grid, Caller(concurrency=20))
+            wall = time.perf_counter() - started
     print(f"{result.calls} calls: {wall:.2f} s, {wall / 5:.2f} times the ideal 5 s")
 
 

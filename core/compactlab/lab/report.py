@@ -18,7 +18,7 @@ from compactlab.text import escape, shorten
 _MOST_MISSES, _MOST_TRACES = 200, 10
 _NO_NETWORK = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 _STYLE = """
-:root { color-scheme: light dark; }
+:root { color: #1d2130; background: #fff; }
 body { max-width: 68rem; margin: 2.5rem auto; padding: 0 1.5rem; font: 15px/1.55 system-ui, sans-serif; }
 h1 { font-size: 1.7rem; overflow-wrap: anywhere; } h2 { margin-top: 2.2rem; font-size: 1.2rem; }
 h3 { font-size: 1rem; } .lead { font-size: 1.1rem; } summary { cursor: pointer; }
@@ -99,7 +99,6 @@ def _policy(name: str, policy: Policy) -> str:
 
 
 def _chart(figure: go.Figure) -> str:
-    # One grey that reads on light and on dark.
-    figure.update_layout(template="none", font={"color": "#7d859a", "family": "system-ui, sans-serif", "size": 13})
+    figure.update_layout(template="none", font={"color": "#1d2130", "family": "system-ui, sans-serif", "size": 13})
     figure.update_layout(hoverlabel={"bgcolor": "#fff", "font_color": "#1d2130"})
     return str(figure.to_html(full_html=False, include_plotlyjs=False, config=CHART_CONFIG))
