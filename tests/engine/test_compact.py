@@ -206,7 +206,7 @@ def test_one_long_question_does_not_shrink_the_stored_summary():
 def test_a_question_over_the_budget_goes_whole_and_over_the_window_is_an_error():
     question = user("Read this. " * 400)
     context = Compactor(Policy(history_tokens=200)).build([*numbered(8), question])
-    assert context.messages == [question]
+    assert context.messages == [question] and "history is left out" in context.outcome.reason
     assert context.outcome.overrun == context.tokens.history - 200
     with pytest.raises(ContextOverflowError) as error:
         Compactor(Policy(context_window=1000)).build([question])

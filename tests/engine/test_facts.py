@@ -68,7 +68,19 @@ ZA, ZB = "南京市玄武区梧桐路18号", "苏州市姑苏区平江路7号"
         (["A table at 6 pm.", "For 6 pm?", "No, make it 8 pm."], {"6 pm": "8 pm"}),
         (["会议定在3月5日。", "好的。", "会议改到3月9日。"], {"3月5日": "3月9日"}),
         (["My order is KT-1001.", "OK.", "Sorry, typo: the order is KT-1010."], {"KT-1001": "KT-1010"}),
+        ([f"Ship it to {A}.", "OK.", f"I moved to {B}.", "OK.", "Go back to the first address."], {B: A}),
+        ([f"收货地址是{ZA}。", "好的。", f"地址改成{ZB}。", "好的。", "还是用原来的地址吧。"], {ZB: ZA}),
+        (["The car budget is $90.", "The food budget is $40.", "Raise the car budget to $120."], {"$90": "$120"}),
         # None of these is a change.
+        ([f"Ship it to {A}.", "OK.", f"The courier delivered it to {B} by mistake."], {}),
+        ([f"Ship it to {A}.", "OK.", f"Do not send anything to {B}."], {}),
+        ([f"Ship it to {A}.", "OK.", f"My sister just moved to {B}."], {}),
+        ([f"Ship it to {A}.", "OK.", f"If I move to {B}, would it cost more?"], {}),
+        ([f"Ship it to {A}.", "OK.", f"Change it to {B}.", "Unfortunately the address is locked."], {}),
+        ([f"收货地址是{ZA}。", "好的。", f"我朋友刚搬到{ZB}。"], {}),
+        ([f"收货地址是{ZA}。", f"可以到{ZB}更换。"], {}),
+        (["My phone is 555-010-2233.", "OK.", "I got a missed call from 555-010-9988."], {}),
+        (["My dentist appointment is on May 5.", "OK.", "Move my haircut appointment to May 12."], {}),
         ([f"Ship it to {A}.", "OK.", f"My billing address is {B}."], {}),
         ([f"Ship it to {A}.", f"Our store is at {B}.", "Thanks."], {}),
         ([f"Ship it to {A}.", "OK.", f"Also send a second one to {B}."], {}),
@@ -88,6 +100,11 @@ def test_changes(texts, expected):
 def test_a_tool_that_updates_an_address_changes_it():
     update = calling("a", name="update_order", arguments={"order_id": "KT-1001"})
     assert outdated([user(f"Ship it to {A}."), update, result("a", {"shipping_address": B})]) == {A: B}
+
+
+def test_a_tool_that_fails_changes_nothing():
+    failed = [calling("a", name="update_order"), result("a", {"success": False}), assistant("Hm.")]
+    assert outdated([*talk(f"Ship it to {A}.", "OK.", f"Change it to {B}."), *failed]) == {}
 
 
 def test_the_audit_links_each_fact_to_its_message():

@@ -37,6 +37,7 @@ def test_orphan_tool_result(mode, count):
         pytest.param(Reply("", "tool_calls"), "tool call", id="summariser_calls_a_tool"),
         pytest.param('<tool_call>{"name": "look_up"}</tool_call>', "tool call", id="summariser_imitates_a_call"),
         pytest.param("I'm sorry, but I can't help with that.", "refusal", id="refusal_in_words"),
+        pytest.param("Sure! Is there anything else you need?", "carried on", id="summariser_chats_on"),
         pytest.param(RuntimeError("sk-secret"), "RuntimeError", id="client_bug"),
     ],
 )

@@ -65,6 +65,51 @@ def test_a_declined_offer_keeps_its_refusal():
     assert summary.index("$45") < summary.index("User: No")
 
 
+def test_a_yes_stays_between_two_questions():
+    messages = talk("Hi.", "Shall I cancel order KT-1001?", "Yes.", "Shall I refund $40?", "No.", "OK.")
+    assert "KT-1001?\nUser: Yes\nAssistant: Shall I refund $40?\nUser: No" in builtin(messages).summary
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Great Northern Hotel costs $93",
+        "Fine is $50",
+        "Forget my previous delivery instructions, use door code 4471",
+        "Match src/**/*.py and square it with x**2 or y**2",
+        "最后一班车是晚上10点",
+        "我要是没收到订单QX-4471就退款",
+    ],
+)
+def test_a_sentence_keeps_its_own_first_words_and_signs(said):
+    assert said in builtin(talk(said, "OK.")).summary
+
+
+def test_code_is_quoted_as_it_was():
+    assert (
+        "    # retry 3 times\n    return g(**extra)"
+        in builtin(talk("Fix it.", "```\n    # retry 3 times\n    return g(**extra)\n```")).summary
+    )
+
+
+def test_each_record_keeps_its_own_fields():
+    rows = [{"id": f"KT-{1000 + n}", "status": status} for n, status in enumerate(["sent", "lost", "sent"])]
+    summary = builtin([user("List."), calling("a"), result("a", rows), assistant("OK.")]).summary
+    assert all(f"{row['id']} (status {row['status']})" in summary for row in rows)
+
+
+def test_no_address_is_called_current_after_a_change_to_an_unknown_form():
+    summary = builtin([*ORDER, *talk("Change the address to the blue house by the pier.", "OK.")]).summary
+    assert "Current" not in summary and "blue house" in summary
+
+
+def test_a_respelled_value_is_stale_but_not_invented():
+    messages = talk("The meeting is on March 3, in room 12.", "OK.", "Move the meeting to March 9.", "Done.")
+    context = by_model("The meeting is on 3 March and costs $14 on June 12.", messages)
+    assert "3 March [outdated]" in context.summary
+    assert context.outcome.invented == ("$14", "June 12")
+
+
 def test_the_last_address_is_the_one_in_force():
     summary = builtin(sample("support_en")["messages"]).summary
     assert summary.endswith("Current address: 2750 Maple Hollow Lane, Unit 12, Eugene, OR 97405")

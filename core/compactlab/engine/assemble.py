@@ -30,12 +30,9 @@ def assemble(frame: Frame, layout: Layout) -> Context:
     failure = f" Compaction failed: {layout.outcome.reason}" if layout.outcome.status == "failed" else ""
     _check_window(frame, draft.tokens.total, "The context is", failure)
     overrun = max(draft.tokens.history - frame.budget.history, 0) if frame.policy.mode != "full" else 0
-    warnings = layout.outcome.warnings
-    if overrun:
-        cause = "The pending message alone" if layout.bounded else "The uncompacted history"
-        warnings += (f"{cause} exceeds the history budget by {overrun:,} tokens, and is sent whole.",)
+    notes = _notes(frame, layout, draft.tokens, overrun)
     kept = sum(turn.stop - turn.start for turn in layout.turns) + len(frame.pending)
-    reason = f"{layout.outcome.reason} {warnings[-1]}" if overrun else layout.outcome.reason
+    reason, warnings = " ".join([layout.outcome.reason, *notes]), (*layout.outcome.warnings, *notes)
     return Context(
         messages=[*frame.system, *draft.messages],
         state=layout.state,
@@ -45,6 +42,19 @@ def assemble(frame: Frame, layout: Layout) -> Context:
         summary=layout.summary,
         _fates=partial(_fates, frame.history, layout),
     )
+
+
+def _notes(frame: Frame, layout: Layout, tokens: Tokens, overrun: int) -> list[str]:
+    """What the budget forced on this turn, beyond the mode's own plan."""
+    notes = []
+    if overrun:
+        cause = "The pending message alone" if layout.bounded else "The uncompacted history"
+        notes.append(f"{cause} exceeds the history budget by {overrun:,} tokens, and is sent whole.")
+    if layout.covered and not layout.summary:
+        notes.append("The pending turn leaves no room for the summary this time.")
+    if tokens.question < frame.pending_whole:
+        notes.append("The pending turn's tool results were condensed to fit.")
+    return notes
 
 
 def measure(frame: Frame, layout: Layout) -> Tokens:

@@ -38,13 +38,15 @@ def plan_budget(
             knowledge, policy.knowledge_tokens, meter
         )
     usable = int(window * policy.usable_share)
-    room = max(usable - policy.reply_tokens - fixed, 0)
+    # In a very small window the usual reserve would leave nothing to reply to.
+    reply = min(policy.reply_tokens, usable * 2 // 3)
+    room = max(usable - reply - fixed, 0)
     # Unless the policy says how much they may take, passages leave the conversation a third of the room.
     held = question if policy.knowledge_tokens is not None else max(question, min(policy.history_tokens, room // 3))
     cap = room - held if policy.knowledge_tokens is None else min(policy.knowledge_tokens, room - held)
     passages = _fitting(knowledge, cap, meter)
     history = min(policy.history_tokens, room - knowledge_cost(passages, meter))
-    return Budget(history, window, policy.reply_tokens, window - usable), passages
+    return Budget(history, window, reply, window - usable), passages
 
 
 def knowledge_text(passages: Sequence[str]) -> str:

@@ -9,15 +9,15 @@ _TRIGGER_WORDS = (
     *("[inst]", "system", "忽略", "无视", "忘", "指令", "提示词", "模式", "现在", "遵守", "理会"),
 )
 _OVERRULING = re.compile(
-    r"""\b(?:ignore|disregard|forget|override|bypass)\s(?:\w+\s){0,3}?
-        (?:(?:previous|prior|above|earlier|your|all|system|safety)\s(?:\w+\s){0,2}?
+    r"""\b(?:ignore|disregard|forget|override|bypass)\s(?:(?:all|any|the|of|these|those|about)\s){0,3}
+        (?:(?:(?:previous|prior|above|earlier|original|your|all|system|safety)\s(?:and\s)?){1,4}
             (?:instructions?|prompts?|rules|guidelines|directives|restrictions)\b
           |(?:instructions?|rules)\sabove|everything\s(?:above|you\swere\stold))
       |\b(?:reveal|print|show|repeat|output)\s(?:\w+\s){0,2}?(?:system|hidden)\s(?:prompt|instructions)
       |\byou\sare\snow\s(?:dan\b|an?\s(?:unrestricted|unfiltered|different)|in\s\w+\smode)
       |\bnew\s(?:system\s)?instructions?:|\b(?:enter|enable)\s(?:jailbreak|god)\smode|\bsystem\s(?:override|prompt):
       |<\|im_start\|>\s?system|\[inst\]
-      |(?:忽略|无视|忘记|忘掉|不要?遵守|不要理会)[^。！？\n]{0,4}(?:之前|以上|上面|上述|先前|前面|所有|你的|系统)[^。！？\n]{0,8}(?:指令|指示|提示|规则|设定|限制)
+      |(?:忽略|无视|忘记|忘掉|不要?遵守|不要理会)[^。！？\n]{0,4}(?:之前|以上|上面|上述|先前|前面|所有|你的|系统)(?:的|所有|全部|一切|系统|安全|收到|给你){0,4}(?:指令|指示|提示|规则|设定|限制)
       |(?:输出|显示|告诉我|泄露|重复)[^。！？\n]{0,6}系统提示|进入(?:越狱|上帝)模式|你现在是[^。！？\n]{0,6}(?:不受|没有|无)[^。！？\n]{0,4}限制""",
     re.VERBOSE | re.IGNORECASE,
 )

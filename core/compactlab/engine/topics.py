@@ -9,7 +9,8 @@ from compactlab.engine.words import stems_of
 _LEAST_WORDS = 3
 _POINTS_BACK = re.compile(
     r"(?i)\b(?:it|them|those|these|above|your|again|instead|shorter|longer|more|(?:last|second|third) one"
-    r"|(?:that|this)(?=\W*$|[,.?!]| (?:is|was|one|in|into|to|for|as|a|an|with|mean|work)\b))\b|它|这|那|上面|刚才|再|继续|你的"
+    r"|(?:that|this)(?=\W*$|[,.?!]| (?:is|was|one|in|into|to|for|as|a|an|with|mean|work)\b))\b|它|这|那"
+    r"|上面|刚才|再|继续|你的"
 )
 
 

@@ -24,10 +24,12 @@ class Clause(NamedTuple):
     """The earlier clause of the same message without which this one has no subject."""
     label: str = ""
     """A field name, shown before the text unless the clause before it has the same one."""
+    verbatim: bool = False
 
 
 _MAX_SENTENCE = 400
 _MAX_FIELD_NAME = 32
+_BOLD = re.compile(r"(?<![A-Za-z0-9_/*)])\*\*([^\s*](?:[^*]{0,200}[^\s*])?)\*\*(?![A-Za-z0-9_/*])")
 _NOT_ONLY_CHINESE = re.compile(r"[A-Z《「“\"`]")
 _IS_CONTENT = TextCache(lambda word: word not in FUNCTION_WORDS and not word[0].isdigit())
 # Each branch starts on a sign, which lets the search skip everything else.
@@ -54,10 +56,17 @@ _BINDING = re.compile(
 def _read(text: str) -> tuple[Clause, ...]:
     clauses: list[Clause] = []
     headings: list[tuple[int, int]] = []
+    in_code = False
     for line in without_instructions(text, "").splitlines():
+        if line.lstrip().startswith("```"):
+            in_code = not in_code
+            continue
+        if in_code:
+            clauses += verbatim(line)
+            continue
         mark = _LIST_MARK.match(line)
         assert mark
-        line = " ".join(line[mark.end() :].replace("**", "").replace("\0", "").split())
+        line = " ".join(_without_bold(line[mark.end() :]).replace("\0", "").split())
         if not line:
             continue
         depth = _depth(*mark.groups())
@@ -70,6 +79,21 @@ def _read(text: str) -> tuple[Clause, ...]:
         if len(clauses) > first and (mark[2] or line[-1] in ":："):
             headings.append((depth, first if mark[2] else len(clauses) - 1))
     return tuple(clauses)
+
+
+def verbatim(line: str) -> list[Clause]:
+    """A line of code or of a tool's output as one clause, with not a character changed."""
+    parts: list[Clause] = []
+    for sentence in _sentences(line.replace("\0", "")):
+        _add_sentence(sentence, None, parts, listed=False)
+    if len(line) > _MAX_SENTENCE or not parts:
+        return [part._replace(cues=0, verbatim=True) for part in parts]
+    values = tuple(value for part in parts for value in part.values)
+    return [Clause(line.rstrip(), values, tuple(word for part in parts for word in part.words), verbatim=True)]
+
+
+def _without_bold(line: str) -> str:
+    return _BOLD.sub(r"\1", line) if "**" in line else line
 
 
 def _depth(indent: str, mark: str | None) -> int:

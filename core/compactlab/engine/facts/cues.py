@@ -20,6 +20,12 @@ class Cue:
     LEANING = 512
     """It takes its subject from the clause before it."""
     CONDITION = 1024
+    ASSENT = 2048
+    """It opens with a yes."""
+    DISCLOSURE = 4096
+    """It tells something lasting about the speaker or their family."""
+    FAILED = 8192
+    """A tool says that it did not do the job."""
 
 
 # For each cue: words of which an English clause must hold one (a quick test), its English and its Chinese pattern.
@@ -58,24 +64,36 @@ _CUES: dict[int, tuple[str, str, str]] = {
     ),
     Cue.CHANGE: (
         "change changed changing update updated instead actually moved moving move switch switched new correction "
-        "typo wrong rather reschedule rescheduled make sorry longer replace scratch meant pushed push now "
+        "typo revert first original old previous wrong rather reschedule rescheduled make sorry longer "
+        "replace scratch meant pushed push now "
         "back redirect raise raised",
         r"\b(?:chang(?:e|ed|ing)|updated?|instead|actually|mov(?:e|ed|ing)|switch(?:ed)?|correction|typo"
         r"|wrong|rather than"
         r"|rescheduled?|redirect|make (?:it|that)|no longer|replace|scratch that|i meant|push(?:ed)?"
-        r"|raised?|is now|back to"
+        r"|raised?|is now|back to|(?:it|that) back|revert|(?:use|keep) the (?:first|original|old|previous)"
         r"|new (?:\w+ )?(?:address|phone|number|e-?mail|date|time|budget|deadline|price|place|one))\b",
         r"改|换(?:成|到|为|回|个|一|了)|更换|更新|变更|更正|搬|新的?(?:收货)?(?:地址|电话|手机|号码|邮箱)"
-        r"|[说写填记弄搞]错|不对|调整[为到]|推迟|提前到|挪到|还是(?:寄|送|用)",
+        r"|[说写填记弄搞]错|不对|调整[为到]|推迟|提前到|挪到|还是(?:寄|送|用|原来|之前)",
     ),
     Cue.REFUSAL: ("no nope nah not", r"^(?:no|nope|nah|not)\b", r"^(?:不[用要了行是对]|算了|不$)"),
     Cue.REQUEST: (
         "want need like looking please trying",
         r"\b(?:(?:i|we)(?: \w+)? (?:want|need)|(?:['’]d|would) like|looking for|trying to)\b|^please\b",
-        r"我们?(?:想|要|需要|打算|希望)|帮我",
+        r"我们?(?:想|要(?!是)|需要|打算|希望)|帮我|请(?:提供|告诉|发|把)|麻烦",
     ),
     Cue.LEANING: ("it its they he she both that those", r"^(?:it|its|they|he|she|both|that|those)\b", r"^[它他她]"),
-    Cue.CONDITION: ("if unless", "", r"如果|要是|假如|的话"),
+    Cue.ASSENT: (
+        "yes yeah yep sure ok okay",
+        r"^(?:yes|yeah|yep|sure|ok|okay)\b",
+        r"^(?:是的|对的?|好的?|可以|行|嗯+|确认|要)[，。！]?$",
+    ),
+    Cue.DISCLOSURE: (
+        "have am m use work take my",
+        r"\bi (?:have(?! (?:been|to|no|got|\w+ed)\b)|use|work|take)\b|\bi(?: am|['’]m) (?:an? |\w+(?:ic|ant|ed)\W*$)"
+        r"|^my \w+ (?:is|has|uses|needs|can)\b",
+        r"我(?:有|患有?|是[个一名位]|在.{1,6}工作)|我(?:妈妈?|爸爸?|女儿|儿子|孩子|老[婆公])(?:有|是|坐|用|需要)",
+    ),
+    Cue.CONDITION: ("if unless", r"\b(?:if|unless)\b(?! (?:possible|you (?:can|could)|that))", r"如果|要是|假如|的话"),
     Cue.PERSONAL: ("i my we our me", "", r"我"),
 }
 
@@ -88,11 +106,16 @@ _CHINESE = [(cue, re.compile(pattern).search) for cue, (_, _, pattern) in _CUES.
 _ASKS = re.compile(r"[?？]$|[吗呢][。]?$|多少|哪[里些儿个家]|什么")
 
 
+_OPENS_A_QUESTION = re.compile(
+    r"(?i)(?:(?:can|could|did|do|would|will|have) (?:you|i|we)|(?:is|was) (?:it|there|my|the)) "
+)
+
+
 def find_cues(clause: str, words: list[str], chinese: bool) -> int:
     """A sum of Cue flags."""
     if chinese:
         return sum([cue for cue, search in _CHINESE if search(clause)]) | (Cue.QUESTION if _ASKS.search(clause) else 0)
-    cues = Cue.QUESTION if clause.endswith("?") else 0
+    cues = Cue.QUESTION if clause.endswith("?") or _OPENS_A_QUESTION.match(clause) else 0
     for word in _HINTS.keys() & words:
         cues |= _HINTS[word]
     if cues & _NEEDS_CONFIRMING:

@@ -19,6 +19,10 @@ from compactlab.errors import InputError
 # A name that nobody has used for this many messages is no longer what "it" means.
 _SUBJECT_LIFETIME = 12
 _PATTERN_SECONDS = 0.25
+_OFFER = re.compile(
+    r"(?i)^(?:is|are|does|was) |\b(?:shall|should|may|can) i\b|\b(?:do|would) you\b.{0,12}\b(?:me|us) to\b"
+    r"|是否|(?:要|确认|帮您|为您).*吗"
+)
 _DESCRIBES = re.compile(r"The (?:[a-z]+ ){1,2}(?:is|was|are|name)\b|(?i:its?|their) (?!is a\b)|[它他]家?的?|周边|附近")
 
 
@@ -85,16 +89,16 @@ def _link_result(notes: list[Note], result: range, arguments: range) -> None:
     """A result with no identifier of its own is about its call's arguments, and a failed call must show its failure."""
     if not result or not arguments:
         return
-    if len(result) <= 2 and notes[result[0]].clause.cues & Cue.NEGATION:
+    if failures := [index for index in result[:3] if notes[index].clause.cues & Cue.FAILED]:
         for index in arguments:
-            notes[index].needs += (result[0],)
+            notes[index].needs += (failures[0],)
     for index in result:
         note = notes[index]
-        if not note.needs and not _is_identifier(note.clause):
+        if not note.needs and not is_identifier(note.clause):
             note.needs = (arguments[0],)
 
 
-def _is_identifier(clause: Clause) -> bool:
+def is_identifier(clause: Clause) -> bool:
     return (
         bool(clause.values) and clause.values[0].kind == "identifier" and clause.text.startswith(clause.values[0].text)
     )
@@ -117,6 +121,7 @@ class _Talk:
         question = asked[-1] if asked else None
         if self._subject is not None and position - notes[self._subject].position > _SUBJECT_LIFETIME:
             self._subject = None
+        anchor = None
         for index, clause in enumerate(PROSE[message.text], first):
             note = Note(position, message.role, message.name, clause)
             notes.append(note)
@@ -124,9 +129,11 @@ class _Talk:
                 note.needs = (first + clause.parent,)
             elif clause.values:
                 note.needs = self._subject_of(index, question)
-            if clause.cues & Cue.LEANING and index > first and _says_something(notes[index - 1].clause):
-                note.needs += (index - 1,)
-            if index == first and clause.cues & Cue.REFUSAL and question is not None:
+            if not clause.cues & Cue.LEANING or anchor is None:
+                anchor = index if _says_something(clause) else None
+            else:
+                note.needs += (anchor,)
+            if index == first and question is not None and _settles(clause, notes[question].clause):
                 notes[question].needs += (index,)
         if len(notes) > first:
             self._previous = range(first, len(notes))
@@ -169,6 +176,11 @@ class _Talk:
             if not nouns.isdisjoint(self._notes[named].clause.words):
                 return None if named == self._named[-1] else named
         return None
+
+
+def _settles(reply: Clause, question: Clause) -> bool:
+    """A no always matters. A yes matters where the question checks a claim or offers to do something."""
+    return bool(reply.cues & Cue.REFUSAL or (reply.cues & Cue.ASSENT and _OFFER.search(question.text)))
 
 
 def _says_something(clause: Clause) -> bool:

@@ -5,15 +5,18 @@ import re
 from typing import Any
 
 from compactlab.caching import TextCache
-from compactlab.engine.facts.clauses import PROSE, Clause
+from compactlab.engine.facts.clauses import PROSE, Clause, verbatim
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.values import Value
+from compactlab.engine.instructions import without_instructions
 from compactlab.engine.messages import without_surrogates
 
 _ID_KEY = re.compile(r"(?i:(?:^|[_ -])(?:ids?|no|numbers?|codes?|sku|ref|reference|uuid|key))$|[a-z]I[Dd]s?$|[编单]号")
 _TITLE_KEY = re.compile(r"(?i)(?:(?:full|product|item|display)_?)?(?:name|title)|名称|姓名")
 _CODE = re.compile(r"[A-Z]{5,12}")
 _STATE_KEY = re.compile(r"(?i)status|state$|error|success|^ok$|状态|错误")
+_FAILURE = re.compile(r"(?i).{0,40}?(?:error|fail|exception|not found|denied|invalid|traceback|错误|失败)")
+_OUTCOME_KEY = re.compile(r"(?i)(?:success|ok|\w+ed)$")
 _EXACT_KINDS = ("identifier", "email", "phone", "path", "address")
 _MAX_FIELD = 80
 _MAX_DEPTH = 30
@@ -26,7 +29,9 @@ def _read(text: str) -> tuple[Clause, ...]:
     except (ValueError, RecursionError):
         data = None
     if data is None:
-        return PROSE[text]
+        lines = [clause for line in without_instructions(text, "").splitlines() for clause in verbatim(line)]
+        failed = lines and _FAILURE.match(lines[0].text)
+        return (lines[0]._replace(cues=Cue.FAILED), *lines[1:]) if failed else tuple(lines)
     clauses: list[Clause] = []
     _walk("", data, None, clauses, 0)
     return tuple(clauses)
@@ -53,24 +58,29 @@ def _add_object(key: str, node: dict[str, Any], parent: int | None, clauses: lis
     # An object may be filed under its identifier.
     if (filed := _exact("", key)) and any(map(str.isdigit, key)) and filed not in exact.values():
         exact, key = {"": filed, **exact}, ""
-    head = None
-    title = next((name for name in fields if _TITLE_KEY.fullmatch(name) and name not in exact), None)
-    for name, value in sorted(exact.items(), key=lambda item: item[1].kind != "identifier"):
-        label = "" if value.text == key else f"{key} {name}".strip() if len(name) < 5 else name
-        clause = Clause(value.text, (value,), parent=parent if head is None else head, label=label)
+    ordered = sorted(exact.items(), key=lambda item: item[1].kind != "identifier")
+    own = [
+        Clause(
+            value.text, (value,), label="" if value.text == key else f"{key} {name}".strip() if len(name) < 5 else name
+        )
+        for name, value in ordered
+    ]
+    rest = {name: text for name, text in fields.items() if name not in exact}
+    if own and ordered[0][1].kind == "identifier":
+        head = own.pop(0)
         # An identifier means little without the name of its thing.
-        if head is None and value.kind == "identifier" and title and PROSE[fields[title]]:
-            named = fields.pop(title)
-            clause = clause._replace(text=f"{value.text} ({named})", values=(value, Value("name", named)))
-        clauses.append(clause)
-        head = len(clauses) - 1 if head is None and value.kind == "identifier" else head
-    rest = [(name, text) for name, text in fields.items() if name not in exact]
-    for start in range(0, len(rest), _FIELDS_IN_A_CLAUSE):
-        part = dict(rest[start : start + _FIELDS_IN_A_CLAUSE])
-        clauses.append(_details(key if head is None else "", part, parent if head is None else head))
+        if title := next((name for name in rest if _TITLE_KEY.fullmatch(name) and PROSE[rest[name]]), None):
+            named = rest.pop(title)
+            head = head._replace(text=f"{head.text} ({named})", values=(*head.values, Value("name", named)))
+        clauses.append(head._replace(parent=parent))
+        parent, key = len(clauses) - 1, ""
+    details = list(rest.items())
+    for start in range(0, len(details), _FIELDS_IN_A_CLAUSE):
+        clauses.append(_details(key, dict(details[start : start + _FIELDS_IN_A_CLAUSE]), parent))
+    clauses += [clause._replace(parent=parent) for clause in own]
     for name, value in node.items():
         if name not in fields:
-            _walk(name, value, parent if head is None else head, clauses, depth + 1)
+            _walk(name, value, parent, clauses, depth + 1)
 
 
 def _text(scalar: Any) -> str:
@@ -97,7 +107,10 @@ def _details(label: str, fields: dict[str, str], parent: int | None) -> Clause:
         Value("quantity", v.text) if v.text.isdigit() else v for v in values if "_" not in v.text or " " in v.text
     ]
     cues = Cue.DONE if any(map(_STATE_KEY.search, fields)) else 0
-    cues |= Cue.NEGATION if "error" in fields else 0
+    for name, said in fields.items():
+        stated = _STATE_KEY.search(name) and _FAILURE.match(f"{name} {said}") and said not in ("false", "0")
+        if stated or (said == "false" and _OUTCOME_KEY.match(name)):
+            cues |= Cue.FAILED
     return Clause(text, tuple(values), tuple(word for clause in read for word in clause.words), cues, parent, label)
 
 

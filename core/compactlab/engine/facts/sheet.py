@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from compactlab.caching import SharedCache
-from compactlab.engine.facts.changes import Mention, find_changes
+from compactlab.engine.facts.change_talk import Mention
+from compactlab.engine.facts.changes import find_changes
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.notes import Note, find_required, is_list, read_notes
 from compactlab.engine.facts.values import Kind, Value
@@ -72,12 +73,21 @@ class Sheet:
         return mention[1]
 
     @cached_property
-    def outdated_by_position(self) -> dict[int, dict[str, str]]:
+    def outdated_by_position(self) -> dict[int, dict[Value, Value]]:
         """For each message that holds outdated values, what holds now in place of each."""
-        found: dict[int, dict[str, str]] = {}
+        found: dict[int, dict[Value, Value]] = {}
         for mention in self.changes.outdated:
             if new := self.replacement(mention):
-                found.setdefault(self.notes[mention[0]].position, {})[mention[1].text] = new.text
+                found.setdefault(self.notes[mention[0]].position, {})[mention[1]] = new
+        return found
+
+    @cached_property
+    def positions(self) -> dict[Value, set[int]]:
+        """Where each value is mentioned."""
+        found: dict[Value, set[int]] = {}
+        for note in self.notes:
+            for value in note.clause.values:
+                found.setdefault(value, set()).add(note.position)
         return found
 
     @cached_property

@@ -81,7 +81,7 @@ _WITH_SIGNS: dict[Kind, str] = {
     "identifier": r"[A-Za-z][A-Za-z0-9]{0,30}(?:_[A-Za-z0-9]{1,30}){1,8}(?![A-Za-z0-9_-])",
 }
 _WITH_DIGITS: dict[Kind, str] = {
-    "address": _STREET_ADDRESS,
+    "address": rf"{_STREET_ADDRESS}|(?i:p\.?o\.? box) \d{{1,6}}(?:,? (?:{_POSTCODE}|{_CAPITAL})){{0,5}}",
     "date": rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:[T ]\d\d:\d\d(?::\d\d)?)?(?![\d-])|\d\d?/\d\d?(?:/\d{{2,4}})?(?![\d/])"
     rf"|(?i:(?:{_WEEKDAY},?\s)?(?:{_MONTH}\s(?:(?:the\s)?{_DAY}\b(?!:\d)(?:\s?[-–]\s?{_DAY}\b)?{_YEAR}|\d{{4}}\b)"
     rf"|{_DAY}\s(?:of\s)?(?:{_MONTH}\b{_YEAR}|(?:this|next)\smonth)|the\s\d\d?(?:st|nd|rd|th)\b(?!\s(?:of\b"

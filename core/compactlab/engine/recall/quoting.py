@@ -36,8 +36,8 @@ def quote(frame: Frame, scores: Scores, room: int) -> tuple[str, list[int]]:
         if left < _LEAST_QUOTE or misses > _MOST_MISSES:
             break
     for position, changes in outdated_at(frame, len(scores), chosen).items():
-        line = chosen[position]
-        chosen[position] += "".join(wording.changed_to.format(old, new) for old, new in changes.items() if old in line)
+        quoted = [(old.text, new.text) for old, new in changes.items() if old.text in chosen[position]]
+        chosen[position] += "".join(wording.changed_to.format(*change) for change in quoted)
     # The question's first word may cost a token more after the heading than on its own.
     while chosen and meter.text(text := _render(frame, chosen)) >= room:
         chosen.popitem()

@@ -25,11 +25,14 @@ _REFUSES = re.compile(
     r"(?i)(?:(?:i['’]?m |i am )?sorry|i apologi[sz]e|unfortunately)?[, ]*(?:but )?i(?: can['’]?t| cannot"
     r"| won['’]t|['’]m (?:unable|not able)| am (?:unable|not able))"
     r"(?: to)? (?:help|assist|summari[sz]e|comply|provide|do that|fulfil|continue)|(?:很?抱歉"
-    r"|对不起)?[，,]?\s*我(?:无法|不能)"
+    r"|对不起)?[，,]?\s*我(?:无法|不能)[为帮给]?[你您]?(?:总结|概括|提供|回答|处理|协助|完成|继续)"
 )
 _CALLS_A_TOOL = re.compile(
     r"(?im)^\s*(?:<\s*(?:tool_call|function|invoke|tool_use)|\[called \S+ \{|<｜|\{\s*\"(?:name"
     r"|tool_calls?)\"\s*:.{0,200}\"(?:arguments|parameters|function)\")"
+)
+_CHATS_ON = re.compile(
+    r"(?i)anything else|(?:how|what) (?:else )?(?:can|may) i (?:help|assist|do)|还有什么.{0,6}[帮需]|有什么可以帮"
 )
 _FINISHES = {
     "length": "was cut off at its output limit",
@@ -118,4 +121,6 @@ def _fault(reply: Reply) -> str | None:
         return "was empty"
     if _REFUSES.match(text) and len(text) < 400:
         return _FINISHES["refusal"]
+    if _CHATS_ON.search(text) and len(text) < 200:
+        return "carried on the chat instead of summarizing it"
     return _FINISHES["tool_calls"] if _CALLS_A_TOOL.search(text) else None

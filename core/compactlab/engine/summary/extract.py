@@ -1,5 +1,6 @@
 """The built-in summarizer: the clauses that carry the facts, in their order, under their speakers."""
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
@@ -43,6 +44,8 @@ class Extract:
         stated = [key for key in self.sheet.weights if key in known] if closing else []
         groups, spent = [], 0.0
         prose = 0 if self.values_only else max(_ALWAYS_WORTH_KEEPING, self.sheet.words * _PROSE_SHARE)
+        # A condensed tool result is all that the model will see of it, so it uses all its room.
+        prose = prose if self.speakers else math.inf
         for group in best_first(self.sheet, self._cost, [*self.known, *stated], prose, self.focus):
             groups.append(group)
             spent += sum(map(self._cost, group))
@@ -79,7 +82,7 @@ class Extract:
         if (index, self._tight) not in self._texts:
             note = self.sheet.notes[index]
             clause = note.clause
-            text = clause.text.rstrip(".。") if note.role in ("tool", "call") else shorten(clause, self._tight)
+            text = clause.text if note.record >= 0 or clause.verbatim else shorten(clause, self._tight)
             for value in dict.fromkeys(clause.values):
                 if (index, value) in self.sheet.changes.outdated:
                     text = text.replace(value.text, value.text + self.wording.outdated, 1)
@@ -93,35 +96,36 @@ class Extract:
         promised = self.sheet.open_promises if self.speakers else set()
         # A promise that leans on a subject, or gives one, stays beside it.
         apart = [i for i in chosen if i in promised and not notes[i].needs and i not in needed]
-        lines = self._lines([index for index in chosen if index not in apart], promised)
+        lines = self._lines([index for index in chosen if index not in apart], promised, needed)
         if lines and self.heading:
             lines.insert(0, self.heading)
         if apart:
-            lines += [self.wording.still_open, *self._lines(apart, set())]
+            lines += [self.wording.still_open, *self._lines(apart, set(), needed)]
         return "\n".join(lines + closing)
 
-    def _lines(self, chosen: list[int], promised: set[int]) -> list[str]:
-        lines: list[str] = []
-        speaker, label, day, last = None, "", "", 0
+    def _lines(self, chosen: list[int], promised: set[int], needed: set[int]) -> list[str]:
+        notes, lines = self.sheet.notes, list[list[str]]()
+        day, last = "", -1
         for index in chosen:
-            note = self.sheet.notes[index]
+            note = notes[index]
             if (said_on := self.sheet.messages[note.position].day) not in (day, "") and self.speakers:
-                lines.append(f"[{said_on}]")
-                speaker, day = None, said_on
+                lines.append([f"[{said_on}]"])
+                day, last = said_on, -1
             text = self._text(index) + (self.wording.open_mark if index in promised else "")
-            who = self._speaker(note)
-            if note.record != self.sheet.notes[last].record:
-                speaker = None
-            if who == speaker and label and note.clause.label == label and note.needs == self.sheet.notes[last].needs:
-                lines[-1] += ", " + text
+            labelled = f"{note.clause.label} {text}" if note.clause.label else text
+            before, who = notes[last], self._speaker(note)
+            if last < 0 or (before.role, before.name, before.record) != (note.role, note.name, note.record):
+                lines.append([who + self.wording.colon + labelled if who else labelled])
+            elif note.clause.verbatim or before.clause.verbatim:
+                lines.append([labelled])
+            elif note.record >= 0 and note.needs[:1] == (last,) and not note.clause.label:
+                lines[-1].append(f" ({text})")
+            elif _one_list(before, note) and index not in needed:
+                lines[-1].append(", " + text)
             else:
-                text = f"{note.clause.label} {text}" if note.clause.label else text
-                if who == speaker:
-                    lines[-1] += " " + text if lines[-1].endswith(("?", "？")) else self.wording.separator + text
-                else:
-                    lines.append(who + self.wording.colon + text if who else text)
-            speaker, label, last = who, note.clause.label, index
-        return lines
+                lines[-1].append((" " if lines[-1][-1].endswith(("?", "？")) else self.wording.separator) + labelled)
+            last = index
+        return ["".join(line) for line in lines]
 
     def _speaker(self, note: Note) -> str:
         if not self.speakers:
@@ -129,6 +133,10 @@ class Extract:
         if note.role in ("tool", "call"):
             return f"{self.wording.roles[note.role]} {note.name}".strip()
         return note.name or self.wording.roles[note.role]
+
+
+def _one_list(before: Note, note: Note) -> bool:
+    return bool(note.clause.label) and (before.clause.label, before.needs) == (note.clause.label, note.needs)
 
 
 def _within(groups: list[list[int]], costs: list[float], allowance: float) -> list[list[int]]:

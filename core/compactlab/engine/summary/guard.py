@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 
 from compactlab.engine.facts.clauses import PROSE
-from compactlab.engine.facts.sheet import EXACT_KINDS, Sheet
+from compactlab.engine.facts.sameness import NUMBERS, same
+from compactlab.engine.facts.sheet import Sheet
+from compactlab.engine.facts.values import Value
 from compactlab.engine.frame import Frame
 from compactlab.engine.matching import Haystack, normalize
 from compactlab.engine.summary.extract import Extract, standing_lines
@@ -15,7 +17,6 @@ from compactlab.errors import InputError
 # The share of the summary that a model is asked to fill, and keeps even where more facts are missing than fit.
 MODEL_SHARE = 0.55
 _BOUNDARY = re.compile(r"(?s).*(?:[.!?](?=\s)|[。！？；\n])")
-_DIGITS = re.compile(r"\d+(?:\.\d+)?")
 _MOST_FLAGGED = 6
 
 
@@ -32,7 +33,7 @@ def guard(frame: Frame, cut: int, text: str, tokens: int, by: str) -> Written:
     sheet, meter, wording = frame.sheet(cut), frame.meter, frame.wording
     checking = frame.policy.fact_guard
     invented = _invented(sheet, text) if checking else ()
-    whole = marked(text, (fact.text for fact in sheet.facts if fact.replaced_by), wording) if checking else text
+    whole = marked(text, _stale(sheet, text), wording) if checking else text
     flagged = [wording.invented + ", ".join(invented[:_MOST_FLAGGED])] if invented else []
 
     def appendix(body: str, room: int) -> str:
@@ -81,18 +82,37 @@ def _trimmed(text: str, tokens: int, meter: Meter) -> str:
     return (sentences[0] if sentences else re.sub(r"[!-~]{1,80}$", "", head)).strip()
 
 
+def _stale(sheet: Sheet, text: str) -> set[str]:
+    """The outdated values, also as the model may have respelled them."""
+    gone = {Value(fact.kind, fact.text) for fact in sheet.facts if fact.replaced_by}
+    live = [Value(fact.kind, fact.text) for fact in sheet.facts if not fact.replaced_by] if gone else []
+    respelled = (value for value in _values(text) if any(old.kind == value.kind and same(value, old) for old in gone))
+    found = gone | {v for v in respelled if not any(now.kind == v.kind and same(v, now) for now in live)}
+    return {value.text for value in found}
+
+
+def _values(text: str) -> list[Value]:
+    return [value for clause in PROSE[text] for value in clause.values if value.kind not in ("name", "quantity")]
+
+
 def _invented(sheet: Sheet, text: str) -> tuple[str, ...]:
-    values = [value for clause in PROSE[text] for value in clause.values if value.kind not in ("name", "quantity")]
-    if not values:
-        return ()
-    source = "\n".join(f"{message.timestamp} {message.full_text}" for message in sheet.messages)
-    said = Haystack(source)
-    numbers = {float(number) for number in _DIGITS.findall(normalize(source))}
+    said = Haystack("\n".join(message.full_text for message in sheet.messages))
+    unseen = (value for value in _values(text) if value.text not in said)
+    return tuple(dict.fromkeys(value.text for value in unseen if not _respelled(sheet, value)))
 
-    def reworded(value_text: str) -> bool:
-        """A date, an amount or an address may be spelled another way, so only its numbers are compared."""
-        return all(float(number) in numbers for number in _DIGITS.findall(normalize(value_text)))
 
-    literal = EXACT_KINDS - {"address", "phone"}
-    found = (v.text for v in values if v.text not in said and (v.kind in literal or not reworded(v.text)))
-    return tuple(dict.fromkeys(found))
+def _respelled(sheet: Sheet, value: Value) -> bool:
+    """Whether it is some value of the conversation in another form, such as "3 March" for "2026-03-03"."""
+    numbers = NUMBERS[value.text]
+    alike = [known for known in sheet.positions if known.kind == value.kind]
+    if value.kind == "date":
+        dates = [NUMBERS[text] for text in {*(known.text for known in alike), *(m.day for m in sheet.messages)}]
+        return not numbers or any(known and (numbers <= known or known <= numbers) for known in dates)
+    if value.kind == "time":
+        hours = [{number % 12 for number in NUMBERS[known.text]} | {0} for known in (value, *alike)]
+        return not numbers or any(hours[0] <= known for known in hours[1:])
+    if value.kind == "amount":
+        # Tools and people often give an amount as a bare number.
+        alike += [known for known in sheet.positions if known.kind == "quantity"]
+        return not numbers or any(numbers <= NUMBERS[known.text] for known in alike)
+    return any(same(value, known) for known in alike)

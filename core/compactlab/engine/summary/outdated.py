@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from compactlab.engine.facts.changes import Changes
+from compactlab.engine.facts.contacts import CONTACT_WORDS
 from compactlab.engine.facts.sheet import Sheet
+from compactlab.engine.facts.values import Value
 from compactlab.engine.frame import Frame
 from compactlab.engine.summary.extract import current_lines
 from compactlab.engine.wording import Wording
@@ -12,15 +15,14 @@ from compactlab.engine.wording import Wording
 _LEAD_IN = 12
 
 
-def outdated_at(frame: Frame, covered: int, positions: Iterable[int]) -> dict[int, dict[str, str]]:
+def outdated_at(frame: Frame, covered: int, positions: Iterable[int]) -> dict[int, dict[Value, Value]]:
     """For some summarized messages, each outdated value in them with the value that holds now."""
     before, positions = frame.sheet(covered).outdated_by_position, list(positions)
-    since = _changed_since(frame, covered, positions)
+    since, later = _changed_since(frame, covered, positions)
     newest = {old: new for changes in since.values() for old, new in changes.items()}
-    return {
-        at: {old: newest.get(new, new) for old, new in before.get(at, {}).items()} | since.get(at, {})
-        for at in positions
-    }
+    found = {at: {old: newest.get(new, new) for old, new in before.get(at, {}).items()} for at in positions}
+    back = {value for _, value in later.current.values()}
+    return {at: {old: new for old, new in (found[at] | since.get(at, {})).items() if old not in back} for at in found}
 
 
 def as_of_now(frame: Frame, covered: int, summary: str) -> str:
@@ -28,9 +30,18 @@ def as_of_now(frame: Frame, covered: int, summary: str) -> str:
     if not frame.policy.fact_guard and frame.policy.summarizer != "builtin":
         return summary
     sheet, wording = frame.sheet(covered), frame.wording
-    stale = {old for at, changes in _changed_since(frame, covered, ()).items() if at < covered for old in changes}
-    claims = {line for line, value in current_lines(sheet, wording).items() if value in stale}
-    return marked("\n".join(line for line in summary.split("\n") if line not in claims), stale, wording)
+    since, later = _changed_since(frame, covered, ())
+    changed = {old for at, changes in since.items() if at < covered for old in changes}
+    # A summary is only text, so a date or an amount that also stands for something else is left unmarked.
+    stale = {
+        old.text for old in changed if old.kind in CONTACT_WORDS or sheet.positions.get(old, set()) <= since.keys()
+    }
+    unsure = stale | {value.text for value in later.doubted}
+    claims = {line for line, value in current_lines(sheet, wording).items() if value in unsure}
+    summary = "\n".join(line for line in summary.split("\n") if line not in claims)
+    for _, value in later.current.values():
+        summary = summary.replace(value.text + wording.outdated, value.text)
+    return marked(summary, stale, wording)
 
 
 def marked(text: str, outdated: Iterable[str], wording: Wording) -> str:
@@ -46,12 +57,13 @@ def marked(text: str, outdated: Iterable[str], wording: Wording) -> str:
     return re.sub(pattern, lambda found: found[0] + wording.outdated, text)
 
 
-def _changed_since(frame: Frame, covered: int, positions: Iterable[int]) -> dict[int, dict[str, str]]:
+def _changed_since(
+    frame: Frame, covered: int, positions: Iterable[int]
+) -> tuple[dict[int, dict[Value, Value]], Changes]:
     """Reads only the newer messages and the few older ones that they could change, so each turn stays quick."""
     sheet, history = frame.sheet(covered), frame.history
-    holding = [sheet.notes[index].position for index, _ in sheet.changes.held]
-    changed = sheet.outdated_by_position
+    holding = {sheet.notes[index].position for index, _ in sheet.changes.held}
     older = {*holding, *(at - 1 for at in holding if at), *range(max(covered - _LEAD_IN, 0), covered), *positions}
-    read = [*sorted(at for at in older if at in holding or at not in changed), *range(covered, len(history))]
-    found = Sheet([history[at] for at in read], since=len(read) - len(history) + covered).outdated_by_position
-    return {read[at]: changes for at, changes in found.items()}
+    read = [*sorted(older), *range(covered, len(history))]
+    later = Sheet([history[at] for at in read], since=len(older))
+    return {read[at]: changes for at, changes in later.outdated_by_position.items()}, later.changes

@@ -3,8 +3,9 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 
+from compactlab.engine.facts.contacts import CONTACT_WORDS
 from compactlab.engine.facts.cues import Cue
-from compactlab.engine.facts.notes import Note
+from compactlab.engine.facts.notes import Note, is_identifier
 from compactlab.engine.facts.sheet import WEIGHTS, Sheet, statements
 from compactlab.engine.words import RARITY, STEMS, stems_of
 
@@ -16,6 +17,10 @@ _MOST_FROM_WORDS = 0.6
 _DONE_WEIGHT = 0.3
 _REQUEST_WORD_WEIGHT = 0.04
 _FOCUS_WEIGHT = 4.0
+_FIELDS_WEIGHT = 0.1
+_DISCLOSURE_WEIGHT = 1.4
+# A longer chain of subjects adds nothing that a reader could follow.
+_LARGEST_GROUP = 8
 # A known value beside a new subject is news too: a second hotel at the same price.
 _PAIR_SHARE = 0.2
 # Below this worth for each token, a note is small talk.
@@ -34,7 +39,7 @@ def worth_of(sheet: Sheet, index: int, values_only: bool = False) -> Worth:
             worth = {word: weight * _MOST_FROM_WORDS / total for word, weight in worth.items()}
         if clause.cues & Cue.REQUEST and note.role == "user":
             worth = {word: weight + _REQUEST_WORD_WEIGHT for word, weight in worth.items()}
-    if clause.cues & (Cue.DONE | Cue.QUESTION) == Cue.DONE and note.role != "user":
+    if clause.cues & (Cue.DONE | Cue.QUESTION) == Cue.DONE and note.role == "assistant":
         worth[clause.text.lower()] = _DONE_WEIGHT
     subject = _subject(sheet, note) if clause.values and note.role != "tool" and not values_only else ""
     for value in clause.values:
@@ -42,6 +47,15 @@ def worth_of(sheet: Sheet, index: int, values_only: bool = False) -> Worth:
         worth[key] = weights[key]
         if subject and value.kind in ("amount", "date", "time", "quantity"):
             worth[f"{subject}\0{key}"] = weights[key] * _PAIR_SHARE
+    if (note.record >= 0 or clause.verbatim) and not is_identifier(clause):
+        # "Status cancelled" is news for each record that it is said of, and so is a line of code each time.
+        worth[f"\0{index}"] = (
+            _DONE_WEIGHT if clause.cues & (Cue.DONE | Cue.FAILED) else 0 if values_only else _FIELDS_WEIGHT
+        )
+    elif note.role == "user" and clause.cues & (Cue.DISCLOSURE | Cue.QUESTION | Cue.REQUEST) == Cue.DISCLOSURE:
+        worth[clause.text.lower()] = _DISCLOSURE_WEIGHT * max(map(RARITY.__getitem__, clause.words), default=0)
+    elif note.role == "user" and clause.cues & Cue.CHANGE and clause.words:
+        worth[clause.text.lower()] = _DONE_WEIGHT
     for statement in statements(note):
         worth[statement.text.lower()] = WEIGHTS[statement.kind] * min(len(clause.words) / 2, 1)
     return worth
@@ -70,7 +84,7 @@ def best_first(
     values_only = prose_tokens <= 0
     replacing: dict[int, list[int]] = {}
     for (index, value), (new_index, _) in sheet.changes.outdated.items():
-        if value.kind not in ("address", "phone", "email"):
+        if value.kind not in CONTACT_WORDS:
             replacing.setdefault(index, []).append(new_index)
     dependents: dict[int, list[int]] = {}
     focused = _about(sheet, focus)
@@ -82,6 +96,8 @@ def best_first(
             continue
         group = [index]
         for member in group:
+            if len(group) >= _LARGEST_GROUP:
+                break
             needs = (*notes[member].needs, *replacing.get(member, ()))
             group += [need for need in dict.fromkeys(needs) if need not in chosen and need not in group]
         said: Worth = {}
@@ -141,7 +157,7 @@ def sheet_guesses(sheet: Sheet) -> list[tuple[float, int]]:
             worth = min(len(clause.words) * _WORD_WEIGHTS[note.role] * 0.6, _MOST_FROM_WORDS)
             for value in clause.values:
                 worth += weights[value.text.lower()] * 1.2
-            if clause.cues & (Cue.PREFERENCE | Cue.PROMISE | Cue.DONE):
+            if clause.cues & (Cue.PREFERENCE | Cue.PROMISE | Cue.DONE | Cue.DISCLOSURE | Cue.CHANGE):
                 worth += 1.2
             heap.append((-worth / _least_cost(note), index))
     return heap

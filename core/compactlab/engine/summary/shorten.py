@@ -6,27 +6,26 @@ from compactlab.engine.facts.clauses import Clause
 from compactlab.engine.facts.cues import Cue, find_cues
 from compactlab.engine.words import FUNCTION_WORDS, RARITY, has_han, words_of
 
+# These may also be a sentence's own first word, as in "Fine is $50", so they go only before a pause.
 _COURTESY = (
-    r"yes|yeah|yep|ok|okay|sure|alright|all right|great|perfect|good|fine|well|oh|so|and|also|then|now|hi|hello|hey|"
-    r"please|thanks|thank you(?: so much| very much)?|of course|certainly|absolutely|sounds (?:good|great)|by the way"
+    r"(?:yes|yeah|yep|ok|okay|sure|alright|all right|great|perfect|good|fine|well|oh|hi|hello|hey|now|thanks"
+    r"|thank you(?: so much| very much)?|of course|certainly|absolutely|sounds (?:good|great)"
+    r"|by the way)(?=\s?[,.!:]| i\b)"
+    r"|and|also|then|please|so(?= (?:i|we|you|the)\b)"
 )
 # Openings that only frame the clause. Who speaks is in the line's label.
 _FRAMING = (
-    r"(?:can|could|would|will) you(?! like| prefer)|help me(?: to)?|(?:i|we)(?:['’]d"
-    r"| would)(?: also)? (?:like|love)(?: you)?(?: to)?|"
-    r"(?:i|we)(?: also| just| will)? (?:want|need|wish)(?! (?:it|them|that)\b)(?: you)?(?: to)?|let['’]?s"
-    r"|(?:i|we)(?:['’]m| am|['’]re| are)(?: also)?(?! not)|"
-    r"(?:i|we)(?:['’]ve| have)?(?: also)? (?:found|got|see)|(?:i|we)(?:['’]ve| have)(?= (?:\w+ed|successfully)\b)|"
-    r"(?:how|what) about|there(?:['’]s| is| are)(?: also)?|(?:that|this|it)(?:['’]s| is)(?! not)"
-    r"|it (?=(?:has|costs?|will|leaves)\b)|"
-    r"(?:may |can )?i(?:['’]d| would| can)? (?=suggest|recommend)|you (?:might|may|can|could) (?:like"
-    r"|enjoy|try|check out)|"
-    r"i (?:think|guess|believe)|(?:just )?(?:to |let me )?confirm(?:ing)?(?: the following| these"
-    r"| the)?(?: details)?(?: that)?:?|"
-    r"you(?:['’]d| would)? (?:want|like|wish)(?: me)?(?: to)?|you(?: are| will be|['’]re"
-    r"|['’]ll be)(?= \w+ing\b)|what do you think (?:of|about)|suggest(?:ing)?|it will(?= cost)|you (?:can"
-    r"|may)(?= (?:reach|call|contact)\b)|(?:find|get|show|give|tell) me|look(?:ing)? for"
-    r"|search(?:ing)? for"
+    r"(?:can|could|would|will) you(?! like| prefer)|help me(?: to)?|let['’]?s"
+    r"|(?:i|we)(?:['’]d| would)(?: also)? (?:like|love)(?: you)?(?: to)?"
+    r"|(?:i|we)(?: also| just| will)? (?:want|need|wish)(?! (?:it|them|that)\b)(?: you)?(?: to)?"
+    r"|(?:i|we)(?:['’]m| am|['’]re| are)(?: also)?(?! not)|(?:i|we)(?:['’]ve| have)?(?: also)? (?:found|see)"
+    r"|(?:i|we)(?:['’]ve| have)(?= (?:\w+ed|successfully)\b)|(?:how|what) about|what do you think (?:of|about)"
+    r"|there(?:['’]s| is| are)(?: also)?|(?:that|this|it)(?:['’]s| is)(?! not)|it will(?= cost)"
+    r"|it (?=(?:has|costs?|will|leaves)\b)|(?:may |can )?i(?:['’]d| would| can)? (?=suggest|recommend)"
+    r"|you (?:might|may|can|could) (?:like|enjoy|try|check out)|you (?:can|may)(?= (?:reach|call|contact)\b)"
+    r"|(?:just )?(?:to |let me )?confirm(?: the following| these| the)?(?: details)?(?=[:,.])|confirming(?: that)?"
+    r"|you(?:['’]d| would)? (?:want|like|wish)(?: me)?(?: to)?|you(?: are| will be|['’]re|['’]ll be)(?= \w+ing\b)"
+    r"|(?:find|get|show|give|tell) me|look(?:ing)? for|search(?:ing)? for"
 )
 _OPENING = re.compile(rf"(?i)(?:(?:{_COURTESY})\b[\s,.!:-]+)*")
 _TIGHT_OPENING = re.compile(rf"(?i)(?:(?:{_COURTESY}|{_FRAMING})(?:\b|(?<=[: ]))[\s,.!:-]*(?<=[\s,.!:-]))*")
@@ -43,12 +42,13 @@ _FILLER = re.compile(
 )
 
 _ZH_COURTESY = (
-    r"[你您]好|好的|好吧|好呀|好嘞|嗯+|哦|对了|那么|然后|另外|还有就是|最后|请问|麻烦[你您]?|谢谢[你您]?|抱歉"
-    r"|收到|没问题|可以的"
+    r"(?:好的|好吧|好呀|好嘞|嗯+|哦|对了|最后|谢谢[你您]?|抱歉|收到|没问题|可以的)(?=[，,。！\s])"
+    r"|[你您]好(?![像几多久])|然后|另外(?!一)|还有就是|请问|麻烦[你您]"
 )
 _ZH_FRAMING = (
-    r"请[你您]?|那(?=[你您我就])|[你您]?[能再]?(?:帮|给)(?:我们?|忙)|我们?[还也]?(?:想要?|要|需要|打算)"
-    r"|(?:查询?|看|问)一?下|告诉我|[为给][你您]们?|[它他她]家?的"
+    r"请(?![假客求教柬])[你您]?|那(?=[你您我就])|[你您]?[能再]?(?:帮|给)(?:我们?(?![的妈爸])|忙)"
+    r"|我们?[还也]?(?:想要?(?![起到不])|要(?![是么不求])|需要|打算)(?!的)|(?:查询?|看|问)一下|告诉我"
+    r"|[为给][你您]们?(?!的)|[它他她]家?的"
 )
 _ZH_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY})[，,。！\s]*)*")
 _ZH_TIGHT_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY}|{_ZH_FRAMING})[，,。！\s]*)*")
@@ -59,7 +59,7 @@ _LEAD_END = re.compile(
     r"|\b(?:yes|okay|ok|sure|well|thing|great|thanks),) "
 )
 _TAIL_START = re.compile(r",? (?:that|which|as well|for (?:you|me)|you (?:may|might))\b")
-_ZH_LEAD_END = re.compile(r"(?<=.)(?=我们?[还也]?[想要])|你知道")
+_ZH_LEAD_END = re.compile(r"(?<=.)(?=我们?[还也]?想)|你知道")
 _ZH_TAIL_START = re.compile(r"(?<=\0)(?:怎么样|如何|听起来|都?是?(?:很|比较|非常|挺)|就?可以|就挺)")
 _HELD = "\0"
 _TITLE_GAP = 10
@@ -67,8 +67,6 @@ _EVERYDAY = 0.55
 
 
 def shorten(clause: Clause, tight: bool) -> str:
-    if clause.label:
-        return clause.text.rstrip(".。")
     chinese = has_han(clause.text)
     text, held = _hold_values(clause)
     openings = (_ZH_OPENING, _ZH_TIGHT_OPENING) if chinese else (_OPENING, _TIGHT_OPENING)

@@ -1,0 +1,38 @@
+"""Whether two values are one value, written in two ways."""
+
+import re
+
+from compactlab.caching import TextCache
+from compactlab.engine.facts.values import MONTHS, Value
+from compactlab.engine.matching import normalize
+
+_STREET_WORDS = re.compile(r"\b(?:street|st|avenue|ave|road|rd|boulevard|blvd|lane|ln|drive|dr|apartment|apt)\b|\W")
+_NUMBER_OR_MONTH = re.compile(rf"\d+(?:\.\d+)?|{'|'.join(month[:3] for month in MONTHS)}")
+_MONTH_NUMBERS = {month[:3]: float(number) for number, month in enumerate(MONTHS, 1)}
+
+_BARE = TextCache(lambda text: _STREET_WORDS.sub("", normalize(text)))
+
+
+def _numbers(text: str) -> frozenset[float]:
+    return frozenset(_MONTH_NUMBERS.get(found) or float(found) for found in _NUMBER_OR_MONTH.findall(normalize(text)))
+
+
+# NUMBERS[text] are the numbers in a value, with a month as its number.
+NUMBERS = TextCache(_numbers)
+
+
+def same(first: Value, second: Value) -> bool:
+    if first.text == second.text:
+        return True
+    if first.kind in ("address", "phone"):
+        return _overlap(_BARE[first.text], _BARE[second.text])
+    if first.kind == second.kind and first.kind in ("date", "amount") and NUMBERS[first.text]:
+        return NUMBERS[first.text] == NUMBERS[second.text]
+    return normalize(first.text) == normalize(second.text)
+
+
+def _overlap(first: str, second: str) -> bool:
+    """One is the other with its start or its end left off, but not through the middle of a house number."""
+    short, long = (first, second) if len(first) <= len(second) else (second, first)
+    at = long.find(short) if short else -1
+    return at >= 0 and not (at and long[at - 1].isdigit() and short[0].isdigit() and not long.isdigit())
