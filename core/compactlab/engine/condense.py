@@ -6,6 +6,7 @@ from functools import lru_cache
 from compactlab.engine.facts.sheet import Sheet
 from compactlab.engine.messages import Message
 from compactlab.engine.summary.extract import Extract
+from compactlab.engine.summary.ranking import Wanted
 from compactlab.engine.tokens import MESSAGE_OVERHEAD, Meter
 from compactlab.engine.wire import Dialect, exchanges, joined, to_wire
 from compactlab.engine.wording import Wording
@@ -24,7 +25,9 @@ def condense_result(message: Message, tokens: int, meter: Meter, wording: Wordin
     if message.role != "tool" or meter.text(message.text) <= tokens:
         return message
     room = tokens - meter.text(wording.condensed)
-    notes = Extract(_sheet_of_result(message.text), meter, wording, speakers=False).write(room)
+    notes = Extract(
+        _sheet_of_result(message.text), meter, wording, wanted=Wanted(everything=True), speakers=False
+    ).write(room)
     return message._replace(text=wording.condensed + (notes or meter.head(message.text, room)))
 
 

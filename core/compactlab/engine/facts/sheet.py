@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from compactlab.caching import SharedCache
 from compactlab.engine.facts.change_talk import Mention
@@ -39,7 +40,7 @@ _ROLE_WEIGHTS = {"user": 1.25, "assistant": 1.0, "call": 1.0, "tool": 0.7}
 # A message with more values than this is a listing, most of which nobody will ask about.
 _LISTING = 8
 _DOUBTS = Cue.QUESTION | Cue.NEGATION | Cue.CONDITION
-_MAX_CACHED_NOTES = 400_000
+_MAX_CACHED_NOTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Sheet:
         self.notes = read_notes(messages)
         self.required = find_required(messages, fields)
         self.changes = find_changes(self.notes, since)
+        self.derived: dict[Hashable, Any] = {}
+        """What others work out from this sheet, kept as long as it is."""
         self.words = sum([len(note.clause.words) for note in self.notes])
 
     def replacement(self, mention: Mention) -> Value | None:

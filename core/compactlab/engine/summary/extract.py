@@ -1,25 +1,20 @@
 """The built-in summarizer: the clauses that carry the facts, in their order, under their speakers."""
 
-import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 from compactlab.engine.facts.notes import Note
 from compactlab.engine.facts.sheet import Sheet
 from compactlab.engine.matching import Haystack
-from compactlab.engine.summary.selection import best_first
-from compactlab.engine.summary.shorten import shorten
+from compactlab.engine.summary.ranking import Wanted, ranking_of
 from compactlab.engine.tokens import Meter
 from compactlab.engine.wording import Wording
 
-# A note's separator, and its share of the speaker labels.
-_JOINT_TOKENS = 2.2
-# Clauses that hold no fact stop at this many tokens for each content word of the source, whatever room is left.
-_PROSE_SHARE = 0.9
-_ALWAYS_WORTH_KEEPING = 200
+_Texts = Callable[[int], str]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Extract:
     """Writes notes from a sheet."""
 
@@ -27,83 +22,49 @@ class Extract:
     meter: Meter
     wording: Wording
     heading: str = ""
-    known: Collection[str] = ()
-    """Values, in lower case, that the reader already has."""
-    values_only: bool = False
+    wanted: Wanted = field(default_factory=Wanted)
     speakers: bool = True
-    focus: str = ""
-    _tight: bool = field(default=True, init=False)
-    _texts: dict[tuple[int, bool], str] = field(default_factory=dict, init=False)
 
     def write(self, tokens: int, standing: Iterable[str] = ()) -> str:
         """At most `tokens` long. The `standing` lines close it, and are the last to be given up, from the end."""
         closing = list(standing)
         while closing and self.meter.text("\n".join(closing)) > tokens:
             closing.pop()
-        known = Haystack("\n".join(closing))
-        stated = [key for key in self.sheet.weights if key in known] if closing else []
-        groups, spent = [], 0.0
-        prose = 0 if self.values_only else max(_ALWAYS_WORTH_KEEPING, self.sheet.words * _PROSE_SHARE)
-        # A condensed tool result is all that the model will see of it, so it uses all its room.
-        prose = prose if self.speakers else math.inf
-        for group in best_first(self.sheet, self._cost, [*self.known, *stated], prose, self.focus):
-            groups.append(group)
-            spent += sum(map(self._cost, group))
-            if spent > tokens * 1.3:
-                break
-        if spent < tokens:
+        best = "\n".join(closing)
+        ranking = ranking_of(self.sheet, self.meter, self.wording, self.wanted, best)
+        chosen, whole = ranking.within(tokens)
+        if whole:
             # With room to spare, whole clauses read better than clipped ones.
-            self._tight = False
-            if self.meter.text(text := self._render(groups, closing)) <= tokens:
+            text = self._render(chosen, partial(ranking.text, tight=False), closing)
+            if self.meter.text(text) <= tokens:
                 return text
-            self._tight = True
-        return self._fit(groups, closing, tokens)
-
-    def _fit(self, groups: list[list[int]], closing: list[str], tokens: int) -> str:
-        costs = [sum(map(self._cost, group)) for group in groups]
         # The estimates are close, so a few exact counts settle it: each corrects the allowance for the next.
-        allowance, best = float(tokens), "\n".join(closing)
+        allowance = float(tokens)
         for attempt in range(40):
-            taken = _within(groups, costs, allowance)
-            text = self._render(taken, closing)
+            chosen, whole = ranking.within(allowance)
+            text = self._render(chosen, partial(ranking.text, tight=True), closing)
             spare = tokens - self.meter.text(text)
             if spare >= 0:
                 best = text
-                if attempt >= 2 or spare <= 3 or len(taken) == len(groups):
+                if attempt >= 2 or spare <= 3 + tokens // 100 or whole:
                     break
             allowance += spare * 0.9 if spare > 0 else spare - attempt**2 / 2
         return best
 
-    def _cost(self, index: int) -> float:
-        label = self.sheet.notes[index].clause.label
-        return self.meter.text(" " + self._text(index)) + _JOINT_TOKENS + (self.meter.text(label) / 2 if label else 0)
-
-    def _text(self, index: int) -> str:
-        if (index, self._tight) not in self._texts:
-            note = self.sheet.notes[index]
-            clause = note.clause
-            text = clause.text if note.record >= 0 or clause.verbatim else shorten(clause, self._tight)
-            for value in dict.fromkeys(clause.values):
-                if (index, value) in self.sheet.changes.outdated:
-                    text = text.replace(value.text, value.text + self.wording.outdated, 1)
-            self._texts[index, self._tight] = text
-        return self._texts[index, self._tight]
-
-    def _render(self, groups: list[list[int]], closing: list[str]) -> str:
-        chosen = sorted({index for group in groups for index in group})
+    def _render(self, chosen: list[int], texts: _Texts, closing: list[str]) -> str:
         notes = self.sheet.notes
         needed = {need for index in chosen for need in notes[index].needs}
         promised = self.sheet.open_promises if self.speakers else set()
         # A promise that leans on a subject, or gives one, stays beside it.
-        apart = [i for i in chosen if i in promised and not notes[i].needs and i not in needed]
-        lines = self._lines([index for index in chosen if index not in apart], promised, needed)
+        apart = [index for index in chosen if index in promised and not notes[index].needs and index not in needed]
+        lines = self._lines([index for index in chosen if index not in apart], texts, promised, needed)
         if lines and self.heading:
             lines.insert(0, self.heading)
         if apart:
-            lines += [self.wording.still_open, *self._lines(apart, set(), needed)]
+            lines += [self.wording.still_open, *self._lines(apart, texts, set(), needed)]
         return "\n".join(lines + closing)
 
-    def _lines(self, chosen: list[int], promised: set[int], needed: set[int]) -> list[str]:
+    def _lines(self, chosen: list[int], texts: _Texts, promised: set[int], needed: set[int]) -> list[str]:
         notes, lines = self.sheet.notes, list[list[str]]()
         day, last = "", -1
         for index in chosen:
@@ -111,7 +72,7 @@ class Extract:
             if (said_on := self.sheet.messages[note.position].day) not in (day, "") and self.speakers:
                 lines.append([f"[{said_on}]"])
                 day, last = said_on, -1
-            text = self._text(index) + (self.wording.open_mark if index in promised else "")
+            text = texts(index) + (self.wording.open_mark if index in promised else "")
             labelled = f"{note.clause.label} {text}" if note.clause.label else text
             before, who = notes[last], self._speaker(note)
             if last < 0 or (before.role, before.name, before.record) != (note.role, note.name, note.record):
@@ -137,15 +98,6 @@ class Extract:
 
 def _one_list(before: Note, note: Note) -> bool:
     return bool(note.clause.label) and (before.clause.label, before.needs) == (note.clause.label, note.needs)
-
-
-def _within(groups: list[list[int]], costs: list[float], allowance: float) -> list[list[int]]:
-    """The best groups that fit. A later one may lean on an earlier, so none is skipped."""
-    for count, cost in enumerate(costs):
-        allowance -= cost
-        if allowance < 0:
-            return groups[:count]
-    return groups
 
 
 def standing_lines(sheet: Sheet, wording: Wording, said: Haystack | None = None) -> list[str]:

@@ -11,6 +11,7 @@ from compactlab.engine.frame import Frame
 from compactlab.engine.matching import Haystack, normalize
 from compactlab.engine.summary.extract import Extract, standing_lines
 from compactlab.engine.summary.outdated import marked
+from compactlab.engine.summary.ranking import Wanted
 from compactlab.engine.tokens import Meter
 from compactlab.errors import InputError
 
@@ -44,7 +45,8 @@ def guard(frame: Frame, cut: int, text: str, tokens: int, by: str) -> Written:
         known = [key for key in sheet.weights if key in said] + [
             fact.text.lower() for fact in sheet.facts if fact.replaced_by
         ]
-        return Extract(sheet, meter, wording, wording.details, known, values_only=True).write(room, standing + flagged)
+        missing = Wanted(frozenset(known), facts_only=True)
+        return Extract(sheet, meter, wording, wording.details, missing).write(room, standing + flagged)
 
     # The model's text gives way to the appendix only down to its share, but required fields always get their room.
     required = meter.text("\n".join(standing_lines(sheet, wording)))

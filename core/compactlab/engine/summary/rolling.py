@@ -34,7 +34,7 @@ def roll(frame: Frame, recalls: bool) -> Steps[Layout]:
     if over and not frame.manual and frame.pending_tokens + wrapper_tokens(frame) >= frame.budget.history:
         # A summary could not be sent now, so none is paid for, and the next turn still has its recent messages.
         reason = "The pending turn takes the whole budget, so the history is left out this time."
-        return Layout(Outcome("compacted", reason, warnings=(reason,)), state=memory and memory.to_state())
+        return Layout(Outcome("compacted", reason, warnings=(reason,)), state=frame.state if memory else None)
     if over and memory and not frame.manual and (resting := _turns_while_resting(frame, memory, base)):
         return _layout(
             frame, memory, resting, "skipped", "It was compacted a turn ago, so the summary is shortened for now."

@@ -7,6 +7,7 @@ from compactlab.engine.steps import Steps
 from compactlab.engine.summary.asking import ask_model
 from compactlab.engine.summary.extract import Extract, standing_lines
 from compactlab.engine.summary.guard import Written, check_required, guard
+from compactlab.engine.summary.ranking import Wanted
 from compactlab.errors import InputError
 from compactlab.models.calls import Endpoint
 
@@ -41,7 +42,7 @@ def shorter_summary(frame: Frame, memory: Memory, tokens: int) -> str:
 
 def _extract(frame: Frame, cut: int, tokens: int) -> str:
     sheet, wording = frame.sheet(cut), frame.wording
-    extract = Extract(sheet, frame.meter, wording, wording.notes, focus=frame.focus)
+    extract = Extract(sheet, frame.meter, wording, wording.notes, Wanted(focus=frame.focus))
     return extract.write(tokens, standing_lines(sheet, wording)) or frame.meter.head(wording.nothing_noted, tokens)
 
 
