@@ -1,9 +1,10 @@
-"""Users' text, made safe for HTML and charts, and figures in words."""
+"""Users' text, made safe for each place where it is shown, and figures in words."""
 
 import html
 import re
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 
 
 def printable(text: str) -> str:
@@ -14,6 +15,11 @@ def printable(text: str) -> str:
 def escape(text: str) -> str:
     """For st.html, in an element or an attribute."""
     return html.escape(printable(text))
+
+
+def plain(text: str) -> str:
+    """One line for Markdown, which fetches `![](url)`. Streamlit reads it in labels, captions, alerts and metrics."""
+    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(printable(text).split()))
 
 
 def chart_text(text: str) -> str:

@@ -2,9 +2,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from compactlab.engine.conversation import Conversation
-from compactlab.ui.message_html import Mark, message_html
-from compactlab.ui.palette import base_layout
-from compactlab.ui.text import dollars, file_name, shorten
+from compactlab.engine.display import Mark, message_html
+from compactlab.palette import base_layout
+from compactlab.text import dollars, file_name, shorten
 
 
 def html_of(message, **options):

@@ -7,8 +7,8 @@ import streamlit as st
 from compactlab.engine.conversation import Conversation
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
+from compactlab.text import counted, printable, shorten
 from compactlab.ui.errors import plain_errors
-from compactlab.ui.text import counted, printable, shorten
 
 _OPTIONS = 50
 

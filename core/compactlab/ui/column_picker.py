@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from compactlab.formats import AmbiguousColumnsError, Columns
-from compactlab.ui.text import escape, plain, printable, shorten
+from compactlab.text import escape, plain, printable, shorten
 
 _PARTS = {
     "A message": {"role": "Speaker", "content": "Text"},

@@ -4,9 +4,9 @@ import streamlit as st
 
 from compactlab.store import open_store
 from compactlab.store.conversations import Entry
+from compactlab.text import counted, plain, shorten
 from compactlab.ui.chosen import choose
 from compactlab.ui.errors import plain_errors
-from compactlab.ui.text import counted, plain, shorten
 
 _PAGE_SIZE = 10
 

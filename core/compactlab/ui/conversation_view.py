@@ -11,11 +11,11 @@ from compactlab.formats import to_record
 from compactlab.store import open_store
 from compactlab.store.conversations import Entry
 from compactlab.store.search import first_match
+from compactlab.text import counted, escape, file_name, plain, printable, shorten, token_count
 from compactlab.ui.chosen import choose, conversation_of
 from compactlab.ui.conversation_list import origin
 from compactlab.ui.errors import plain_errors
 from compactlab.ui.shell import go_to, has_page
-from compactlab.ui.text import counted, escape, file_name, plain, printable, shorten, token_count
 from compactlab.ui.transcript import transcript
 from compactlab.ui.working import working_policy
 

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from compactlab.errors import CompactlabError
-from compactlab.ui.text import plain
+from compactlab.text import plain
 
 
 def show_error(error: BaseException | str) -> None:

@@ -13,8 +13,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from compactlab.errors import CompactlabError
 from compactlab.store import open_store
+from compactlab.text import plain
 from compactlab.ui.errors import plain_errors, show_error
-from compactlab.ui.text import plain
 
 _FINISHED_JOBS_KEPT = 100
 

@@ -6,15 +6,15 @@ from compactlab.models.calls import Reply, Request
 from compactlab.models.client import LiteLLMClient
 from compactlab.models.keys import key_source, redact
 from compactlab.models.providers import PROVIDERS
+from compactlab.palette import badge
 from compactlab.store import open_store
+from compactlab.text import counted, dollars, escape, plain, shorten
 from compactlab.ui import jobs
 from compactlab.ui.clients import CalibratingClient
 from compactlab.ui.errors import plain_errors
 from compactlab.ui.model_forms import KEY_PLACES, TEST_JOB, edit_model
 from compactlab.ui.model_setup import ModelForm, key_variable_of, provider_of, save_model
-from compactlab.ui.palette import badge
 from compactlab.ui.registry import Model
-from compactlab.ui.text import counted, dollars, escape, plain, shorten
 
 # Room for a reasoning model to think before its one word.
 _TEST_REPLY_TOKENS = 200

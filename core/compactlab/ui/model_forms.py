@@ -9,10 +9,10 @@ from compactlab.models.keys import key_source
 from compactlab.models.providers import LOCAL_SERVERS, PROVIDERS, Provider
 from compactlab.store import open_store
 from compactlab.store.models import SavedModel
+from compactlab.text import printable
 from compactlab.ui import jobs
 from compactlab.ui.errors import plain_errors
 from compactlab.ui.model_setup import ModelForm, save_model
-from compactlab.ui.text import printable
 
 TEST_JOB = "model-test"
 KEY_PLACES = {"typed": "in memory", "environment": "in the environment", ".env": "in .env"}

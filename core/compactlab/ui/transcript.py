@@ -6,11 +6,11 @@ from contextlib import nullcontext
 
 import streamlit as st
 
+from compactlab.engine.display import Mark, message_html
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import ChatMessage
-from compactlab.ui.message_html import Mark, message_html
-from compactlab.ui.palette import COLORS, badge
-from compactlab.ui.text import token_count
+from compactlab.palette import COLORS, badge
+from compactlab.text import token_count
 
 __all__ = ["Mark", "transcript"]
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import streamlit as st
 
 from compactlab.integrations.command import summarizes
+from compactlab.palette import Thing, badge
+from compactlab.text import counted, escape, plain, shorten
 from compactlab.ui.chat.actions import button
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.compactions import Compaction, in_force, undo
-from compactlab.ui.palette import Thing, badge
-from compactlab.ui.text import counted, escape, plain, shorten
 
 _MOST_VALUES = 40
 

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from compactlab.errors import CompactlabError
+from compactlab.text import printable, shorten
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.actions import ERROR, button, reported, switch_to
 from compactlab.ui.chat.chat import NO_MODEL, Chat, use_model
@@ -10,7 +11,6 @@ from compactlab.ui.chat.thread import SYSTEM_PROMPT
 from compactlab.ui.errors import show_error
 from compactlab.ui.registry import my_models
 from compactlab.ui.shell import PAGES, has_page
-from compactlab.ui.text import printable, shorten
 
 _INPUT, _MODEL = "chat-input", "chat-model"
 

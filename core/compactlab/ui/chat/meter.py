@@ -3,10 +3,10 @@
 import streamlit as st
 
 from compactlab.integrations.command import summarizes
+from compactlab.palette import Thing, badge, fill
+from compactlab.text import escape, shorten
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.preview import Preview
-from compactlab.ui.palette import Thing, badge, fill
-from compactlab.ui.text import escape, shorten
 
 
 def meter(chat: Chat, preview: Preview) -> None:

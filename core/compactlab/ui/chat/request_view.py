@@ -4,14 +4,14 @@ import json
 
 import streamlit as st
 
+from compactlab.engine.display import Mark, message_html
+from compactlab.palette import badge
+from compactlab.text import dollars, escape, plain, shorten, token_count
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.log import Span, TurnLog, log_at
 from compactlab.ui.chat.thread import MARKS
 from compactlab.ui.errors import show_error
-from compactlab.ui.message_html import Mark, message_html
-from compactlab.ui.palette import badge
 from compactlab.ui.registry import resolve
-from compactlab.ui.text import dollars, escape, plain, shorten, token_count
 
 _MARKS = MARKS | {
     "system": Mark("system", "system"),

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from compactlab.text import counted, plain, shorten
 from compactlab.ui.chat.actions import button, switch_to
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.errors import plain_errors
-from compactlab.ui.text import counted, plain, shorten
 
 _LISTED = 20
 _OFFERED = 8

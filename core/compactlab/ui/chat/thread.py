@@ -3,6 +3,8 @@
 import streamlit as st
 
 from compactlab.engine.context import Fate
+from compactlab.engine.display import Mark, message_html
+from compactlab.text import escape, plain
 from compactlab.ui import jobs
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.actions import button
@@ -11,8 +13,6 @@ from compactlab.ui.chat.compactions import in_force
 from compactlab.ui.chat.log import log_at
 from compactlab.ui.chat.preview import Preview
 from compactlab.ui.errors import show_error
-from compactlab.ui.message_html import Mark, message_html
-from compactlab.ui.text import escape, plain
 from compactlab.ui.transcript import transcript
 
 MARKS: dict[Fate, Mark] = {

@@ -11,12 +11,12 @@ from compactlab.engine.compactor import Compactor
 from compactlab.errors import CompactlabError, InputError
 from compactlab.integrations.command import answer, focus_of, summarizes
 from compactlab.models.calls import Endpoint, ModelError, Reply, Request
+from compactlab.text import shorten
 from compactlab.ui import jobs
 from compactlab.ui.chat.chat import JOB, NO_MODEL, Chat, load_chat, said, use_model
 from compactlab.ui.chat.compactions import remember
 from compactlab.ui.chat.log import TurnLog, log_at
 from compactlab.ui.clients import live_client
-from compactlab.ui.text import shorten
 
 T = TypeVar("T")
 

@@ -4,13 +4,13 @@ import json
 
 import streamlit as st
 
+from compactlab.engine.display import message_html
 from compactlab.lab.figures import VERDICT_THINGS
 from compactlab.lab.grid.result import NO_MODEL, VERDICTS, Answer, GridResult
 from compactlab.lab.grid.run import READER
 from compactlab.palette import COLORS, badge
 from compactlab.text import dollars, escape, printable, shorten, token_count
 from compactlab.ui.evidence.pieces import section
-from compactlab.ui.message_html import message_html
 
 _MOST_SHOWN = 150
 

@@ -13,7 +13,7 @@ from compactlab.lab.grid.spec import Grid
 from compactlab.lab.naming import describe
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
-from compactlab.text import printable
+from compactlab.text import plain, printable
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
 from compactlab.ui.errors import plain_errors
@@ -23,7 +23,6 @@ from compactlab.ui.evidence.paying import Spec, caller_for, estimated
 from compactlab.ui.evidence.pieces import kept, section, steps
 from compactlab.ui.registry import with_limits
 from compactlab.ui.shell import PAGES
-from compactlab.ui.text import plain
 from compactlab.ui.working import working_policy
 
 _KIND = "ask"

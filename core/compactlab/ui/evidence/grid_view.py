@@ -6,11 +6,10 @@ from compactlab.engine.conversation import ProbeOrigin
 from compactlab.lab import figures
 from compactlab.lab.grid.result import NO_MODEL, VERDICTS, Answer, GridResult
 from compactlab.lab.probes import SOURCES
-from compactlab.text import printable, shorten
+from compactlab.text import plain, printable, shorten
 from compactlab.ui.evidence.answers import side_by_side
 from compactlab.ui.evidence.grid_form import GRIDS, grid_form
 from compactlab.ui.evidence.pieces import chart, clicked, section, steps, table
-from compactlab.ui.text import plain
 
 _MOST_LISTED = 500
 

@@ -11,11 +11,11 @@ from compactlab.lab.estimate import Estimate
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.store.values import pack
+from compactlab.text import plain
 from compactlab.ui import jobs
 from compactlab.ui.clients import live_client
 from compactlab.ui.evidence.choosing import lab_models
 from compactlab.ui.evidence.pieces import kept
-from compactlab.ui.text import plain
 
 Spec = dict[str, Any]
 

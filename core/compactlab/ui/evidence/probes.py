@@ -10,7 +10,7 @@ from compactlab.lab.probes import MOST_FOUND, ProbeSet, collect
 from compactlab.lab.probes.written import model_probes, writing_requests
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
-from compactlab.text import printable, shorten
+from compactlab.text import plain, printable, shorten
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
 from compactlab.ui.errors import plain_errors
@@ -18,7 +18,6 @@ from compactlab.ui.evidence.choosing import lab_models, model_labels
 from compactlab.ui.evidence.paying import caller_for
 from compactlab.ui.evidence.pieces import section, table
 from compactlab.ui.evidence.probe_table import COLUMNS, from_rows, to_row
-from compactlab.ui.text import plain
 
 _KIND = "probes"
 _WRITTEN_TOKENS = 600

@@ -12,7 +12,7 @@ from compactlab.lab.naming import describe
 from compactlab.lab.replaying import ReplayResult, estimate_replay, replay
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
-from compactlab.text import counted, printable
+from compactlab.text import counted, plain, printable
 from compactlab.ui import jobs
 from compactlab.ui.evidence import choosing
 from compactlab.ui.evidence.choosing import lab_models, loaded
@@ -21,7 +21,6 @@ from compactlab.ui.evidence.pieces import chart, kept, section, steps, table
 from compactlab.ui.evidence.pricing import priceable
 from compactlab.ui.evidence.runs import Runner
 from compactlab.ui.registry import my_models, with_limits
-from compactlab.ui.text import plain
 from compactlab.ui.working import working_policy
 
 

@@ -10,11 +10,10 @@ import streamlit as st
 from compactlab.lab.display import Result
 from compactlab.store import Store, open_store
 from compactlab.store.runs import Run
-from compactlab.text import dollars, file_name, printable, shorten
+from compactlab.text import dollars, file_name, plain, printable, shorten
 from compactlab.ui import jobs
 from compactlab.ui.errors import plain_errors
 from compactlab.ui.evidence.paying import Spec
-from compactlab.ui.text import plain
 
 R = TypeVar("R", bound=Result)
 

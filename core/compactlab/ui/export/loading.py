@@ -6,8 +6,8 @@ from pydantic_core import PydanticSerializationError
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.models.calls import Endpoint
+from compactlab.text import plain, shorten
 from compactlab.ui.errors import plain_errors, show_error
-from compactlab.ui.text import plain, shorten
 from compactlab.ui.working import replace_policy, working_policy
 
 _UPLOADS, _WAITING, _USED, _ERROR = "export-uploads", "export-waiting", "export-used", "export-error"

@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from compactlab.engine.policy import Policy
+from compactlab.text import escape, plain, printable, shorten
 from compactlab.ui.registry import resolve
 from compactlab.ui.shell import PAGES
-from compactlab.ui.text import escape, plain, printable, shorten
 
 
 def differences(policy: Policy) -> dict[str, tuple[Any, Any]]:

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from compactlab.engine.policy import Policy
+from compactlab.palette import badge
 from compactlab.store import open_store
+from compactlab.text import counted, escape, file_name, plain, shorten
 from compactlab.ui.errors import plain_errors
 from compactlab.ui.export.loading import use
 from compactlab.ui.export.policy_file import differences
-from compactlab.ui.palette import badge
-from compactlab.ui.text import counted, escape, file_name, plain, shorten
 
 _NAME = "export-name"
 _PAGE = 8

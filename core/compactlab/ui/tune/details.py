@@ -9,8 +9,8 @@ import streamlit as st
 from compactlab.engine.audit import visible_text
 from compactlab.engine.context import Context
 from compactlab.engine.policy import Policy
-from compactlab.ui.palette import badge
-from compactlab.ui.text import escape, file_name, printable, shorten
+from compactlab.palette import badge
+from compactlab.text import escape, file_name, printable, shorten
 from compactlab.ui.tune import findings
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.prompt import prompt

@@ -8,8 +8,8 @@ import streamlit as st
 from compactlab.engine.audit import AuditedFact
 from compactlab.engine.context import Context
 from compactlab.engine.conversation import Probe
-from compactlab.ui.palette import Thing, tint
-from compactlab.ui.text import plain, shorten
+from compactlab.palette import Thing, tint
+from compactlab.text import plain, shorten
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.transcripts import history
 from compactlab.ui.tune.widgets import settings

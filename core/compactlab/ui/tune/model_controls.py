@@ -5,10 +5,10 @@ import streamlit as st
 from compactlab.engine.policy import Policy
 from compactlab.models.calls import Endpoint
 from compactlab.models.providers import PROVIDERS
+from compactlab.text import plain, printable
 from compactlab.ui.errors import plain_errors
 from compactlab.ui.registry import model_limits as limits_from_registry
 from compactlab.ui.registry import my_models
-from compactlab.ui.text import plain, printable
 from compactlab.ui.tune.widgets import bound, described, settings
 from compactlab.ui.working import change_policy
 

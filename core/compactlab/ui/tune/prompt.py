@@ -6,10 +6,10 @@ from compactlab.engine.context import Context
 from compactlab.engine.messages import read_message
 from compactlab.engine.summary.prompts import PRESETS
 from compactlab.engine.wording import wording_for
+from compactlab.palette import Thing, badge
+from compactlab.text import plain, printable, shorten
 from compactlab.ui.errors import plain_errors
-from compactlab.ui.palette import Thing, badge
 from compactlab.ui.registry import my_models
-from compactlab.ui.text import plain, printable, shorten
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.status import models_link
 from compactlab.ui.tune.widgets import bound, settings

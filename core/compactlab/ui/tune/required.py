@@ -4,8 +4,8 @@ import streamlit as st
 
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
+from compactlab.text import escape
 from compactlab.ui.errors import plain_errors, show_error
-from compactlab.ui.text import escape
 from compactlab.ui.working import change_policy
 
 _ERROR = "tune-field-error"

@@ -6,12 +6,12 @@ import streamlit as st
 
 from compactlab.engine.policy import Policy
 from compactlab.models.calls import Endpoint, Usage
+from compactlab.palette import Thing, badge
+from compactlab.text import counted, dollars, escape, plain, shorten
 from compactlab.ui import jobs
 from compactlab.ui.errors import plain_errors, show_error
-from compactlab.ui.palette import Thing, badge
 from compactlab.ui.registry import resolve
 from compactlab.ui.shell import PAGES, has_page
-from compactlab.ui.text import counted, dollars, escape, plain, shorten
 from compactlab.ui.tune.clients import NOT_EMBEDDED, EmbeddingClient
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.subject import Subject

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from compactlab.ui.palette import CHART_CONFIG, COLORS, Thing, fill
-from compactlab.ui.text import counted, escape, printable, shorten
+from compactlab.palette import CHART_CONFIG, COLORS, Thing, fill
+from compactlab.text import counted, escape, printable, shorten
 from compactlab.ui.tune.figure import NAMES, draw, legend, stack
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.subject import Subject, change_subject

@@ -4,7 +4,7 @@ import streamlit as st
 
 from compactlab.engine.context import Context, Fate
 from compactlab.engine.tokens import Meter
-from compactlab.ui.text import counted, token_count
+from compactlab.text import counted, token_count
 from compactlab.ui.transcript import PAGE_SIZE, Mark, transcript
 from compactlab.ui.tune.budget import split
 from compactlab.ui.tune.preview import Preview

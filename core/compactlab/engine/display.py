@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from compactlab.engine.messages import Call, read_message
 from compactlab.models.calls import ChatMessage
-from compactlab.ui.palette import COLORS, Thing, badge
-from compactlab.ui.text import escape, shorten
+from compactlab.palette import COLORS, Thing, badge
+from compactlab.text import escape, shorten
 
 _OPEN_CHARACTERS = 1_500
 _MAX_CHARACTERS = 50_000
