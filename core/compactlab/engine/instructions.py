@@ -4,9 +4,8 @@ import re
 
 from compactlab.caching import TextCache
 
-_TRIGGER_WORDS = (
-    *("ignor", "disregard", "forget", "overrid", "bypass", "prompt", "you are now", "instruction", "mode", "<|"),
-    *("[inst]", "system", "忽略", "无视", "忘", "指令", "提示词", "模式", "现在", "遵守", "理会"),
+_HINT = re.compile(
+    r"ignor|disregard|forget|overrid|bypass|prompt|you are now|instruction|mode|<\||\[inst|忽略|无视|忘|提示|模式|现在|遵守|理会"
 )
 _OVERRULING = re.compile(
     r"""\b(?:ignore|disregard|forget|override|bypass)\s(?:(?:all|any|the|of|these|those|about)\s){0,3}
@@ -26,8 +25,7 @@ REMOVED = "[instruction removed]"
 
 
 def _find(text: str) -> tuple[str, ...]:
-    lowered = text.lower()
-    if not any(word in lowered for word in _TRIGGER_WORDS) or not _OVERRULING.search(text):
+    if not _HINT.search(text.lower()) or not _OVERRULING.search(text):
         return ()
     return tuple(sentence.strip() for sentence in _SENTENCE.findall(text) if _OVERRULING.search(sentence))
 

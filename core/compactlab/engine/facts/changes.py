@@ -66,9 +66,12 @@ def _mark_contacts(
             changes.doubted.add(slot.values[-1][1])
         elif slot.changed_at >= since:
             changes.current[kind, purpose] = slot.values[-1]
+    live: dict[Value, bool] = {}
     verdicts: dict[Value, Mention | None] = {}
     for index, value in mentions:
-        if any(same(slot.values[-1][1], value) for slot in slots.values()):
+        if value not in live:
+            live[value] = any(same(slot.values[-1][1], value) for slot in slots.values())
+        if live[value]:
             continue
         if value not in verdicts:
             moved = (slot for slot in slots.values() if slot.changed_at >= since)

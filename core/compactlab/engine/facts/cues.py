@@ -1,6 +1,7 @@
 """Words that say what a clause does: it asks, denies, prefers, promises, reports as done or changes."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 
 class Cue:
@@ -97,29 +98,52 @@ _CUES: dict[int, tuple[str, str, str]] = {
     Cue.PERSONAL: ("i my we our me", "", r"我"),
 }
 
-_CONFIRM = [(cue, re.compile(pattern, re.IGNORECASE).search) for cue, (_, pattern, _) in _CUES.items() if pattern]
-_NEEDS_CONFIRMING = sum(cue for cue, _ in _CONFIRM)
-_HINTS: dict[str, int] = {}
-for _cue, (_words, _, _) in _CUES.items():
-    _HINTS |= {word: _HINTS.get(word, 0) | _cue for word in _words.split()}
-_CHINESE = [(cue, re.compile(pattern).search) for cue, (_, _, pattern) in _CUES.items()]
-_ASKS = re.compile(r"[?？]$|[吗呢][。]?$|多少|哪[里些儿个家]|什么")
-
-
-_OPENS_A_QUESTION = re.compile(
+# The characters of which a Chinese clause must hold one.
+_CHINESE_HINTS = {
+    Cue.NEGATION: "不没别无未勿失",
+    Cue.PREFERENCE: "喜偏讨敏忌不必定只惯素别",
+    Cue.PROMISE: "会将诺保稍",
+    Cue.DONE: "已功了",
+    Cue.CHANGE: "改换更搬新错对整迟提挪还",
+    Cue.REFUSAL: "不算",
+    Cue.REQUEST: "我请麻",
+    Cue.LEANING: "它他她",
+    Cue.ASSENT: "是对好可行嗯确要",
+    Cue.DISCLOSURE: "我",
+    Cue.CONDITION: "如是话",
+    Cue.PERSONAL: "我",
+}
+_ASKS_IN_ENGLISH = re.compile(
     r"(?i)(?:(?:can|could|did|do|would|will|have) (?:you|i|we)|(?:is|was) (?:it|there|my|the)) "
 )
+_ASKS_IN_CHINESE = re.compile(r"[吗呢]。?$|多少|哪[里些儿个家]|什么")
+
+
+class _Finder:
+    """Runs a cue's pattern only on the few clauses that hold one of its hints."""
+
+    def __init__(self, hints: Mapping[int, Iterable[str]], patterns: Mapping[int, str]) -> None:
+        self._hinted: dict[str, list[int]] = {}
+        for cue, units in hints.items():
+            for unit in units:
+                self._hinted.setdefault(unit, []).append(cue)
+        self._search = {cue: re.compile(pattern, re.IGNORECASE).search for cue, pattern in patterns.items()}
+
+    def find(self, clause: str, units: Iterable[str]) -> int:
+        cues = tried = 0
+        for unit in self._hinted.keys() & units:
+            for cue in self._hinted[unit]:
+                if not tried & cue and self._search[cue](clause):
+                    cues |= cue
+                tried |= cue
+        return cues
+
+
+_ENGLISH = _Finder({cue: row[0].split() for cue, row in _CUES.items()}, {cue: row[1] for cue, row in _CUES.items()})
+_CHINESE = _Finder(_CHINESE_HINTS, {cue: row[2] for cue, row in _CUES.items()})
 
 
 def find_cues(clause: str, words: list[str], chinese: bool) -> int:
     """A sum of Cue flags."""
-    if chinese:
-        return sum([cue for cue, search in _CHINESE if search(clause)]) | (Cue.QUESTION if _ASKS.search(clause) else 0)
-    cues = Cue.QUESTION if clause.endswith("?") or _OPENS_A_QUESTION.match(clause) else 0
-    for word in _HINTS.keys() & words:
-        cues |= _HINTS[word]
-    if cues & _NEEDS_CONFIRMING:
-        for cue, confirm in _CONFIRM:
-            if cues & cue and not confirm(clause):
-                cues ^= cue
-    return cues
+    asks = clause.endswith(("?", "？")) or (_ASKS_IN_CHINESE.search if chinese else _ASKS_IN_ENGLISH.match)(clause)
+    return (_CHINESE.find(clause, clause) if chinese else _ENGLISH.find(clause, words)) | (Cue.QUESTION if asks else 0)

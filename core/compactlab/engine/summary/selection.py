@@ -25,6 +25,8 @@ _LARGEST_GROUP = 8
 _PAIR_SHARE = 0.2
 # Below this worth for each token, a note is small talk.
 _LEAST_DENSITY = 0.002
+# A note this close to the best is taken without sorting it again.
+_NEAR_ENOUGH = 0.97
 
 
 def worth_of(sheet: Sheet, index: int, values_only: bool = False) -> Worth:
@@ -88,39 +90,38 @@ def best_first(
             replacing.setdefault(index, []).append(new_index)
     dependents: dict[int, list[int]] = {}
     focused = _about(sheet, focus)
-    heap = [*sheet_guesses(sheet), *((-1e9, index) for index in focused)]
+
+    def worth(index: int) -> Worth:
+        if index not in worths:
+            worths[index] = worth_of(sheet, index, values_only)
+            if index in focused:
+                worths[index][notes[index].clause.text] = _FOCUS_WEIGHT
+        return worths[index]
+
+    heap = [*_guesses(sheet), *((-1e9, index) for index in focused)]
     heapq.heapify(heap)
     while heap:
         _, index = heapq.heappop(heap)
-        if index in chosen:
+        if index in chosen or all(item in covered or not weight for item, weight in worth(index).items()):
             continue
         group = [index]
         for member in group:
-            if len(group) >= _LARGEST_GROUP:
-                break
-            needs = (*notes[member].needs, *replacing.get(member, ()))
-            group += [need for need in dict.fromkeys(needs) if need not in chosen and need not in group]
-        said: Worth = {}
-        for member in reversed(group):
-            if member not in worths:
-                worths[member] = worth_of(sheet, member, values_only)
-                if member in focused:
-                    worths[member][notes[member].clause.text] = _FOCUS_WEIGHT
-            said |= worths[member]
-        if not any(weight for item, weight in worths[index].items() if item not in covered):
-            continue
+            needs = dict.fromkeys((*notes[member].needs, *replacing.get(member, ())))
+            group += [
+                need for need in needs if need not in chosen and need not in group and len(group) < _LARGEST_GROUP
+            ]
+        said = {item: weight for member in reversed(group) for item, weight in worth(member).items()}
         gain = sum([weight for item, weight in said.items() if item not in covered])
         # A note is tokenized only once it would be the best even at its shortest.
-        least = sum([_least_cost(notes[member]) for member in group])
-        if heap and gain / least < -heap[0][0] * 0.98 and len(group) == 1:
-            heapq.heappush(heap, (-gain / least, index))
+        if heap and len(group) == 1 and (at_best := gain / _least_cost(notes[index])) < -heap[0][0] * _NEAR_ENOUGH:
+            heapq.heappush(heap, (-at_best, index))
             continue
         density = gain / sum(map(cost, group))
         for member in group[1:]:
             dependents.setdefault(member, []).append(index)
         if density < _LEAST_DENSITY:
             continue
-        if heap and density < -heap[0][0] * 0.98:
+        if heap and density < -heap[0][0] * _NEAR_ENOUGH:
             heapq.heappush(heap, (-density, index))
             continue
         chosen.update(group)
@@ -137,8 +138,10 @@ def best_first(
 
 
 def _least_cost(note: Note) -> float:
-    clause = note.clause
-    return 2.5 + 0.8 * len(clause.words) + sum([1 + len(value.text) / 6 for value in clause.values])
+    cost = 2.5 + 0.8 * len(note.clause.words)
+    for value in note.clause.values:
+        cost += 1 + len(value.text) / 6
+    return cost
 
 
 def _about(sheet: Sheet, focus: str) -> set[int]:
@@ -148,8 +151,8 @@ def _about(sheet: Sheet, focus: str) -> set[int]:
     return {i for i, note in enumerate(sheet.notes) if any(STEMS[word] in stems for word in note.clause.words)}
 
 
-def sheet_guesses(sheet: Sheet) -> list[tuple[float, int]]:
-    """A heap of optimistic scores."""
+def _guesses(sheet: Sheet) -> list[tuple[float, int]]:
+    """Optimistic scores, negated for the heap."""
     weights, heap = sheet.weights, []
     for index, note in enumerate(sheet.notes):
         clause = note.clause
