@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from compactlab.engine.budget import Budget
 from compactlab.engine.state import State
 from compactlab.models.calls import ChatMessage, Reply, Request
+from compactlab.text import counted, token_count
 
 Status = Literal["compacted", "skipped", "failed"]
 Fate = Literal["system", "pending", "kept", "condensed", "summarized", "recalled", "dropped"]
@@ -78,3 +79,16 @@ class Context:
     def fates(self) -> list[Fate]:
         """What became of each message of the history."""
         return self._fates()
+
+    def _repr_html_(self) -> str:
+        from compactlab.engine.display import notebook_html
+
+        outcome, notes = self.outcome, (self.outcome.reason, *self.outcome.warnings)
+        return notebook_html(outcome.status.capitalize(), self._size(), self.messages, notes, vars(self.tokens))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook stores this beside the HTML. The plain repr would hold every message."""
+        printer.text(f"<Context {self.outcome.status}: {self._size()}>")
+
+    def _size(self) -> str:
+        return f"{counted(len(self.messages), 'message')} · {token_count(self.tokens.total, self.tokens.exact)}"

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from compactlab.models.calls import ChatMessage
+from compactlab.text import counted, shorten
 
 ProbeOrigin = Literal["user", "guard", "model", "hindsight"]
 
@@ -48,3 +49,13 @@ class Conversation:
 
     def to_openai(self) -> list[ChatMessage]:
         return deepcopy(self.messages)
+
+    def _repr_html_(self) -> str:
+        from compactlab.engine.display import notebook_html
+
+        details = [counted(len(self.messages), "message"), self.source, "synthetic" if self.synthetic else ""]
+        return notebook_html(self.title or "Conversation", " · ".join(filter(None, details)), self.messages, self.notes)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook stores this beside the HTML. The plain repr would hold every message."""
+        printer.text(f"<Conversation {shorten(self.title)!r}: {counted(len(self.messages), 'message')}>")

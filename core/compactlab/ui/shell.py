@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import streamlit as st
 
+from compactlab.engine.display import message_style
 from compactlab.ui.errors import explain_uncaught_errors
 from compactlab.ui.paths import app_folder
 from compactlab.ui.samples import seed_samples
@@ -29,6 +30,7 @@ PAGES: dict[PageName, Page] = {
 }
 
 _HERE = Path(__file__).parent
+_STYLE = (_HERE / "style.css").read_text("utf-8")
 # Streamlit fetches a Material page icon from Google's servers, so the tab's icon is our own.
 _ICON = "data:image/svg+xml;base64," + b64encode((_HERE / "icon.svg").read_bytes()).decode()
 
@@ -37,7 +39,7 @@ def set_up(name: PageName, purpose: str = "") -> None:
     """The first call of a page. The menu is a row at the top, which leaves the sidebar to the page's own controls."""
     st.set_page_config(page_title=f"{name} · compactlab", page_icon=_ICON, layout="wide")
     explain_uncaught_errors()
-    st.html(_HERE / "style.css")
+    st.html(f"<style>{message_style()}{_STYLE}</style>")
     with st.container(key="cl-nav", horizontal=True, vertical_alignment="center", gap="xxsmall"):
         st.html(f'<div class="cl-brand"><img src="{_ICON}" alt=""><span>compactlab</span></div>', width="content")
         for label, page in PAGES.items():

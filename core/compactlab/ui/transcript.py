@@ -6,10 +6,9 @@ from contextlib import nullcontext
 
 import streamlit as st
 
-from compactlab.engine.display import Mark, message_html
+from compactlab.engine.display import Mark, cut_line, message_html
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import ChatMessage
-from compactlab.palette import COLORS, badge
 from compactlab.text import token_count
 
 __all__ = ["Mark", "transcript"]
@@ -53,7 +52,7 @@ def transcript(
     parts = []
     for index in indexes:
         if index == cut:
-            parts.append(_cut_line(cut_label))
+            parts.append(cut_line(cut_label))
         parts.append(
             message_html(
                 messages[index],
@@ -66,7 +65,7 @@ def transcript(
             )
         )
     if cut == indexes.stop:
-        parts.append(_cut_line(cut_label))
+        parts.append(cut_line(cut_label))
     limit = f"{height}px" if isinstance(height, int) else height or "none"
     html = f'<div class="cl-transcript" tabindex="0" style="max-height:{limit}">{"".join(parts)}</div>'
     body.html(html)
@@ -89,7 +88,3 @@ def _page(length: int, key: str, target: int | None, size: int, short: int) -> r
         shown = range(max((page - 1) * size - short, 0), min(page * size - short, length))
         st.caption(f"{shown.start + 1:,}–{shown.stop:,} of {length:,}", width="content")
     return shown
-
-
-def _cut_line(label: str) -> str:
-    return f'<div class="cl-cut" style="--c:{COLORS["summary"]}">{badge(label, "summary")}</div>'
