@@ -22,6 +22,9 @@ GOOD = {"messages": MESSAGES}
         ('{"messages": [{"role": "user", "content": "cut', "cut off"),
         ('[{"role": "user", "content": "a"}, {"role": "us', "cut off"),
         ('{"messages": [', "not valid JSON"),
+        ("[", "cut"),
+        ("[{", "cut off"),
+        ('{"conversations": [', "not valid JSON"),
         ("INFO started", "not valid JSON"),
         ({"messages": [{"role": "wizard", "content": "x"}]}, "message 1: the role 'wizard'"),
         ({"messages": [MESSAGES[0], {"content": "x"}]}, "message 2: it has no role"),
@@ -43,6 +46,15 @@ def test_a_bad_line_is_reported_and_the_rest_load(good, bad, cause):
         assert [said(found) for found in imported.conversations] == [EXCHANGE] * 2
         [problem] = imported.problems
         assert str(problem).startswith(f"log.jsonl, line {position + 1}: ") and cause in problem.cause
+
+
+@pytest.mark.parametrize("good", [GOOD, MESSAGES])
+def test_a_line_cut_off_anywhere_costs_only_itself(good):
+    line = json.dumps(good)
+    for end in range(1, len(line)):
+        imported = read(jsonl(good, line[:end], good, good))
+        assert [said(found) for found in imported.conversations] == [EXCHANGE] * 3
+        assert [problem.line for problem in imported.problems] == [2]
 
 
 def test_a_broken_element_of_an_indented_list_costs_only_itself():

@@ -14,6 +14,7 @@ _WINDOW = 1 << 20
 # Commas, comments and a Markdown fence may stand between values.
 GAP = re.compile(r"(?:[\s,\ufeff\0]+|(?://|#|```)[^\n]*+(?=\n)|```)*+")
 _LAXITY = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?|//[^\n]*+\Z)|,(?=(?:\s|//[^\n]*+)*+[}\]])|//[^\n]*+(?=\n)')
+_RECORD_ON_NEXT_LINE = re.compile(r"([^\n]*+)\n++([{\[][^\n]*+)\s*+(?:[{\[]|\Z)")
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _WRAPPER = re.compile(
     rf'\{{(?:\s*+{_STRING}\s*+:\s*+(?:{_STRING}|[\w.+-]++|\{{[^{{}}]*+\}})\s*+,)*+\s*+"(\w+)"\s*:\s*\['
@@ -48,26 +49,44 @@ class Scanner:
             if self._indent is None:
                 yield self._next(0)
             elif opening == "[" and not self._is_short_line():
-                self._advance(self._at + 1)
-                yield from self._elements()
+                yield from self._enter(self._at + 1, wrapped=False)
             elif opening == "{" and (start := self._wrapped_list()):
-                self._advance(start)
-                yield from self._elements()
-                yield from self._rest_of_wrapper()
+                yield from self._enter(start, wrapped=True)
             else:
                 yield self._next(0)
 
+    def _enter(self, start: int, wrapped: bool) -> Iterator[Scanned]:
+        if end := self._cut_line_end():
+            yield Scanned(self._line, InputError("not valid JSON: it is cut off (inside a list)"))
+            self._advance(end)
+            return
+        self._advance(start)
+        yield from self._elements()
+        if wrapped:
+            yield from self._rest_of_wrapper()
+
+    def _cut_line_end(self) -> int:
+        """Where this line ends, if it only seems to open a list: a whole record follows, with no comma. Else 0."""
+        match = _RECORD_ON_NEXT_LINE.match(self._buffer, self._at, self._at + _WINDOW)
+        if not match or (self._ended and self._buffer[-64:].rstrip().endswith("\n]")):
+            return 0
+        try:
+            DECODER.decode(match[2])
+        except (ValueError, RecursionError):
+            return 0
+        return match.end(1)
+
     def _elements(self) -> Iterator[Scanned]:
         self._arrays += 1
-        broken = False
+        broken, last = False, self._line
         while (opening := self._peek()) not in ("", "]"):
             scanned = self._next(self._arrays)
-            broken = isinstance(scanned.value, InputError)
+            broken, last = isinstance(scanned.value, InputError), self._line
             yield scanned
         if opening:
             self._advance(self._at + 1)
         elif not broken:
-            yield Scanned(self._line, InputError("the file ends inside a list, so it may have been cut short"))
+            yield Scanned(last, InputError("the file ends inside a list, so it may have been cut short"))
 
     def _rest_of_wrapper(self) -> Iterator[Scanned]:
         if self._peek():
