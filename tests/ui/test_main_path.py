@@ -1,4 +1,6 @@
+import re
 import threading
+from itertools import product
 
 from playwright.sync_api import expect
 
@@ -10,6 +12,8 @@ from support.tuning import choose, rounds
 
 KEY = "sk-planted-0123456789abcdefghijklmnop"
 SUMMARY = "The customer ordered a chair, moved house twice and is returning a rug."
+QUESTION = "Which things did I buy, and where do they go?"
+ANSWERS = {"openai": "The first model's answer.", "anthropic": "The second model's answer."}
 
 
 def nudge(page, label, key, becomes):
@@ -18,10 +22,11 @@ def nudge(page, label, key, becomes):
     expect(slider).to_have_attribute("aria-valuetext", becomes)
 
 
-def test_open_tune_summarize_export_and_load(app, page, store):
+def test_open_tune_summarize_compare_export_and_load(app, page, store):
     release = threading.Event()
     with StandIns(lambda call: release.wait(120) and SUMMARY, key=KEY) as server:
-        store.models.add(server.endpoint("openai", api_key_env="STAND_IN_KEY"))
+        for provider in ANSWERS:
+            store.models.add(server.endpoint(provider, api_key_env="STAND_IN_KEY"))
         visit(page, app.start(STAND_IN_KEY=KEY).url)
         status = page.locator(".st-key-cl-status")
         expect(page.locator(".js-plotly-plot")).to_contain_text("gpt-5.4-mini")
@@ -40,6 +45,18 @@ def test_open_tune_summarize_export_and_load(app, page, store):
         nudge(page, "Keep recent", "ArrowLeft", "7")
         expect(status).to_contain_text("Model summary")
         expect(page.locator("#after-3")).to_contain_text(SUMMARY)
+        assert len(server.calls) == 1
+
+        server.reply = lambda call: ANSWERS[call.provider] if QUESTION in call.text else SUMMARY
+        navigate(page, "Compare")
+        page.get_by_role("combobox", name="Follow-up question").fill(QUESTION)
+        page.keyboard.press("Enter")
+        settle(page)
+        page.get_by_role("button", name=re.compile("Ask$")).click()
+        expect(page.locator(".ev-answer .cl-text")).to_have_text([text for text in ANSWERS.values() for _ in range(2)])
+        asked = [(call.provider, SUMMARY in call.text) for call in server.calls if QUESTION in call.text]
+        assert sorted(asked) == sorted(product(ANSWERS, (True, False)))
+        paid = len(server.calls)
 
         navigate(page, "Export")
         with page.expect_download() as download:
@@ -47,7 +64,6 @@ def test_open_tune_summarize_export_and_load(app, page, store):
         file = app.folder / "policy.json"
         download.value.save_as(file)
         assert Policy.load(file).keep_recent == 7
-        assert KEY not in file.read_text()
 
         navigate(page, "Tune")
         page.get_by_role("button", name="Reset").click()
@@ -60,7 +76,14 @@ def test_open_tune_summarize_export_and_load(app, page, store):
         visit(page, app.restart().url)
         expect(page.get_by_role("slider", name="Keep recent")).to_have_attribute("aria-valuetext", "7")
         expect(status).to_contain_text("Model summary")
-        assert len(server.calls) == 1
+        assert len(server.calls) == paid
+        assert {call.key for call in server.calls} == {KEY}
+        assert server.refusals == []
+
+    app.kill()
+    stored = [path for path in app.home.rglob("*") if path.is_file()]
+    assert stored
+    assert [path for path in (*stored, app.log, file) if KEY.encode() in path.read_bytes()] == []
 
 
 def test_markup_in_any_text_stays_text_on_tune_and_export(app, page, store):
