@@ -16,7 +16,8 @@ compactor = Compactor(Policy.load("policy.json"))
 
 
 def reply(history, state, model):
-    # history is the whole conversation. Store the new state with it, and pass it back next turn.
+    # history is the whole conversation.
+    # Store the new state with it, and pass it back next turn.
     context = compactor.build(history, state=state, model=model)
     answer = completion(model=model, messages=context.messages)
     return answer.choices[0].message.content, context.state

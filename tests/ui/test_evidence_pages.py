@@ -8,6 +8,7 @@ from compactlab.ui.evidence.probe_table import from_rows, to_row
 from compactlab.ui.working import change_policy, working_policy
 from support.logs import order_chat
 from support.standins import Fail, StandIns
+from support.tuning import rounds
 
 
 @pytest.fixture
@@ -111,6 +112,14 @@ def test_replay_calls_no_summarizer_unless_told_to(tab, store):
         finish(at.toggle(key="replay-paid").set_value(True).run(), "replay-estimate")
         finish(button(at, "Replay").click().run(), "replay")
         assert server.calls
+
+
+def test_a_search_that_saves_nothing_is_not_shown_as_confirmed(tab, store):
+    chats = [rounds(f"My order is ORD-4821{number}.") for number in range(3)]
+    store.conversations.delete(store.conversations.find())
+    store.conversations.add(map(Conversation, chats))
+    page = shown(finish(button(tab("Optimize", "Search"), "Find the best policy").click().run(), "search"))
+    assert "saves nothing" in page and "onfirmed" not in page
 
 
 def test_a_model_writes_probes_beside_the_users(tab, store):

@@ -4,11 +4,12 @@ import pytest
 from playwright.sync_api import expect
 
 from compactlab.errors import InputError
+from compactlab.lab import Caller
 from compactlab.models import keys
 from compactlab.models.calls import Endpoint, Request
 from compactlab.models.catalog import Prices
 from compactlab.ui import jobs
-from compactlab.ui.clients import cached_client
+from compactlab.ui.clients import live_client
 from compactlab.ui.model_forms import TEST_JOB
 from compactlab.ui.model_setup import ModelForm, save_model
 from compactlab.ui.registry import my_models, resolve
@@ -42,6 +43,16 @@ def test_a_model_without_a_key_or_a_price_says_so(open_page, store):
     store.models.add(Endpoint(model="anthropic/claude-not-listed"))
     shown = html(open_page("Models"))
     assert "needs ANTHROPIC_API_KEY" in shown and shown.count("<dd>unknown</dd>") == 3 and "$0" not in shown
+
+
+def test_the_vendors_price_at_another_url_is_marked_as_assumed_until_one_is_given(open_page):
+    save_model(ModelForm("gpt-4o"), new=True)
+    assert "assumed" not in html(open_page("Models"))
+    save_model(ModelForm("gpt-4o", url="localhost:4000"), new=False)
+    assert "$2.50, assumed" in html(open_page("Models"))
+    assert any("vendor" in caption.value for caption in open_page("Compare").caption)
+    save_model(ModelForm("gpt-4o", url="localhost:4000", input_price=0, output_price=0), new=False)
+    assert "assumed" not in html(open_page("Models"))
 
 
 def test_a_failed_test_gives_its_cause(open_page, store):
@@ -84,7 +95,7 @@ def test_calls_correct_the_estimate_and_a_cached_one_does_not_count_twice(store)
     with StandIns() as server:
         store.models.add(server.endpoint(model="openai/local"))
         request = Request(resolve("openai/local").endpoint, [{"role": "user", "content": " address" * 1000}])
-        replies = [cached_client().complete(request) for _ in range(2)]
+        replies = [Caller(live_client(), store.replies).complete(request) for _ in range(2)]
     assert len(server.calls) == 1
     assert store.models.all()[0].reported == replies[0].usage.input_tokens
     assert resolve("openai/local").token_scale == pytest.approx(2, abs=0.02)

@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from compactlab.engine.conversation import ProbeOrigin
-from compactlab.lab.grid.result import VERDICTS, GridResult, Verdict
+from compactlab.lab.grid.result import NO_MODEL, VERDICTS, GridResult, Verdict
 from compactlab.lab.naming import describe
 from compactlab.lab.replaying import Trace
 from compactlab.lab.search.result import STAGES, Point, SearchResult
@@ -32,7 +32,7 @@ def heat_map(result: GridResult, source: ProbeOrigin, chosen: tuple[str, str] | 
     policies, models = list(result.policies), result.models
     shares = [[result.share(policy, model, source) for model in models] for policy in policies]
     cells = [(row, column) for row in range(len(policies)) for column in range(len(models))]
-    scale = [[0, tint("lost", 0.6)], [0.6, tint("outdated", 0.4)], [1, tint("kept", 0.55)]]
+    scale = [[0, tint("lost", 0.4)], [0.6, tint("outdated", 0.28)], [1, tint("kept", 0.36)]]
     rates = [[share.rate for share in row] for row in shares]
     tiles = go.Heatmap(z=rates, zmin=0, zmax=1, colorscale=scale, showscale=False, xgap=4, ygap=4, hoverinfo="skip")
     # A heat map's tiles cannot be selected, so its labels take the clicks.
@@ -45,7 +45,7 @@ def heat_map(result: GridResult, source: ProbeOrigin, chosen: tuple[str, str] | 
         marker={"size": 46, "symbol": "square", "opacity": 0},
         selected={"marker": {"opacity": 0}},
         unselected={"marker": {"opacity": 0}},
-        textfont={"size": 14},
+        textfont={"size": 14, "weight": 700},
         hoverinfo="none",
     )
     layout = base_layout(
@@ -68,7 +68,7 @@ def causes_chart(result: GridResult, source: ProbeOrigin, model: str) -> go.Figu
         go.Bar(
             x=[count[verdict] for count in counts],
             y=list(range(len(counts))),
-            name=label,
+            name="Kept" if (model, verdict) == (NO_MODEL, "right") else label,
             orientation="h",
             marker_color=tint(VERDICT_THINGS[verdict], 0.3 if verdict == "error" else 1),
             text=[count[verdict] or "" for count in counts],

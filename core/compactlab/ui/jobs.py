@@ -100,7 +100,9 @@ def forget(kind: str, key: str) -> None:
             del _jobs[open_store().path, kind, key]
 
 
-def watch(kind: str, key: str, *, draw: Callable[[Job], None] | None = None, every: float = 0.3) -> Job | None:
+def watch(
+    kind: str, key: str, *, draw: Callable[[Job], None] | None = None, every: float = 0.3, cancel: bool = True
+) -> Job | None:
     """Shows a job's progress with a Cancel button, or its error, and reruns the page when it ends.
 
     `draw` takes the place of the progress bar. The job that is returned is running exactly if it was shown so.
@@ -110,14 +112,14 @@ def watch(kind: str, key: str, *, draw: Callable[[Job], None] | None = None, eve
         return None
     seen = replace(job)
     if seen.running:
-        st.fragment(_poll, run_every=every)(job, draw or _progress)
+        st.fragment(_poll, run_every=every)(job, draw or _progress, cancel)
     elif seen.status == "failed":
         show_error(seen.error)
     return seen
 
 
 @plain_errors()
-def _poll(job: Job, draw: Callable[[Job], None]) -> None:
+def _poll(job: Job, draw: Callable[[Job], None], cancel: bool) -> None:
     # In a full run a rerun from here would skip the rest of the page and drop the click that caused the run.
     context = get_script_run_ctx()
     if not job.running and context and context.fragment_ids_this_run:
@@ -125,7 +127,8 @@ def _poll(job: Job, draw: Callable[[Job], None]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
             draw(job)
-        st.button("Cancel", key=f"cancel-{job.kind}-{job.key}", on_click=job.stop.set, disabled=job.stop.is_set())
+        if cancel:
+            st.button("Cancel", key=f"cancel-{job.kind}-{job.key}", on_click=job.stop.set, disabled=job.stop.is_set())
 
 
 def _progress(job: Job) -> None:

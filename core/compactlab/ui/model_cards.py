@@ -34,6 +34,8 @@ def model_card(model: Model) -> None:
                 edit_model(model.saved)
         facts = "".join(f"<div><dt>{name}</dt><dd>{escape(value)}</dd></div>" for name, value in _facts(model).items())
         st.html(f'<dl class="cl-facts">{facts}</dl>')
+        if model.price_assumed:
+            st.caption("These are the vendor's figures. If this server's differ, give them under Edit.")
         job = jobs.watch(TEST_JOB, model.name)
         if job and job.status == "done":
             st.markdown(_verdict(job.live, model))
@@ -78,10 +80,11 @@ def _facts(model: Model) -> dict[str, str]:
     accuracy = "exact" if model.exact else "estimate"
     if model.saved and model.saved.counted:
         accuracy = f"estimate × {model.token_scale:.2f} from usage"
+    assumed = ", assumed" if model.price_assumed else ""
     return {
         "Window": f"{model.context_window:,}" if model.context_window else "unknown",
-        "Input / 1M": dollars(model.prices.input if model.prices else None),
-        "Output / 1M": dollars(model.prices.output if model.prices else None),
+        "Input / 1M": dollars(model.prices.input if model.prices else None) + assumed,
+        "Output / 1M": dollars(model.prices.output if model.prices else None) + assumed,
         "Token count": f"{model.tokenizer}, {accuracy}",
     }
 
@@ -92,7 +95,7 @@ def _test(job: jobs.Job, model: Model) -> None:
 
 
 def _verdict(reply: Reply, model: Model) -> str:
-    spent = plain(f"in {reply.seconds:.1f} s, cost {dollars(model.cost(reply.usage))}")
+    spent = plain(f"in {reply.seconds:.1f} s, cost {model.cost_text(reply.usage)}")
     if reply.text.strip():
         return f":green[:material/check_circle:] It answered “{plain(shorten(redact(reply.text)))}” {spent}."
     cause = (

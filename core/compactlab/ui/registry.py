@@ -9,6 +9,7 @@ from compactlab.models.catalog import Prices, model_info
 from compactlab.models.tokenizers import TokenizerName
 from compactlab.store import open_store
 from compactlab.store.models import SavedModel
+from compactlab.text import dollars
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,14 @@ class Model:
     @property
     def name(self) -> str:
         return self.endpoint.model
+
+    @property
+    def price_assumed(self) -> bool:
+        """The catalog's price is the vendor's own. A server at another URL may charge more, less or nothing."""
+        return bool(self.prices and self.endpoint.api_base and not (self.saved and self.saved.prices))
+
+    def cost_text(self, usage: Usage | None) -> str:
+        return dollars(self.cost(usage)) + (" at the vendor's price" if self.price_assumed and usage else "")
 
     def cost(self, usage: Usage | None) -> float | None:
         return self.prices.cost(usage) if self.prices and usage else None

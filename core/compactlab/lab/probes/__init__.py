@@ -98,7 +98,7 @@ def _flaw(probe: Probe, conversation: Conversation, rules: Haystack, open_answer
     if probe.origin in ("user", "model") and not open_answers:
         history = Haystack(visible_text(conversation.messages[: probe.upto]))
         if not holds(history, probe.answers):
-            return "No accepted answer is in the conversation word for word, so only a model can be scored on it."
+            return "Where the conversation does not hold the answer word for word, only a model can be scored."
     return None
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from compactlab.engine.display import Mark, message_html
 from compactlab.palette import badge
-from compactlab.text import dollars, escape, plain, shorten, token_count
+from compactlab.text import escape, plain, shorten, token_count
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.log import Span, TurnLog, log_at
 from compactlab.ui.chat.thread import MARKS
@@ -74,7 +74,7 @@ def _figures(log: TurnLog) -> str:
     if log.usage:
         figures.append(f"the provider counted {log.usage.input_tokens:,} in and {log.usage.output_tokens:,} out")
     if log.finish:
-        figures += [f"cost {dollars(resolve(log.model).cost(log.usage))}", f"{log.seconds:.1f} s"]
+        figures += [f"cost {resolve(log.model).cost_text(log.usage)}", f"{log.seconds:.1f} s"]
     return f"{' · '.join(figures)}. {log.reason}"
 
 

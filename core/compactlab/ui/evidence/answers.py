@@ -6,7 +6,7 @@ import streamlit as st
 
 from compactlab.engine.display import message_html
 from compactlab.lab.figures import VERDICT_THINGS
-from compactlab.lab.grid.result import NO_MODEL, VERDICTS, Answer, GridResult
+from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, Answer, GridResult
 from compactlab.lab.grid.run import READER
 from compactlab.palette import COLORS, badge
 from compactlab.text import dollars, escape, printable, shorten, token_count
@@ -43,6 +43,8 @@ def _card(answer: Answer) -> str:
     figures += ["graded by the judge"] * answer.judged
     if answer.model == NO_MODEL and answer.verdict == "right":
         label = "Kept"
+    elif answer.policy == FULL and answer.verdict == "hard":
+        label = "Wrong"
     nothing = "No passage matches." if answer.model == READER else "The context does not hold the value."
     text = escape(answer.text) if answer.text else f'<span class="cl-muted">{nothing}</span>'
     return (

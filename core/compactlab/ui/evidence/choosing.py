@@ -11,7 +11,7 @@ from compactlab.lab.calling import Model
 from compactlab.lab.display import distinct
 from compactlab.lab.probes import sample
 from compactlab.store import open_store
-from compactlab.text import printable, shorten
+from compactlab.text import plain, printable, shorten
 from compactlab.ui.evidence.pieces import kept
 from compactlab.ui.registry import my_models, resolve
 
@@ -28,7 +28,9 @@ def conversations_picker(key: str) -> list[int]:
     listed = [entry for at, entry in enumerate(entries) if at < _LISTED or entry.id in picked or entry.synthetic]
     names = dict(zip((e.id for e in listed), distinct([shorten(e.title, 40) for e in listed]), strict=True))
     everything = f"All {'imported ' if own else ''}conversations ({len(pool):,})"
-    ids = st.multiselect("Conversations", names, format_func=names.__getitem__, placeholder=everything, **kept(key))
+    ids = st.multiselect(
+        "Conversations", names, format_func=names.__getitem__, placeholder=everything, wrap=True, **kept(key)
+    )
     if ids or len(pool) <= _USUAL:
         return ids or [entry.id for entry in pool]
     help = "A random sample of this many, the same every time."
@@ -39,9 +41,16 @@ def conversations_picker(key: str) -> list[int]:
 def models_picker(label: str, key: str, everyone: bool = False, none: str = "None") -> list[str]:
     labels = model_labels()
     default = list(labels) if everyone and key not in st.session_state else None
-    return st.multiselect(
-        label, labels, default, labels.__getitem__, placeholder=none, disabled=not labels, **kept(key)
+    names = st.multiselect(
+        label, labels, default, labels.__getitem__, placeholder=none, disabled=not labels, wrap=True, **kept(key)
     )
+    note_assumed_prices(names)
+    return names
+
+
+def note_assumed_prices(names: Iterable[str]) -> None:
+    if labels := [shorten(model.label, 40) for model in map(resolve, names) if model.price_assumed]:
+        st.caption(plain(f"Costs assume the vendor's price for {', '.join(labels)}. Give your server's on Models."))
 
 
 def model_labels() -> dict[str, str]:

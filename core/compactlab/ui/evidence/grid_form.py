@@ -69,7 +69,7 @@ def grid_form() -> None:
             ids = choosing.conversations_picker("grid-conversations")
         default = None if "grid-policies" in st.session_state else [TUNE]
         help = "A plain window and the full history are always added, as controls. Save more policies on Export."
-        names = second.multiselect("Policies", offered, default, help=help, **kept("grid-policies"))
+        names = second.multiselect("Policies", offered, default, help=help, wrap=True, **kept("grid-policies"))
         with third:
             models = choosing.models_picker("Answering models", "grid-models", none="None: check the contexts, free")
         policies = {name: with_limits(offered[name], models) for name in names}

@@ -38,7 +38,8 @@ def estimated(kind: str, spec: Spec, rehearse: Callable[[Spec, Progress], Estima
     if job is None or job.status == "cancelled":
         job = jobs.start(kind, key, work, text="Working out the cost…")
         job.finished.wait(_PATIENCE)
-    seen = jobs.watch(kind, key)
+    # A cancelled estimate would only start again.
+    seen = jobs.watch(kind, key, cancel=False)
     estimate: Estimate | None = seen.live if seen and seen.status == "done" else None
     if estimate:
         st.markdown(plain(str(estimate)))

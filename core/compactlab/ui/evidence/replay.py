@@ -63,8 +63,10 @@ def _form() -> None:
         default = None if "replay-models" in st.session_state else usual
         help = "Their tokenizers, windows and prices are used. They answer nothing."
         models = right.multiselect(
-            "Price it for", labels, default, labels.__getitem__, help=help, **kept("replay-models")
+            "Price it for", labels, default, labels.__getitem__, help=help, wrap=True, **kept("replay-models")
         )
+        with right:
+            choosing.note_assumed_prices(models)
         policy = with_limits(working_policy(), models)
         if not models or not set(models) <= set(my_models()):
             policy = choosing.with_a_writer(policy)

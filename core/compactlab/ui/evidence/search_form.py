@@ -45,6 +45,8 @@ def search_form() -> None:
         labels = {name: f"Cost on {label}" for name, label in priceable()[0].items() if resolve(name).prices}
         labels = {"": "Tokens"} | labels
         model = third.selectbox("Minimize", labels, format_func=labels.__getitem__, **kept("search-model"))
+        if model:
+            choosing.note_assumed_prices([model])
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
             with st.popover("Options", icon=":material/tune:"):
