@@ -108,7 +108,6 @@ def test_chat_states_undo_one_by_one_and_never_mix(store):
     for state in ({"n": 1}, {"n": 2}, {"n": 2}):
         store.chats.push_state(one, state)
     store.chats.push_state(other, {"n": 9})
-    assert store.chats.undo_steps(one) == 2
     store.chats.undo(one)
     assert (store.chats.state(one), store.chats.state(other)) == ({"n": 1}, {"n": 9})
 

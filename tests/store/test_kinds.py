@@ -1,34 +1,15 @@
-import asyncio
 from dataclasses import replace
 
 import pytest
 
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
-from compactlab.models.calls import Endpoint, ModelError, Reply, Request, Usage
+from compactlab.models.calls import Endpoint, Reply, Request, Usage
 from compactlab.models.catalog import Prices
 from compactlab.store import Store
-from compactlab.store.replies import CachingClient
 
 REQUEST = Request(Endpoint(model="gpt-4o"), [{"role": "user", "content": "hi \ud800"}])
 REPLY = Reply("hello", usage=Usage(9, 2), seconds=0.4)
-
-
-class Scripted:
-    def __init__(self, *replies):
-        self.replies = list(replies)
-
-    def complete(self, request):
-        reply = self.replies.pop(0)
-        if isinstance(reply, Exception):
-            raise reply
-        return reply
-
-    async def acomplete(self, request):
-        return self.complete(request)
-
-    def stream(self, request):
-        yield from ("hel", "lo", self.complete(request))
 
 
 def test_settings_and_policies_survive_a_restart(store):
@@ -66,11 +47,9 @@ def test_editing_a_model_keeps_its_place_and_its_usage(store):
         store.models.add(Endpoint(model="a"))
 
 
-def test_a_reply_is_paid_for_once_however_it_is_asked(store):
-    client = CachingClient(Scripted(REPLY), store.replies)
-    assert list(client.stream(REQUEST)) == ["hel", "lo", REPLY]
-    assert client.complete(REQUEST) == asyncio.run(client.acomplete(REQUEST)) == REPLY
-    assert list(client.stream(REQUEST)) == ["hello", REPLY]
+def test_a_stored_reply_comes_back_whole(store):
+    store.replies.put(REQUEST, REPLY)
+    assert store.replies.get(REQUEST) == REPLY
 
 
 @pytest.mark.parametrize(
@@ -82,12 +61,10 @@ def test_any_other_request_misses_the_cache(store, change):
     assert store.replies.get(replace(REQUEST, **change)) is None
 
 
-def test_failures_are_never_cached(store):
-    failures = [Reply(""), Reply("cut", "length"), Reply("no", "refusal"), Reply("x", "error")]
-    client = CachingClient(Scripted(ModelError("busy"), *failures, REPLY), store.replies)
-    with pytest.raises(ModelError):
-        client.complete(REQUEST)
-    assert [client.complete(REQUEST) for _ in range(5)] == [*failures, REPLY]
+@pytest.mark.parametrize("failure", [Reply(""), Reply("cut", "length"), Reply("no", "refusal"), Reply("x", "error")])
+def test_failures_are_never_cached(store, failure):
+    store.replies.put(REQUEST, failure)
+    assert store.replies.get(REQUEST) is None
 
 
 def test_latest_results_come_first(store):

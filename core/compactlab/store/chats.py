@@ -19,9 +19,6 @@ class Chats(Table):
             if pack(state) != pack(self.state(conversation)):
                 self._change("INSERT INTO chat_states (conversation, state) VALUES (?, ?)", conversation, pack(state))
 
-    def undo_steps(self, conversation: int) -> int:
-        return int(self._value("SELECT count(*) FROM chat_states WHERE conversation = ?", conversation))
-
     def undo(self, conversation: int) -> None:
         self._change(f"DELETE FROM chat_states WHERE id = (SELECT id {_LATEST})", conversation)
 

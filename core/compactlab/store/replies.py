@@ -1,12 +1,10 @@
 """Models' replies by the whole request, so that nothing is paid for twice."""
 
-import asyncio
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
-from compactlab.models.calls import Client, Endpoint, Reply, Request, Usage
+from compactlab.models.calls import Reply, Request, Usage
 from compactlab.store.table import Table
 from compactlab.store.values import now, pack
 
@@ -28,38 +26,6 @@ class Replies(Table):
 
     def clear(self) -> None:
         self._change("DELETE FROM replies")
-
-
-@dataclass(frozen=True)
-class CachingClient:
-    """A Client that asks `client` only for what `replies` lacks."""
-
-    client: Client
-    replies: Replies
-
-    def complete(self, request: Request) -> Reply:
-        if (reply := self.replies.get(request)) is None:
-            reply = self.client.complete(request)
-            self.replies.put(request, reply)
-        return reply
-
-    async def acomplete(self, request: Request) -> Reply:
-        if (reply := self.replies.get(request)) is None:
-            reply = await self.client.acomplete(request)
-            await asyncio.to_thread(self.replies.put, request, reply)
-        return reply
-
-    def stream(self, request: Request) -> Iterator[str | Reply]:
-        if reply := self.replies.get(request):
-            yield from (reply.text, reply)
-            return
-        for piece in self.client.stream(request):
-            if isinstance(piece, Reply):
-                self.replies.put(request, piece)
-            yield piece
-
-    def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
-        return self.client.embed(endpoint, texts)
 
 
 def _digest(request: Request) -> str:

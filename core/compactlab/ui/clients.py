@@ -9,8 +9,7 @@ from compactlab.engine.tokens import Meter
 from compactlab.models.calls import Client, Endpoint, Reply, Request
 from compactlab.models.catalog import model_info
 from compactlab.models.client import LiteLLMClient
-from compactlab.store import StoreError, open_store
-from compactlab.store.replies import CachingClient
+from compactlab.store import StoreError
 from compactlab.ui.registry import record_usage
 
 
@@ -37,11 +36,6 @@ class CalibratingClient:
 def live_client() -> Client:
     """Every call reaches the model, as in a chat."""
     return CalibratingClient(LiteLLMClient())
-
-
-def cached_client() -> Client:
-    """A request that was answered before costs nothing."""
-    return CachingClient(live_client(), open_store().replies)
 
 
 def _learn(request: Request, reply: Reply) -> Reply:

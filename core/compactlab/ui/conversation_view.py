@@ -15,7 +15,7 @@ from compactlab.text import counted, escape, file_name, plain, printable, shorte
 from compactlab.ui.chosen import choose, conversation_of
 from compactlab.ui.conversation_list import origin
 from compactlab.ui.errors import plain_errors
-from compactlab.ui.shell import go_to, has_page
+from compactlab.ui.shell import go_to
 from compactlab.ui.transcript import transcript
 from compactlab.ui.working import working_policy
 
@@ -50,7 +50,7 @@ def _actions(entry: Entry, conversation: Conversation) -> None:
             choose(entry.id)
             go_to("Tune")
         label = "Continue in Chat" if entry.recorded else "Continue a copy in Chat"
-        if has_page("Chat") and st.button(label, icon=":material/chat_bubble:"):
+        if st.button(label, icon=":material/chat_bubble:"):
             choose(entry.id if entry.recorded else open_store().conversations.copy(entry.id), chat=True)
             go_to("Chat")
         st.space("stretch")

@@ -43,8 +43,7 @@ def set_up(name: PageName, purpose: str = "") -> None:
     with st.container(key="cl-nav", horizontal=True, vertical_alignment="center", gap="xxsmall"):
         st.html(f'<div class="cl-brand"><img src="{_ICON}" alt=""><span>compactlab</span></div>', width="content")
         for label, page in PAGES.items():
-            if has_page(label):
-                st.page_link(page.file, label=label, icon=page.icon)
+            st.page_link(page.file, label=label, icon=page.icon)
     if purpose:
         st.html(f'<div class="cl-heading"><h1>{name}</h1><span>{purpose}</span></div>')
     seed_samples()

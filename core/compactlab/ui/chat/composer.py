@@ -10,7 +10,7 @@ from compactlab.ui.chat.chat import NO_MODEL, Chat, use_model
 from compactlab.ui.chat.thread import SYSTEM_PROMPT
 from compactlab.ui.errors import show_error
 from compactlab.ui.registry import my_models
-from compactlab.ui.shell import PAGES, has_page
+from compactlab.ui.shell import PAGES
 
 _INPUT, _MODEL = "chat-input", "chat-model"
 
@@ -40,8 +40,7 @@ def composer(chat: Chat) -> None:
 def _model_picker(chat: Chat) -> None:
     models = my_models()
     if not models:
-        if has_page("Models"):
-            st.page_link(PAGES["Models"].file, label="Add a model", icon=":material/add:")
+        st.page_link(PAGES["Models"].file, label="Add a model", icon=":material/add:")
         return
     labels = [model.label for model in models.values()]
     # The browser sends back the option's text, so two equal labels would be one option.
