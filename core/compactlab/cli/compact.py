@@ -43,10 +43,10 @@ def command(file: Path, policy_file: Path | None, model: str | None, if_needed: 
 def _report(conversation: Conversation, context: Context, policy: Policy, model: str | None) -> str:
     before = Compactor(policy).full_tokens(conversation.messages, model=model, tools=conversation.tools)
     statuses = [found.status for found in audit(find_facts(conversation.messages, policy.required_fields), context)]
-    tokens = context.tokens
+    tokens, accuracy = context.tokens, "exact" if context.tokens.exact else "estimated"
     lines = [
         f"{context.outcome.status}: {context.outcome.reason}",
-        f"  tokens: {before.total:,} -> {tokens.total:,} ({'exact' if tokens.exact else 'estimated'}, {tokens.tokenizer})",
+        f"  tokens: {before.total:,} -> {tokens.total:,} ({accuracy}, {tokens.tokenizer})",
         f"  facts: {statuses.count('kept')} kept, {statuses.count('lost')} lost, {statuses.count('outdated')} outdated",
     ]
     return "\n".join(lines + [f"  {note}" for note in context.outcome.warnings if note not in context.outcome.reason])

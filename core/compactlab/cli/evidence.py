@@ -44,7 +44,7 @@ class _Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         text = str(value).strip()
-        share = click.FLOAT.convert(text.removesuffix("%"), param, ctx) / (100 if text.endswith("%") else 1)
+        share = click.FLOAT(text.removesuffix("%"), param, ctx) / (100 if text.endswith("%") else 1)
         if not 0 <= share <= 1:
             self.fail(f"{text} is not a share. Write 0.95 or 95%.", param, ctx)
         return float(share)
