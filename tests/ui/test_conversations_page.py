@@ -95,7 +95,8 @@ def test_upload_paste_rename_download_delete_and_restart(app, page, store):
     file = {"name": "a.json", "mimeType": "application/json", "buffer": json.dumps(content).encode()}
     page.locator("input[type=file]").set_input_files(file)
     expect(page.locator(".cl-title")).to_have_text(markup)
-    expect(page.locator(".cl-text")).to_contain_text(markup)
+    settle(page)
+    expect(page.locator(".cl-text").first).to_contain_text(markup)
     expect(page.get_by_test_id("stAlert")).to_contain_text(markup)
 
     with page.expect_download() as download:
