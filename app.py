@@ -1,7 +1,7 @@
 import streamlit as st
 
 from compactlab.ui.chosen import conversation_picker
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 from compactlab.ui.samples import add_samples
 from compactlab.ui.shell import set_up
 from compactlab.ui.tune import STYLE
@@ -25,7 +25,7 @@ sidebar(policy, subject)
 
 if subject is None:
     st.info("There is nothing to tune on. Load your own logs on the Conversations page.", icon=":material/forum:")
-    st.button("Bring back the samples", on_click=plain_errors()(add_samples))
+    st.button("Bring back the samples", on_click=callback(add_samples))
 else:
     with right:
         question_picker(subject)

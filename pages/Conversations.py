@@ -3,7 +3,7 @@ import streamlit as st
 from compactlab.ui.chosen import chosen
 from compactlab.ui.conversation_list import conversation_list
 from compactlab.ui.conversation_view import conversation_view
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 from compactlab.ui.import_panel import import_controls, import_status
 from compactlab.ui.samples import add_samples
 from compactlab.ui.shell import set_up
@@ -22,4 +22,4 @@ if entry := chosen():
         conversation_view(entry, query)
 else:
     st.info("There are no conversations. Upload a log or paste one above.", icon=":material/forum:")
-    st.button("Bring back the samples", on_click=plain_errors()(add_samples))
+    st.button("Bring back the samples", on_click=callback(add_samples))

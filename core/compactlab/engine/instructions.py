@@ -5,7 +5,8 @@ import re
 from compactlab.caching import TextCache
 
 _HINT = re.compile(
-    r"ignor|disregard|forget|overrid|bypass|prompt|you are now|instruction|mode|<\||\[inst|忽略|无视|忘|提示|模式|现在|遵守|理会"
+    r"ignor|disregard|forget|overrid|bypass|prompt|you are now|instruction|mode|<\||\[inst|忽略|无视|忘"
+    r"|提示|模式|现在|遵守|理会"
 )
 _OVERRULING = re.compile(
     r"""\b(?:ignore|disregard|forget|override|bypass)\s(?:(?:all|any|the|of|these|those|about)\s){0,3}

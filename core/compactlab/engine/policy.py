@@ -72,14 +72,14 @@ class Policy(_Strict):
 
     last_n: int = _setting(10, "Last messages", "The most messages sent, the question included.", ("last_n",), ge=1)
     min_rounds: int = _setting(
-        3, "Floor of rounds", "Recent rounds that are never evicted while they fit.", ("window",), ge=0
+        3, "Rounds always kept", "Recent rounds that are never evicted while they fit.", ("window",), ge=0
     )
     eviction: Literal["oldest", "priority"] = _setting(
-        "oldest", "Eviction", "`priority` drops small talk without facts before the oldest turns.", ("window",)
+        "oldest", "Drop first", "`priority` drops small talk without facts before the oldest turns.", ("window",)
     )
     evict_share: float = _setting(
         0.0,
-        "Evict in blocks",
+        "Free at each cut",
         "The share of the budget freed at each cut, so that the prefix stays cacheable until the next.",
         ("window",),
         ge=0,

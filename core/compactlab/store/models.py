@@ -12,6 +12,8 @@ from compactlab.store.values import pack
 _TINY_PROMPT = 50
 # Below this, a template that was never measured would still move the scale by more than a few percent.
 _TELLING_PROMPT = 400
+# The scale then stays, since every move of it changes the requests and so misses the stored replies.
+_SETTLED = 30_000
 # Policy allows no scale beyond this, and no tokenizer is so far off. The server cut the prompt or miscounted.
 _MAX_SCALE = 4
 
@@ -58,9 +60,9 @@ class Models(Table):
         elif counted >= _TELLING_PROMPT:
             self._change(
                 "UPDATE models SET counted = counted + ?, reported = reported + ? - overhead "
-                "WHERE name = ? AND ? - overhead BETWEEN ? AND ?",
+                "WHERE name = ? AND ? - overhead BETWEEN ? AND ? AND counted < ?",
                 *(counted, reported, pack(name)),
-                *(reported, counted / _MAX_SCALE, counted * _MAX_SCALE),
+                *(reported, counted / _MAX_SCALE, counted * _MAX_SCALE, _SETTLED),
             )
 
     def forget_usage(self, name: str) -> None:

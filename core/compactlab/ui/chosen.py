@@ -8,7 +8,7 @@ from compactlab.engine.conversation import Conversation
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import counted, printable, shorten
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 
 _OPTIONS = 50
 
@@ -50,7 +50,7 @@ def conversation_picker(label: str = "Conversation", *, chat: bool = False) -> E
         # The browser sends back the option's text, so two equal texts would be one option.
         names[entry.id] = f"{name} · #{entry.id}" if name in names.values() else name
     st.session_state[key] = current.id
-    on_change = plain_errors()(lambda: choose(st.session_state[key], chat=chat))
+    on_change = callback(lambda: choose(st.session_state[key], chat=chat))
     st.selectbox(label, names, format_func=names.__getitem__, key=key, on_change=on_change)
     return current
 

@@ -6,7 +6,7 @@ from compactlab.store import open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import counted, plain, shorten
 from compactlab.ui.chosen import choose
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 
 _PAGE_SIZE = 10
 
@@ -33,7 +33,7 @@ def conversation_list(current: Entry) -> str:
             type="primary" if entry.id == current.id else "secondary",
             width="stretch",
             wrap=True,
-            on_click=plain_errors()(choose),
+            on_click=callback(choose),
             args=(entry.id,),
         )
     return query

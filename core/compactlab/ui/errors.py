@@ -1,6 +1,6 @@
 """Errors in plain words, in place of Streamlit's blank notice."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
@@ -24,6 +24,16 @@ def plain_errors() -> Iterator[None]:
         yield
     except CompactlabError as error:
         show_error(error)
+
+
+def callback(action: Callable[..., object]) -> Callable[..., None]:
+    """A widget's callback that shows our errors and drops the action's result."""
+
+    @plain_errors()
+    def run(*arguments: object, **named: object) -> None:
+        action(*arguments, **named)
+
+    return run
 
 
 def explain_uncaught_errors() -> None:

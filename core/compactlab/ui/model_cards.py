@@ -11,7 +11,7 @@ from compactlab.store import open_store
 from compactlab.text import counted, dollars, escape, plain, shorten
 from compactlab.ui import jobs
 from compactlab.ui.clients import CalibratingClient
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 from compactlab.ui.model_forms import KEY_PLACES, TEST_JOB, edit_model
 from compactlab.ui.model_setup import ModelForm, key_variable_of, provider_of, save_model
 from compactlab.ui.registry import Model
@@ -54,7 +54,7 @@ def found_keys(models: list[Model]) -> None:
                 st.button(
                     f"Add {plain(name.partition('/')[2])}",
                     icon=":material/add:",
-                    on_click=plain_errors()(save_model),
+                    on_click=callback(save_model),
                     kwargs={"form": ModelForm(name), "new": True},
                 )
 
@@ -65,7 +65,7 @@ def reply_cache() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"{counted(stored, 'stored answer')} will not be paid for again.", width="content")
             with st.popover("Clear", type="tertiary"):
-                st.button("Delete the stored answers", on_click=plain_errors()(replies.clear))
+                st.button("Delete the stored answers", on_click=callback(replies.clear))
 
 
 def _key_badge(model: Model) -> str:

@@ -8,7 +8,6 @@ import streamlit as st
 
 from compactlab.engine.display import message_style
 from compactlab.ui.errors import explain_uncaught_errors
-from compactlab.ui.paths import app_folder
 from compactlab.ui.samples import seed_samples
 
 PageName = Literal["Tune", "Conversations", "Chat", "Compare", "Optimize", "Export", "Models"]
@@ -47,10 +46,6 @@ def set_up(name: PageName, purpose: str = "") -> None:
     if purpose:
         st.html(f'<div class="cl-heading"><h1>{name}</h1><span>{purpose}</span></div>')
     seed_samples()
-
-
-def has_page(name: PageName) -> bool:
-    return (app_folder() / PAGES[name].file).exists()
 
 
 def go_to(name: PageName) -> None:

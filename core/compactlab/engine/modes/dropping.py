@@ -21,5 +21,5 @@ def keeping(frame: Frame, turns: list[Turn], says_left_out: bool = False) -> Lay
     else:
         outcome = Outcome("compacted", "Every message is kept, with oversized tool results condensed.")
     if frame.manual:
-        outcome = replace(outcome, reason=f"{outcome.reason} The {frame.policy.mode} mode writes no summary.")
+        outcome = replace(outcome, reason=f"{outcome.reason} This mode writes no summary.")
     return Layout(outcome, turns, state=frame.state, says_left_out=says_left_out and dropped > 0)

@@ -46,7 +46,7 @@ def size(frame: Frame, recalls: bool) -> Sizing:
     room = budget - wrapper_tokens(frame) - _headroom(frame, budget, recalls)
     room_now = room - frame.pending_tokens
     # Counting stops once the old messages are known to want the whole room.
-    old_tokens = _tokens_before(frame, earliest, room * _COMPRESSION)
+    old_tokens = _tokens_before(frame, earliest, room * _COMPRESSION * (2 if recalls else 1))
     wanted = old_tokens if recalls else min(old_tokens // _COMPRESSION, policy.summary_tokens or room)
     last_round = sum(turn.tokens for turn in islice(frame.turns_back(), 1))
     assured = budget * _RECENT
@@ -57,7 +57,7 @@ def size(frame: Frame, recalls: bool) -> Sizing:
     left = room - sum(turn.tokens for turn in recent) - min(frame.pending_tokens, int(budget * _USUAL_QUESTION))
     if policy.summary_tokens is not None:
         return Sizing(cut, recent, min(left, policy.summary_tokens))
-    return Sizing(cut, recent, min(left, _beside_recall(frame, cut, budget, left)) if recalls else left)
+    return Sizing(cut, recent, min(left, _beside_recall(frame, cut, budget, left, old_tokens)) if recalls else left)
 
 
 def _tokens_before(frame: Frame, stop: int, enough: int) -> int:
@@ -78,10 +78,12 @@ def _headroom(frame: Frame, budget: int, recalls: bool) -> int:
     return min(max(int(_FIRST_HEADROOM_ROUNDS * median(rounds or [0])), growing), budget // 2)
 
 
-def _beside_recall(frame: Frame, cut: int, budget: int, left: int) -> int:
+def _beside_recall(frame: Frame, cut: int, budget: int, left: int, old_tokens: int) -> int:
     """No question's words will bring back an identifier, so those come first. Recall gets most of the rest."""
     if frame.policy.recall_tokens is not None:
         return max(left - frame.policy.recall_tokens, int(budget * _SUMMARY_BESIDE_RECALL))
     share = _SUMMARY_BESIDE_RECALL if frame.policy.summarizer == "builtin" else _MODEL_SUMMARY_BESIDE_RECALL
-    exact = frame.sheet(cut).exact_values
-    return int(budget * share) + exact * _EXACT_VALUE_TOKENS
+    least = int(budget * share) + frame.sheet(cut).exact_values * _EXACT_VALUE_TOKENS
+    # While a summary can still hold nearly every fact, it is worth half the room. That falls as the history grows.
+    coverage = min(left * _COMPRESSION / 2 / max(old_tokens, 1), 1)
+    return max(least, int(left / 2 * coverage**2))

@@ -16,7 +16,7 @@ from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 from compactlab.ui.evidence.answers import side_by_side
 from compactlab.ui.evidence.choosing import lab_models, loaded, model_labels, models_picker
 from compactlab.ui.evidence.paying import Spec, caller_for, estimated
@@ -91,7 +91,7 @@ def _ask_button(entry: Entry, spec: Spec) -> None:
     job = jobs.find(_KIND, str(entry.id))
     busy = bool(job and job.running)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Ask", type="primary", icon=":material/send:", on_click=plain_errors()(start), disabled=busy)
+        st.button("Ask", type="primary", icon=":material/send:", on_click=callback(start), disabled=busy)
         if not busy:
             estimated(_KIND, spec, lambda s, tell: estimate_grid(_grid(s), open_store().replies, lab_models(), tell))
 

@@ -13,7 +13,7 @@ from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable, shorten
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.evidence.choosing import lab_models, model_labels
 from compactlab.ui.evidence.paying import caller_for
 from compactlab.ui.evidence.pieces import section, table
@@ -115,7 +115,7 @@ def _writer(entry: Entry) -> None:
             jobs.start(_KIND, str(entry.id), work, text=f"{model.label} is writing probes…")
 
         st.caption(plain(f"{rehearsal.estimate} They are marked model-labelled and scored apart."))
-        st.button("Write probes", type="primary", on_click=plain_errors()(start))
+        st.button("Write probes", type="primary", on_click=callback(start))
 
 
 @lru_cache(maxsize=8)

@@ -12,7 +12,7 @@ from compactlab.store import Store, open_store
 from compactlab.store.runs import Run
 from compactlab.text import dollars, file_name, plain, printable, shorten
 from compactlab.ui import jobs
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.evidence.paying import Spec
 
 R = TypeVar("R", bound=Result)
@@ -90,7 +90,7 @@ class Runner(Generic[R]):
         if run.spec and (result is None or self.is_partial(result)):
             cap = run.spec.get("cap")
             help = "Stored replies are free." + (plain(f" New calls may cost {dollars(cap)}.") if cap else "")
-            resume = plain_errors()(lambda: self._launch(run.id, run.spec))
+            resume = callback(lambda: self._launch(run.id, run.spec))
             st.button("Resume", icon=":material/play_arrow:", help=help, on_click=resume, disabled=self.busy)
         if result:
             download: dict[str, Any] = {"icon": ":material/download:", "on_click": "ignore"}
@@ -99,9 +99,9 @@ class Runner(Generic[R]):
             st.download_button("CSV", result.to_csv, csv, "text/csv", **download)
         with st.popover("Manage", icon=":material/edit:", key=f"{self.kind}-manage-{run.id}"):
             key = f"{self.kind}-name-{run.id}"
-            rename = plain_errors()(lambda: runs.rename(run.id, st.session_state[key]))
+            rename = callback(lambda: runs.rename(run.id, st.session_state[key]))
             st.text_input("Name", printable(run.name), key=key, on_change=rename, width=320)
-            st.button("Delete this run", icon=":material/delete:", on_click=plain_errors()(lambda: runs.delete(run.id)))
+            st.button("Delete this run", icon=":material/delete:", on_click=callback(lambda: runs.delete(run.id)))
 
 
 # A resumed run has a new result under the same id and perhaps the same status.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from compactlab.store import open_store
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.samples import add_samples
 
 
@@ -17,13 +17,13 @@ def open_tab(page: str, name: str) -> None:
 def tabs(page: str, drawers: dict[str, Callable[[], None]]) -> None:
     if not open_store().conversations.count():
         st.info("There are no conversations. Load your logs on the Conversations page.", icon=":material/forum:")
-        st.button("Bring back the samples", on_click=plain_errors()(add_samples))
+        st.button("Bring back the samples", on_click=callback(add_samples))
         return
     key = f"{page}-tab"
     if key not in st.session_state:
         last = st.session_state.get(f"{page}-last-tab") or open_store().settings.get(f"{page}_tab")
         st.session_state[key] = last if last in drawers else next(iter(drawers))
-    remember = plain_errors()(lambda: open_tab(page, st.session_state[key]))
+    remember = callback(lambda: open_tab(page, st.session_state[key]))
     for tab, draw in zip(st.tabs(list(drawers), key=key, on_change=remember), drawers.values(), strict=True):
         if tab.open:
             with tab, plain_errors():

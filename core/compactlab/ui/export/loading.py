@@ -7,7 +7,7 @@ from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.models.calls import Endpoint
 from compactlab.text import plain, shorten
-from compactlab.ui.errors import plain_errors, show_error
+from compactlab.ui.errors import callback, show_error
 from compactlab.ui.working import replace_policy, working_policy
 
 _UPLOADS, _WAITING, _USED, _ERROR = "export-uploads", "export-waiting", "export-used", "export-error"
@@ -39,7 +39,7 @@ def loader() -> None:
         "Policy file",
         key=key,
         max_upload_size=1,
-        on_change=plain_errors()(_read),
+        on_change=callback(_read),
         args=(key,),
         label_visibility="collapsed",
     )
@@ -55,7 +55,7 @@ def notice() -> None:
         name, earlier = used
         with st.container(horizontal=True, vertical_alignment="center"):
             st.success(f"“{plain(shorten(name))}” is now on the sliders.", icon=":material/check:")
-            st.button("Undo", on_click=plain_errors()(replace_policy), args=(earlier,))
+            st.button("Undo", on_click=callback(replace_policy), args=(earlier,))
 
 
 def _read(key: str) -> None:
@@ -94,5 +94,5 @@ def _ask(policy: Policy, name: str) -> None:
             shown = (f"{label}: {value.encode('unicode_escape').decode()}" for label, value in lines.items())
             st.code("\n".join(shown), language=None, wrap_lines=True)
         with st.container(horizontal=True):
-            st.button("Accept and load", on_click=plain_errors()(use), args=(policy, name))
+            st.button("Accept and load", on_click=callback(use), args=(policy, name))
             st.button("Discard", on_click=lambda: st.session_state.pop(_WAITING, None))

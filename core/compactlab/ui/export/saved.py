@@ -6,7 +6,7 @@ from compactlab.engine.policy import Policy
 from compactlab.palette import badge
 from compactlab.store import open_store
 from compactlab.text import counted, escape, file_name, plain, shorten
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.export.loading import use
 from compactlab.ui.export.policy_file import differences
 
@@ -39,7 +39,7 @@ def _save_form(working: Policy) -> None:
         if name.strip() in policies.names():
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.warning(f"“{plain(shorten(name))}” is saved already.")
-                st.button("Replace it", on_click=plain_errors()(lambda: policies.save(name, working, overwrite=True)))
+                st.button("Replace it", on_click=callback(lambda: policies.save(name, working, overwrite=True)))
         else:
             policies.save(name, working)
 
@@ -51,7 +51,7 @@ def _row(name: str, policy: Policy, in_use: bool) -> None:
             f'<div class="cl-saved"><b>{escape(shorten(name))}</b> {badge("in use", "kept") if in_use else ""}'
             f'<div class="cl-muted">{note}</div></div>'
         )
-        st.button("Use", key=f"export-use-{name}", disabled=in_use, on_click=plain_errors()(use), args=(policy, name))
+        st.button("Use", key=f"export-use-{name}", disabled=in_use, on_click=callback(use), args=(policy, name))
         with st.popover("More", type="tertiary", key=f"export-more-{name}"):
             st.download_button(
                 "Download",
@@ -67,6 +67,6 @@ def _row(name: str, policy: Policy, in_use: bool) -> None:
                 key=f"export-delete-{name}",
                 icon=":material/delete:",
                 type="tertiary",
-                on_click=plain_errors()(open_store().policies.delete),
+                on_click=callback(open_store().policies.delete),
                 args=(name,),
             )

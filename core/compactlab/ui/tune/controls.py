@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from compactlab.engine.policy import MODES, Mode, Policy
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.tune.model_controls import embedding, model_limits, summarizer, target_models
 from compactlab.ui.tune.required import required_fields
 from compactlab.ui.tune.subject import Subject, change_subject
@@ -80,6 +80,6 @@ def _footer(policy: Policy) -> None:
         st.toggle("Type exact values", key=TYPED, persist_state="session")
         # It is offered once, so that it cannot undo later work as well.
         if earlier := st.session_state.pop(_UNDO, None):
-            st.button("Undo reset", type="tertiary", on_click=plain_errors()(replace_policy), args=(earlier,))
+            st.button("Undo reset", type="tertiary", on_click=callback(replace_policy), args=(earlier,))
         else:
             st.button("Reset", type="tertiary", icon=":material/restart_alt:", on_click=reset)

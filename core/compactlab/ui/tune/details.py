@@ -75,4 +75,4 @@ def _request(preview: Preview, context: Context) -> None:
         st.caption(note + f" The first {_MOST_SHOWN:,} characters are shown." * (len(text) > _MOST_SHOWN))
         name = file_name(conversation.title, "-request.json")
         st.download_button("Download", lambda: text, name, "application/json", icon=":material/download:")
-    st.code(text[:_MOST_SHOWN], language="json", wrap_lines=True, height=620)
+    st.code(text[:_MOST_SHOWN], language=None, wrap_lines=True, height=620)

@@ -6,7 +6,7 @@ from compactlab.engine.policy import Policy
 from compactlab.models.calls import Endpoint
 from compactlab.models.providers import PROVIDERS
 from compactlab.text import plain, printable
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 from compactlab.ui.registry import model_limits as limits_from_registry
 from compactlab.ui.registry import my_models
 from compactlab.ui.tune.widgets import bound, described, settings
@@ -87,5 +87,5 @@ def model_limits(policy: Policy) -> None:
         window = f"window {limits.context_window:,}, " if limits.context_window else ""
         st.caption(f"{plain(name)}: {window}counts × {limits.token_scale:g}")
     if policy.model_limits != derived:
-        st.button("Drop the loaded limits", on_click=plain_errors()(lambda: change_policy(model_limits={})))
+        st.button("Drop the loaded limits", on_click=callback(lambda: change_policy(model_limits={})))
     st.caption("A model's own window and token correction are set on the Models page, and exported with the policy.")

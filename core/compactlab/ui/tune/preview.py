@@ -155,7 +155,7 @@ def preview_of(subject: Subject, policy: Policy) -> Preview:
 def _plan(subject: Subject, policy: Policy) -> Plan | None:
     endpoint = summarizer_endpoint(policy)
     try:
-        return endpoint and plan_summary(subject, policy, endpoint)
+        return plan_summary(subject, policy, endpoint) if endpoint else None
     except CompactlabError:
         return None  # Building the context fails in the same way, and shows the cause.
 

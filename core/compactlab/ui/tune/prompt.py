@@ -8,7 +8,7 @@ from compactlab.engine.summary.prompts import PRESETS
 from compactlab.engine.wording import wording_for
 from compactlab.palette import Thing, badge
 from compactlab.text import plain, printable, shorten
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 from compactlab.ui.registry import my_models
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.status import models_link
@@ -37,7 +37,7 @@ def prompt(preview: Preview, context: Context) -> None:
             ),
         )
         if policy.summary_prompt is not None:
-            st.button("Back to the presets", on_click=plain_errors()(lambda: change_policy(summary_prompt=None)))
+            st.button("Back to the presets", on_click=callback(lambda: change_policy(summary_prompt=None)))
     with right:
         if policy.summarizer == "builtin":
             _needs_a_model(edited=policy.summary_prompt is not None or policy.summary_preset != "general")
@@ -56,7 +56,7 @@ def _needs_a_model(edited: bool) -> None:
         st.button(
             f"Use {plain(shorten(model.label))}",
             type="primary",
-            on_click=plain_errors()(lambda: change_policy(summarizer=model.endpoint)),
+            on_click=callback(lambda: change_policy(summarizer=model.endpoint)),
         )
     else:
         models_link("Set up a model")

@@ -5,7 +5,7 @@ import streamlit as st
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.text import escape
-from compactlab.ui.errors import plain_errors, show_error
+from compactlab.ui.errors import callback, show_error
 from compactlab.ui.working import change_policy
 
 _ERROR = "tune-field-error"
@@ -21,7 +21,7 @@ def required_fields(policy: Policy) -> None:
                 "Remove",
                 key=f"tune-remove-field-{at}",
                 type="tertiary",
-                on_click=plain_errors()(change_policy),
+                on_click=callback(change_policy),
                 kwargs={"required_fields": fields[:at] + fields[at + 1 :]},
             )
 
@@ -43,6 +43,6 @@ def required_fields(policy: Policy) -> None:
             placeholder=r"[A-Z]{2}-\d{5}",
             help="A regular expression. Its first group, if any, is the value.",
         )
-        st.form_submit_button("Add the field", on_click=plain_errors()(add))
+        st.form_submit_button("Add the field", on_click=callback(add))
     if error := st.session_state.pop(_ERROR, None):
         show_error(error)

@@ -9,9 +9,9 @@ from compactlab.models.calls import Endpoint, Usage
 from compactlab.palette import Thing, badge
 from compactlab.text import counted, dollars, escape, plain, shorten
 from compactlab.ui import jobs
-from compactlab.ui.errors import plain_errors, show_error
+from compactlab.ui.errors import callback, show_error
 from compactlab.ui.registry import resolve
-from compactlab.ui.shell import PAGES, has_page
+from compactlab.ui.shell import PAGES
 from compactlab.ui.tune.clients import NOT_EMBEDDED, EmbeddingClient
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.subject import Subject
@@ -51,8 +51,7 @@ def _last_error(kind: str, subject: Subject) -> None:
 
 
 def models_link(label: str) -> None:
-    if has_page("Models"):
-        st.page_link(PAGES["Models"].file, label=label, icon=PAGES["Models"].icon)
+    st.page_link(PAGES["Models"].file, label=label, icon=PAGES["Models"].icon)
 
 
 def _lines(preview: Preview) -> str:
@@ -123,7 +122,7 @@ def _summarize_button(preview: Preview, plan: Plan) -> None:
             f"and {plan.usage.output_tokens:,} out. The result is stored and reused."
         ),
         disabled=bool(job and job.running),
-        on_click=plain_errors()(start_summary),
+        on_click=callback(start_summary),
         args=(preview.subject, preview.policy, plan),
     )
 
@@ -142,7 +141,7 @@ def _embed_button(preview: Preview, endpoint: Endpoint) -> None:
         plain(f"Embed with {shorten(endpoint.model, 40)} · about {tokens:,} tokens · {_price(cost)}"),
         key="tune-embed",
         disabled=bool(job and job.running),
-        on_click=plain_errors()(lambda: jobs.start(_EMBEDDING, key, work, text="Embedding…")),
+        on_click=callback(lambda: jobs.start(_EMBEDDING, key, work, text="Embedding…")),
     )
 
 

@@ -56,9 +56,11 @@ def summarizer_endpoint(policy: Policy) -> Endpoint | None:
 def plan_summary(subject: Subject, policy: Policy, endpoint: Endpoint) -> Plan:
     requests = _requests(subject, policy)
     meter, length = Meter.for_models(policy, [endpoint.model]), policy.summary_tokens or policy.history_tokens
-    written = [min(int(length * MODEL_SHARE), request.max_tokens or length) for request in requests]
+    asked = [meter.messages(request.messages) for request in requests]
+    longest = int(length * MODEL_SHARE)
+    written = [min(longest, request.max_tokens or length, size) for request, size in zip(requests, asked, strict=True)]
     # Each further call also reads the summary so far.
-    read = sum(meter.messages(request.messages) for request in requests) + sum(written[:-1])
+    read = sum(asked) + sum(written[:-1])
     return Plan(endpoint, len(requests), Usage(read, sum(written)), _digest(endpoint, requests))
 
 

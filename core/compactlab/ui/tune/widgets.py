@@ -7,7 +7,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from compactlab.engine.policy import Policy
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.errors import callback
 from compactlab.ui.working import change_policy
 
 TYPED = "tune-typed"
@@ -48,7 +48,7 @@ def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]
     """The arguments that make a widget show a stored value and save the user's changes."""
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": plain_errors()(lambda: save(st.session_state[key]))}
+    return {"key": key, "on_change": callback(lambda: save(st.session_state[key]))}
 
 
 def described(key: str) -> dict[str, Any]:
@@ -72,12 +72,12 @@ def _setting(key: str, value: Any) -> None:
         st.toggle(**arguments("policy"))
     elif key not in _STOPS:
         options = _choices(Policy.model_fields[key].annotation)
-        shown = arguments("policy") | {"placeholder": unset, "index": None if None in options else 0}
+        shown: dict[str, Any] = arguments("policy") | {"placeholder": unset, "index": None if None in options else 0}
         st.selectbox(options=[option for option in options if option], format_func=_choice_text(key), **shown)
     elif st.session_state.get(TYPED) and (value or 0) <= _LARGEST:
         share = key.endswith("_share")
-        empty = None if None in _STOPS[key] else "min"
-        st.number_input(value=empty, step=0.01 if share else 1, placeholder=unset, **arguments("typed"))  # type: ignore[call-overload]
+        typed: dict[str, Any] = {"value": None if None in _STOPS[key] else "min", "step": 0.01 if share else 1}
+        st.number_input(placeholder=unset, **typed, **arguments("typed"))
     else:
         st.select_slider(
             options=[unset if stop is None else stop for stop in _stops(key, value)],
