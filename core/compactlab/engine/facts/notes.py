@@ -19,6 +19,11 @@ from compactlab.errors import InputError
 # A name that nobody has used for this many messages is no longer what "it" means.
 _SUBJECT_LIFETIME = 12
 _PATTERN_SECONDS = 0.25
+_PRESENTS = re.compile(
+    r"(?i)\b(?:there(?:['’]s| is)|i (?:found|recommend|suggest)|how about) (?:an?|one|the) \w"
+    r"|推荐(?!菜|的)..|就是(?![不这那]).."
+)
+_NAMES_AN_OWNER = re.compile(r"(?!.*[这那该它他她])\w{2,}的")
 _OFFER = re.compile(
     r"(?i)^(?:is|are|does|was) |\b(?:shall|should|may|can) i\b|\b(?:do|would) you\b.{0,12}\b(?:me|us) to\b"
     r"|是否|(?:要|确认|帮您|为您).*吗"
@@ -128,7 +133,10 @@ class _Talk:
             if clause.parent is not None:
                 note.needs = (first + clause.parent,)
             elif clause.values:
-                note.needs = self._subject_of(index, question)
+                note.needs = self._subject_of(index, self._answered(asked, clause))
+            if message.role == "assistant" and index not in self._named and _PRESENTS.search(clause.text):
+                # What is presented is the subject from here on, even if its name was not recognized.
+                self._subject, note.needs = index, () if clause.parent is None else note.needs
             if not clause.cues & Cue.LEANING or anchor is None:
                 anchor = index if _says_something(clause) else None
             else:
@@ -137,6 +145,11 @@ class _Talk:
                 notes[question].needs += (index,)
         if len(notes) > first:
             self._previous = range(first, len(notes))
+
+    def _answered(self, asked: Sequence[int], answer: Clause) -> int | None:
+        """Of several questions, the one that shares the answer's words, or else the last."""
+        shared = (at for at in asked[-4:] if not set(self._notes[at].clause.words).isdisjoint(answer.words))
+        return next(shared, asked[-1] if asked else None)
 
     def _subject_of(self, index: int, question: int | None) -> tuple[int, ...]:
         note = self._notes[index]
@@ -162,9 +175,14 @@ class _Talk:
             return needs
         if question is None:
             return (self._subject,)
-        if (meant := self._asked_about(question, clause)) is not None:
-            return (meant, question)
-        return (self._subject, question) if self._listed > self._subject else (self._subject, *needs)
+        if self._listed > self._subject:
+            meant = self._asked_about(question, clause)
+            return (self._subject if meant is None else meant, question)
+        return (
+            (self._subject, question)
+            if _NAMES_AN_OWNER.match(self._notes[question].clause.text)
+            else (self._subject, *needs)
+        )
 
     def _asked_about(self, question: int, answer: Clause) -> int | None:
         """The earlier subject that a question goes back to, as "and the hotel's phone?" does after talk of a museum."""

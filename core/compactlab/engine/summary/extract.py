@@ -46,7 +46,7 @@ class Extract:
             spare = tokens - self.meter.text(text)
             if spare >= 0:
                 best = text
-                if attempt >= 2 or spare <= 3 + tokens // 100 or whole:
+                if attempt >= 2 or spare <= 2 + tokens // 200 or whole:
                     break
             allowance += spare * 0.9 if spare > 0 else spare - attempt**2 / 2
         return best

@@ -16,6 +16,8 @@ _JOINT_TOKENS = 2.2
 # Clauses that hold no fact stop at this many tokens for each content word of the source, whatever room is left.
 _PROSE_SHARE = 0.9
 _ALWAYS_WORTH_KEEPING = 200
+# Tokens' worth of further groups in which to look for small ones that fill the last gap.
+_LOOK_AHEAD = 80
 _MOST_FOR_A_SHEET = 4
 
 
@@ -48,12 +50,21 @@ class Ranking:
     def within(self, tokens: float) -> tuple[list[int], bool]:
         """The best notes whose estimated cost fits, in their own order, and whether that is all of them."""
         with self._lock:
-            while self._spent <= tokens and (group := next(self._rest, None)):
-                self._spent += sum(map(self._cost, group))
-                self._groups.append((group, self._spent))
-            # A later group may lean on an earlier, so none is skipped.
-            chosen = [index for group, spent in self._groups if spent <= tokens for index in group]
-            return sorted(chosen), self._spent <= tokens
+            while self._spent <= tokens + _LOOK_AHEAD and (group := next(self._rest, None)):
+                self._groups.append((group, sum(map(self._cost, group))))
+                self._spent += self._groups[-1][1]
+            groups, whole = list(self._groups), self._spent <= tokens
+        notes, chosen, left, reach = self._sheet.notes, set[int](), tokens, tokens + _LOOK_AHEAD
+        for group, cost in groups:
+            reach -= cost
+            if reach < 0:
+                break
+            # Once a group has been passed over, a later one may lean on it.
+            unbroken = reach >= _LOOK_AHEAD
+            if cost <= left and (unbroken or all(n in chosen or n in group for at in group for n in notes[at].needs)):
+                chosen.update(group)
+                left -= cost
+        return sorted(chosen), whole
 
     def text(self, index: int, tight: bool) -> str:
         if (index, tight) not in self._texts:

@@ -37,7 +37,7 @@ _PRAISE = r"(?:very |really )?(?:popular|great|wonderful|nice|lovely) "
 _FILLER = re.compile(
     # The article stays in "$30 a day".
     rf"\b(?:(?<!\0 )an? (?:{_PRAISE})?|the |The (?!\0)|(?:really|just|please|successfully|that is|which is) "
-    r"|(?:is |are )?located (?=(?:at|in|on) )|(?:is |will be )?(?:taking|takes) place "
+    r"|(?<=is )(?:located|taking place) |(?<=are )located |(?<=\0 )(?:located|taking place) "
     r"|(?<=cost )you |(?<=costs )you |for (?:me|you) )"
 )
 

@@ -15,7 +15,6 @@ _LAST_ROUND = 0.33
 _FOLLOWS_ON = 0.5
 _HEADROOM = 0.25
 """Left free once a conversation has needed a second compaction, so that the third is several turns away."""
-_FIRST_HEADROOM_ROUNDS = 1.25
 _USUAL_QUESTION = 0.25
 """A longer pending turn is passing, so it shortens this turn's copy of the summary and not the stored one."""
 _SUMMARY_BESIDE_RECALL = 0.08
@@ -75,7 +74,7 @@ def _headroom(frame: Frame, budget: int, recalls: bool) -> int:
     if recalls:
         return growing
     rounds = [turn.tokens for turn in islice(frame.turns_back(), 7)]
-    return min(max(int(_FIRST_HEADROOM_ROUNDS * median(rounds or [0])), growing), budget // 2)
+    return min(max(int(median(rounds or [0])), growing), budget // 2)
 
 
 def _beside_recall(frame: Frame, cut: int, budget: int, left: int, old_tokens: int) -> int:
