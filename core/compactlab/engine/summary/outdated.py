@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterable
 
 from compactlab.engine.facts.changes import Changes
+from compactlab.engine.facts.clauses import PROSE
 from compactlab.engine.facts.contacts import CONTACT_WORDS
+from compactlab.engine.facts.cues import Cue
+from compactlab.engine.facts.records import RECORDS
 from compactlab.engine.facts.sheet import Sheet
 from compactlab.engine.facts.values import Value
 from compactlab.engine.frame import Frame
+from compactlab.engine.messages import Message
 from compactlab.engine.summary.extract import current_lines
 from compactlab.engine.wording import Wording
 
@@ -29,8 +33,10 @@ def as_of_now(frame: Frame, covered: int, summary: str) -> str:
     """The summary, with the values that later messages changed marked as outdated."""
     if not frame.policy.fact_guard and frame.policy.summarizer != "builtin":
         return summary
-    sheet, wording = frame.sheet(covered), frame.wording
     since, later = _changed_since(frame, covered, ())
+    if not (since or later.doubted or later.current):
+        return summary
+    sheet, wording = frame.sheet(covered), frame.wording
     changed = {old for at, changes in since.items() if at < covered for old in changes}
     # A summary is only text, so a date or an amount that also stands for something else is left unmarked.
     stale = {
@@ -61,9 +67,21 @@ def _changed_since(
     frame: Frame, covered: int, positions: Iterable[int]
 ) -> tuple[dict[int, dict[Value, Value]], Changes]:
     """Reads only the newer messages and the few older ones that they could change, so each turn stays quick."""
-    sheet, history = frame.sheet(covered), frame.history
+    history = frame.history
+    if not any(map(_may_change_something, history.between(covered, len(history)))):
+        return {}, Changes()
+    sheet = frame.sheet(covered)
     holding = {sheet.notes[index].position for index, _ in sheet.changes.held}
     older = {*holding, *(at - 1 for at in holding if at), *range(max(covered - _LEAD_IN, 0), covered), *positions}
     read = [*sorted(older), *range(covered, len(history))]
     later = Sheet([history[at] for at in read], since=len(older))
     return {read[at]: changes for at, changes in later.outdated_by_position.items()}, later.changes
+
+
+def _may_change_something(message: Message) -> bool:
+    clauses = (RECORDS if message.role == "tool" else PROSE)[message.text]
+    values = [value.kind for clause in clauses for value in clause.values]
+    if not CONTACT_WORDS.keys().isdisjoint(values):
+        return True
+    names_one = values or any(words.search(message.text) for words in CONTACT_WORDS.values())
+    return bool(names_one) and any(clause.cues & Cue.CHANGE for clause in clauses)
