@@ -93,6 +93,11 @@ class Frame:
     def memory(self) -> Memory | None:
         return Memory.from_state(self.state, self.history)
 
+    @property
+    def covered(self) -> int:
+        """How many messages the stored summary stands for."""
+        return self.memory.covered if self.memory else 0
+
     def sheet(self, stop: int) -> Sheet:
         return sheet_of(self.history, stop, self.policy.required_fields)
 

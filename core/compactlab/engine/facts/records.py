@@ -7,7 +7,7 @@ from typing import Any
 from compactlab.caching import TextCache
 from compactlab.engine.facts.clauses import PROSE, Clause, verbatim
 from compactlab.engine.facts.cues import Cue
-from compactlab.engine.facts.values import Value
+from compactlab.engine.facts.values import EXACT_KINDS, Value
 from compactlab.engine.instructions import without_instructions
 from compactlab.engine.messages import without_surrogates
 
@@ -17,7 +17,6 @@ _CODE = re.compile(r"[A-Z]{5,12}")
 _STATE_KEY = re.compile(r"(?i)status|state$|error|success|^ok$|状态|错误")
 _FAILURE = re.compile(r"(?i).{0,40}?(?:error|fail|exception|not found|denied|invalid|traceback|错误|失败)")
 _OUTCOME_KEY = re.compile(r"(?i)(?:success|ok|\w+ed)$")
-_EXACT_KINDS = ("identifier", "email", "phone", "path", "address")
 _MAX_FIELD = 80
 _MAX_DEPTH = 30
 _FIELDS_IN_A_CLAUSE = 8
@@ -92,7 +91,7 @@ def _text(scalar: Any) -> str:
 def _exact(key: str, text: str) -> Value | None:
     clauses = PROSE[text]
     for value in clauses[0].values if clauses else ():
-        if value.kind in _EXACT_KINDS and value.text == text and ("_" not in text or any(map(str.isdigit, text))):
+        if value.kind in EXACT_KINDS and value.text == text and ("_" not in text or any(map(str.isdigit, text))):
             return value if not text.isdigit() or value.kind == "phone" or _ID_KEY.search(key) else None
     return Value("identifier", text) if _ID_KEY.search(key) and " " not in text and len(text) > 1 else None
 

@@ -12,7 +12,7 @@ from compactlab.engine.facts.change_talk import Mention
 from compactlab.engine.facts.changes import find_changes
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.notes import Note, find_required, is_list, read_notes
-from compactlab.engine.facts.values import Kind, Value
+from compactlab.engine.facts.values import EXACT_KINDS, Kind, Value
 from compactlab.engine.history import History
 from compactlab.engine.matching import Haystack
 from compactlab.engine.messages import Message
@@ -35,7 +35,6 @@ WEIGHTS: dict[Kind, float] = {
     "promise": 0.6,
     "quantity": 0.45,
 }
-EXACT_KINDS: frozenset[Kind] = frozenset({"required", "identifier", "email", "phone", "address", "path"})
 _ROLE_WEIGHTS = {"user": 1.25, "assistant": 1.0, "call": 1.0, "tool": 0.7}
 # A message with more values than this is a listing, most of which nobody will ask about.
 _LISTING = 8

@@ -22,6 +22,8 @@ Kind = Literal[
     "promise",
 ]
 
+EXACT_KINDS: frozenset[Kind] = frozenset({"required", "identifier", "email", "phone", "address", "path"})
+
 
 class Value(NamedTuple):
     kind: Kind

@@ -19,8 +19,7 @@ _LEAST_SUMMARY = 0.5
 
 
 def roll(frame: Frame, recalls: bool) -> Steps[Layout]:
-    memory, history = frame.memory, frame.history
-    covered = memory.covered if memory else 0
+    memory, history, covered = frame.memory, frame.history, frame.covered
     base = frame.meter.messages(frame.summary_wire(memory.summary)) if memory and covered else frame.opening_tokens
     turns = frame.turns_within(frame.budget.history - base - frame.pending_tokens, covered)
     load = base + sum(turn.tokens for turn in turns) + frame.pending_tokens
@@ -81,7 +80,7 @@ def _compact(frame: Frame, recalls: bool, trigger: str) -> Steps[Layout]:
     writer = "the built-in summarizer" if written.by == BUILTIN else written.by
     why = "" if frame.manual else f", because {trigger}"
     reason = f"Summarized {sizing.cut:,} messages with {writer} and kept {kept:,}{why}."
-    if sizing.cut > history.turn_from(max(len(history) - frame.policy.keep_recent, _covered(frame) + 1)):
+    if sizing.crowded:
         reason += " More recent messages would have crowded the budget."
     layout = _layout(frame, memory, sizing.recent, "compacted", reason)
     outcome = replace(
@@ -115,13 +114,9 @@ def _turns_while_resting(frame: Frame, memory: Memory, base: int) -> list[Turn]:
 
 
 def _failed(frame: Frame, cause: str, calls: list[SummaryCall]) -> Layout:
-    turns = list(frame.turns_back(_covered(frame), whole=True))[::-1]
+    turns = list(frame.turns_back(frame.covered, whole=True))[::-1]
     summary = frame.memory.summary if frame.memory else ""
-    return Layout(Outcome("failed", cause, tuple(calls)), turns, summary, _covered(frame), frame.state, bounded=False)
-
-
-def _covered(frame: Frame) -> int:
-    return frame.memory.covered if frame.memory else 0
+    return Layout(Outcome("failed", cause, tuple(calls)), turns, summary, frame.covered, frame.state, bounded=False)
 
 
 def _text_messages(frame: Frame) -> int:

@@ -30,6 +30,8 @@ class Sizing:
     cut: int
     recent: list[Turn]
     summary_tokens: int
+    crowded: bool
+    """Whether the budget moved the cut past where `keep_recent` puts it."""
 
 
 def wrapper_tokens(frame: Frame) -> int:
@@ -39,9 +41,8 @@ def wrapper_tokens(frame: Frame) -> int:
 
 def size(frame: Frame, recalls: bool) -> Sizing:
     policy, history = frame.policy, frame.history
-    covered = frame.memory.covered if frame.memory else 0
     budget = min(frame.budget.history, policy.trigger_tokens or frame.budget.history)
-    earliest = history.turn_from(max(len(history) - policy.keep_recent, covered + 1))
+    earliest = history.turn_from(max(len(history) - policy.keep_recent, frame.covered + 1))
     room = budget - wrapper_tokens(frame) - _headroom(frame, budget, recalls)
     room_now = room - frame.pending_tokens
     # Counting stops once the old messages are known to want the whole room.
@@ -55,8 +56,10 @@ def size(frame: Frame, recalls: bool) -> Sizing:
     cut = frame.first_kept(recent)
     left = room - sum(turn.tokens for turn in recent) - min(frame.pending_tokens, int(budget * _USUAL_QUESTION))
     if policy.summary_tokens is not None:
-        return Sizing(cut, recent, min(left, policy.summary_tokens))
-    return Sizing(cut, recent, min(left, _beside_recall(frame, cut, budget, left, old_tokens)) if recalls else left)
+        left = min(left, policy.summary_tokens)
+    elif recalls:
+        left = min(left, _beside_recall(frame, cut, budget, left, old_tokens))
+    return Sizing(cut, recent, left, crowded=cut > earliest)
 
 
 def _tokens_before(frame: Frame, stop: int, enough: int) -> int:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from compactlab.engine.facts.clauses import PROSE
-from compactlab.engine.facts.sheet import EXACT_KINDS
+from compactlab.engine.facts.values import EXACT_KINDS
 from compactlab.engine.messages import Message
 from compactlab.engine.wording import HAN
 from compactlab.engine.words import FUNCTION_WORDS, RARITY, has_han
