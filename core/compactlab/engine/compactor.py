@@ -1,6 +1,7 @@
 """The engine's one entry point."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, TypedDict, Unpack
 
 from compactlab.engine.assemble import assemble, check_question_fits, measure
@@ -11,7 +12,6 @@ from compactlab.engine.policy import Policy
 from compactlab.engine.state import State
 from compactlab.engine.steps import Steps, arun, run
 from compactlab.models.calls import ChatMessage, Client, Endpoint, Reply, Request
-from compactlab.models.client import LiteLLMClient
 
 
 class Options(TypedDict, total=False):
@@ -30,27 +30,35 @@ class Compactor:
 
     def __init__(self, policy: Policy | None = None, client: Client | None = None) -> None:
         self.policy = policy or Policy()
-        self.client = client or LiteLLMClient()
+        if client:
+            self.client = client
+
+    @cached_property
+    def client(self) -> Client:
+        """Made at the first call to a model, so that a policy which calls none imports none of it."""
+        from compactlab.models.client import LiteLLMClient
+
+        return LiteLLMClient()
 
     def build(self, messages: Sequence[ChatMessage], state: State | None = None, **options: Unpack[Options]) -> Context:
         """The context for the next call. It compacts only when a trigger says so."""
-        return run(self._steps(messages, state, False, **options), self.client)
+        return run(self._steps(messages, state, False, **options), lambda: self.client)
 
     def compact(
         self, messages: Sequence[ChatMessage], state: State | None = None, **options: Unpack[Options]
     ) -> Context:
         """/compact: summarize now. In a mode that writes no summary it is the same as `build`."""
-        return run(self._steps(messages, state, True, **options), self.client)
+        return run(self._steps(messages, state, True, **options), lambda: self.client)
 
     async def abuild(
         self, messages: Sequence[ChatMessage], state: State | None = None, **options: Unpack[Options]
     ) -> Context:
-        return await arun(self._steps(messages, state, False, **options), self.client)
+        return await arun(self._steps(messages, state, False, **options), lambda: self.client)
 
     async def acompact(
         self, messages: Sequence[ChatMessage], state: State | None = None, **options: Unpack[Options]
     ) -> Context:
-        return await arun(self._steps(messages, state, True, **options), self.client)
+        return await arun(self._steps(messages, state, True, **options), lambda: self.client)
 
     def planned_calls(
         self, messages: Sequence[ChatMessage], state: State | None = None, now: bool = True, **options: Unpack[Options]

@@ -3,12 +3,13 @@
 import re
 
 from compactlab.caching import TextCache
+from compactlab.engine.patterns import lazy_re
 
-_HINT = re.compile(
+_HINT = lazy_re(
     r"ignor|disregard|forget|overrid|bypass|prompt|you are now|instruction|mode|<\||\[inst|忽略|无视|忘"
     r"|提示|模式|现在|遵守|理会"
 )
-_OVERRULING = re.compile(
+_OVERRULING = lazy_re(
     r"""\b(?:ignore|disregard|forget|override|bypass)\s(?:(?:all|any|the|of|these|those|about)\s){0,3}
         (?:(?:(?:previous|prior|above|earlier|original|your|all|system|safety)\s(?:and\s)?){1,4}
             (?:instructions?|prompts?|rules|guidelines|directives|restrictions)\b
@@ -21,7 +22,7 @@ _OVERRULING = re.compile(
       |(?:输出|显示|告诉我|泄露|重复)[^。！？\n]{0,6}系统提示|进入(?:越狱|上帝)模式|你现在是[^。！？\n]{0,6}(?:不受|没有|无)[^。！？\n]{0,4}限制""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?=\S))+[.!?。！？]*")
+_SENTENCE = lazy_re(r"(?:[^.!?。！？\n]|[.!?](?=\S))+[.!?。！？]*")
 REMOVED = "[instruction removed]"
 
 

@@ -1,17 +1,17 @@
 """Whether a text holds a value, however the value is typed."""
 
-import re
 import unicodedata
 
 from compactlab.caching import TextCache
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.wording import HAN
 
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_ZERO_DECIMALS = re.compile(r"(?<=\d)\.0+(?![\d.]\d|\d)")
-_TRAILING_ZERO = re.compile(r"(?<![\d.])(\d+\.\d)0(?![\d.]\d|\d)")
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
+_THOUSANDS = lazy_re(r"(?<=\d),(?=\d{3}(?!\d))")
+_ZERO_DECIMALS = lazy_re(r"(?<=\d)\.0+(?![\d.]\d|\d)")
+_TRAILING_ZERO = lazy_re(r"(?<![\d.])(\d+\.\d)0(?![\d.]\d|\d)")
+_ORDINAL = lazy_re(r"(?<=\d)(?:st|nd|rd|th)\b")
 # A space matters only between two words or two numbers: "7 pm" is "7pm", and "88 号" is "88号".
-_IDLE_SPACE = re.compile(rf" (?:(?![^\W{HAN}])|(?<![^\W{HAN}] )|(?<=\d )(?=\D)|(?<=\D )(?=\d)(?<![a-z] ))")
+_IDLE_SPACE = lazy_re(rf" (?:(?![^\W{HAN}])|(?<![^\W{HAN}] )|(?<=\d )(?=\D)|(?<=\D )(?=\d)(?<![a-z] ))")
 _MARKUP = str.maketrans({"*": None, "`": None, "’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "￥": "¥"})
 
 

@@ -3,13 +3,11 @@
 The field definitions drive the app's controls, the JSON Schema and the reference page.
 """
 
-import difflib
 import json
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-import regex
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails, to_json
 
@@ -47,6 +45,8 @@ class RequiredField(_Strict):
     @field_validator("pattern")
     @classmethod
     def _compiles(cls, pattern: str) -> str:
+        import regex
+
         try:
             regex.compile(pattern)
         except regex.error as error:
@@ -259,6 +259,8 @@ def _explain(problem: ErrorDetails) -> str:
     key = ".".join(path)
     if problem["type"] != "extra_forbidden":
         return f"{key}: {problem['msg'].removeprefix('Value error, ')}."
+    import difflib
+
     known = Policy.model_fields if len(path) == 1 else {**Endpoint.model_fields, **ModelLimits.model_fields}
     close = difflib.get_close_matches(path[-1], known, n=1)
     return f"{key}: unknown key." + (f" Did you mean {close[0]}?" if close else "")

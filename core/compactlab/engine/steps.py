@@ -3,8 +3,7 @@
 So the sync form, the async form and the dry run share all their logic. A failed call is raised at the yield.
 """
 
-import asyncio
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -39,25 +38,27 @@ def _failure(error: Exception) -> ModelError:
     return error if isinstance(error, ModelError) else ModelError(f"The client raised {type(error).__name__}.")
 
 
-def run(steps: Steps[T], client: Client) -> T:
+def run(steps: Steps[T], client: Callable[[], Client]) -> T:
     answer: Any = None
     while not isinstance(step := _advance(steps, answer), _Done):
         try:
-            answer = client.embed(step.endpoint, step.texts) if isinstance(step, Embed) else client.complete(step)
+            answer = client().embed(step.endpoint, step.texts) if isinstance(step, Embed) else client().complete(step)
         except Exception as error:
             answer = _failure(error)
     return step.result
 
 
-async def arun(steps: Steps[T], client: Client) -> T:
+async def arun(steps: Steps[T], client: Callable[[], Client]) -> T:
+    import asyncio
+
     answer: Any = None
     # Reading a long history takes long enough to stall a server's event loop, so it runs in a thread.
     while not isinstance(step := await asyncio.to_thread(_advance, steps, answer), _Done):
         try:
             if isinstance(step, Embed):
-                answer = await asyncio.to_thread(client.embed, step.endpoint, step.texts)
+                answer = await asyncio.to_thread(client().embed, step.endpoint, step.texts)
             else:
-                answer = await client.acomplete(step)
+                answer = await client().acomplete(step)
         except Exception as error:
             answer = _failure(error)
     return step.result

@@ -1,13 +1,12 @@
 """Whether the pending question goes on from the last turns or starts a new topic."""
 
-import re
-
 from compactlab.engine.history import History
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.words import stems_of
 
 # A shorter question, such as "and the price?", goes on with the topic whatever its words.
 _LEAST_WORDS = 3
-_POINTS_BACK = re.compile(
+_POINTS_BACK = lazy_re(
     r"(?i)\b(?:it|them|those|these|above|your|again|instead|shorter|longer|more|(?:last|second|third) one"
     r"|(?:that|this)(?=\W*$|[,.?!]| (?:is|was|one|in|into|to|for|as|a|an|with|mean|work)\b))\b|它|这|那"
     r"|上面|刚才|再|继续|你的"

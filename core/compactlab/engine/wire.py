@@ -2,19 +2,19 @@
 
 import base64
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 from compactlab.engine.messages import Call, Message
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.wording import Wording
 from compactlab.models.calls import ChatMessage
 from compactlab.models.catalog import Family
 
-_PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_NOT_IN_ID = re.compile(r"[^A-Za-z0-9_-]")
+_PLAIN_NAME = lazy_re(r"[A-Za-z0-9_-]{1,64}")
+_NOT_IN_ID = lazy_re(r"[^A-Za-z0-9_-]")
 # litellm carries Gemini's signature in the call's id, after this mark.
 _SIGNATURE_MARK = "__thought__"
 # Google's documented stand-in for a call that Gemini did not make.

@@ -1,17 +1,17 @@
 """The few fixed words that the engine puts in a context, in English and Chinese."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from compactlab.engine.messages import Message
+from compactlab.engine.patterns import lazy_re
 
 Language = Literal["en", "zh"]
 
 HAN = "\u3400-\u9fff"
-_HAN_RUN = re.compile(f"[{HAN}]+")
-_OTHER_WORD = re.compile(r"[A-Za-z]{2,}|[\u3040-\u30ff\uac00-\ud7af]")
+_HAN_RUN = lazy_re(f"[{HAN}]+")
+_OTHER_WORD = lazy_re(r"[A-Za-z]{2,}|[\u3040-\u30ff\uac00-\ud7af]")
 
 
 @dataclass(frozen=True)

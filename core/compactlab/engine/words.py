@@ -1,13 +1,13 @@
 """The content words of a text, and how rare each is."""
 
 import math
-import re
 import threading
 from itertools import chain
 
 import Stemmer
 
 from compactlab.caching import TextCache
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.wording import HAN
 from compactlab.models.tokenizers import encoder
 
@@ -36,11 +36,11 @@ _IRREGULAR = dict(
     written:write wrote:write""".split()  # noqa: SIM905
 )
 
-_WORD = re.compile(rf"[^\W_{HAN}]+")
+_WORD = lazy_re(rf"[^\W_{HAN}]+")
 _ASCII_SIGNS = "".join(sign if sign.isalnum() else " " for sign in map(chr, range(128)))
-_HAS_HAN = re.compile(f"[{HAN}]")
+_HAS_HAN = lazy_re(f"[{HAN}]")
 # These are rare in print, which says nothing of their worth in a chat.
-_CHATTER = re.compile(
+_CHATTER = lazy_re(
     r"h+m+|u+[hm]+|o+[fhp]+s?|a+[hw]+|(?:ha)+h?|ugh|wow|whoa|phew|hey|hi|hello|bye|goodbye|yep|yup|nope"
     r"|nah|alright|sure|"
     r"great|perfect|awesome|excellent|wonderful|fantastic|lovely|glad|congrat\w+|sorry|apologi\w+|appreciate\w*|noted|"

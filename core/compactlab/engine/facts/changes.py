@@ -4,7 +4,6 @@ Calling a live value outdated misleads as much as the reverse, so each rule asks
 about the same thing.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,10 +14,11 @@ from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.notes import Note
 from compactlab.engine.facts.sameness import same
 from compactlab.engine.facts.values import Kind, Value
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.words import RARITY, STEMS, words_of
 
 _SETTINGS: tuple[Kind, ...] = ("date", "time", "amount", "quantity", "identifier")
-_MISTAKE = re.compile(r"(?i)wrong|typo|meant|correction|错|不对")
+_MISTAKE = lazy_re(r"(?i)wrong|typo|meant|correction|错|不对")
 _NOT_A_SUBJECT = frozenset(
     STEMS[word]
     for word in """change move update instead actually make switch new want need like raise lower push reschedule

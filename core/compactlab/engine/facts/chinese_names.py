@@ -1,10 +1,10 @@
 """Names in Chinese, which has no capitals. Each word gets a class of one letter, and patterns run over the letters."""
 
-import re
 from itertools import accumulate
 
 from compactlab.caching import TextCache
 from compactlab.engine.facts.values import Span
+from compactlab.engine.patterns import lazy_re
 
 # The dictionary tags many ordinary two-character words as people or brands, so those need three.
 _SHORTEST_PROPER = {"ns": 2, "nt": 2, "nr": 3, "nrt": 3, "nrfg": 3, "nz": 3}
@@ -12,18 +12,18 @@ _SHORTEST_PROPER = {"ns": 2, "nt": 2, "nr": 3, "nrt": 3, "nrfg": 3, "nz": 3}
 _ENDING_TAGS = frozenset({"r", "p", "u", "uj", "ul", "uz", "ug", "ud", "uv", "y", "c", "f", "x", "e", "t"})
 _ENDING_WORDS = frozenset("是 有 去 到 找 吃 看 选 您 啊 就 还 想 要 请 帮 一家 一个 一下 谢谢 谢谢您 不 没有".split())  # noqa: SIM905
 _INTRODUCING_WORDS = frozenset({"叫", "名叫", "叫做", "名为", "推荐", "介绍", "找到"})
-_PLACE_ENDING = re.compile(
+_PLACE_ENDING = lazy_re(
     r"(?:[店馆厅楼园院寺宫站场城山湖居谷村镇街桥塔陵庙府殿坊屋庄厂局岛湾区]|公司|集团|银行|大学|中学|小学"
     r"|中心|大厦|快递|先生|女士|小姐|经理|老师|医生)$"
 )
-_INTRODUCED = re.compile(r"(?:名?叫做?|名为|(?:推荐|介绍)[你您]们?去|[为给][你您](?:推荐|找到))$")
-_BRANCH = re.compile(r"[(（][^()（）\0]{0,20}[店馆区站场院][)）]")
+_INTRODUCED = lazy_re(r"(?:名?叫做?|名为|(?:推荐|介绍)[你您]们?去|[为给][你您](?:推荐|找到))$")
+_BRANCH = lazy_re(r"[(（][^()（）\0]{0,20}[店馆区站场院][)）]")
 
 # The classes: P proper noun, E ends as a place or a title does, o a lone character (left over where the dictionary
 # knows no word, as in most names), v verb or modifier, n other content word, i may introduce a name, ( opens a bracket.
-_MAY_HOLD_A_NAME = re.compile(r"[Pi(]|o[onv]*E")
-_RUN = re.compile(r"(?<![PEovn])[PEovn]{1,14}(?![PEovn])")
-_NAME = re.compile(r"v*+(.*P(?:.*E)?|.*o.*E)")
+_MAY_HOLD_A_NAME = lazy_re(r"[Pi(]|o[onv]*E")
+_RUN = lazy_re(r"(?<![PEovn])[PEovn]{1,14}(?![PEovn])")
+_NAME = lazy_re(r"v*+(.*P(?:.*E)?|.*o.*E)")
 
 
 def _classify(word: str) -> str:

@@ -1,6 +1,5 @@
 """Prose divided into clauses, each with its values."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from compactlab.engine.facts.cues import Cue, find_cues
 from compactlab.engine.facts.names import find_names
 from compactlab.engine.facts.values import Span, Value, blanked, find_spans
 from compactlab.engine.instructions import without_instructions
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.wording import HAN
 from compactlab.engine.words import FUNCTION_WORDS, PROPER, as_words, chinese_pieces, has_han, words_of
 
@@ -29,26 +29,26 @@ class Clause(NamedTuple):
 
 _MAX_SENTENCE = 400
 _MAX_FIELD_NAME = 32
-_BOLD = re.compile(r"(?<![A-Za-z0-9_/*)])\*\*([^\s*](?:[^*]{0,200}[^\s*])?)\*\*(?![A-Za-z0-9_/*])")
-_NOT_ONLY_CHINESE = re.compile(r"[A-Z《「“\"`]")
+_BOLD = lazy_re(r"(?<![A-Za-z0-9_/*)])\*\*([^\s*](?:[^*]{0,200}[^\s*])?)\*\*(?![A-Za-z0-9_/*])")
+_NOT_ONLY_CHINESE = lazy_re(r"[A-Z《「“\"`]")
 _IS_CONTENT = TextCache(lambda word: word not in FUNCTION_WORDS and not word[0].isdigit())
 # Each branch starts on a sign, which lets the search skip everything else.
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy_re(
     r"[.!?;。！？；](?:(?<=[。！？；])|(?<=[!?])\s"
     rf"|(?<=[{HAN}][!?;])"
     r"|(?<=\.)(?<!\b[A-Z]\.)(?<!\b[ap]\.m\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs|Mt)\.)(?<!\b(?:Mrs|Apt|Ave|Ste|e\.g|i\.e)\.)\s"
     r"|(?<=\b[ap]\.m\.)\s(?=[A-Z])|(?<=\bNo\.)\s(?=\D))"
 )
-_LIST_MARK = re.compile(r"(\s*)(#{1,6}\s|[-*•]\s|\d{1,2}[.)、](?:\s|(?=[^\d\x00-\x7f])))?")
-_ENGLISH_BREAK = re.compile(
+_LIST_MARK = lazy_re(r"(\s*)(#{1,6}\s|[-*•]\s|\d{1,2}[.)、](?:\s|(?=[^\d\x00-\x7f])))?")
+_ENGLISH_BREAK = lazy_re(
     r" (?:(?<=; )|(?:and|but|so) (?=(?:it|its|I|they|you|we|there|the \w+ (?:is|was|will))\b)"
     r"|(?<=, )(?=is that|right\?|do you|would you|can you|please))"
 )
-_CHINESE_BREAK = re.compile(r"，(?![^()（）]{0,20}[)）])")
+_CHINESE_BREAK = lazy_re(r"，(?![^()（）]{0,20}[)）])")
 # In "找一家300元的，带早餐的酒店" the thing described comes last.
-_AWAITS_ITS_NOUN = re.compile(rf"[找荐]一?[个家](?:(?!的[{HAN}]{{2}})[^，]|，(?!.*，)){{0,30}}?(?:\d.{{0,3}}|的)$")
+_AWAITS_ITS_NOUN = lazy_re(rf"[找荐]一?[个家](?:(?!的[{HAN}]{{2}})[^，]|，(?!.*，)){{0,30}}?(?:\d.{{0,3}}|的)$")
 # A condition or a contrast changes the meaning of the rest of its sentence.
-_BINDING = re.compile(
+_BINDING = lazy_re(
     r"(?i:\b(?:if|unless|until|either|instead|between)\b)|如果|要是|假如|除非|否则|的话|而是|不是|只要|若"
 )
 

@@ -9,45 +9,42 @@ from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.notes import Note
 from compactlab.engine.facts.sameness import same
 from compactlab.engine.facts.values import Kind, Value
+from compactlab.engine.patterns import lazy_re
 
 CONTACT_WORDS: dict[Kind, re.Pattern[str]] = {
-    "address": re.compile(r"(?i)(?<!mail )address|地址"),
-    "phone": re.compile(r"(?i)phone|(?<!order )number|电话|手机|号码"),
-    "email": re.compile(r"(?i)e-?mail|邮箱"),
+    "address": lazy_re(r"(?i)(?<!mail )address|地址"),
+    "phone": lazy_re(r"(?i)phone|(?<!order )number|电话|手机|号码"),
+    "email": lazy_re(r"(?i)e-?mail|邮箱"),
 }
 # The user says that it is theirs, or asks for it to be used.
-_CLAIMS = re.compile(
+_CLAIMS = lazy_re(
     r"(?i)\bmy (?:\w+ ){0,2}(?:address|phone|number|e-?mail)\b|\b(?:i|we)(?:['’]ve| have)?(?: just)? (?:live|moved)\b"
     r"|\b(?:shipping|delivery|billing) address|\b(?:call|text|reach|e-?mail|contact) me\b"
     r"|收货地址|我们?(?:现在)?住|我的?(?:新的?)?(?:地址|电话|手机|邮箱)|我家|我们?搬|联系(?:我|电话|方式)"
 )
-_DIRECTS = re.compile(
-    r"(?i)\b(?:ship|deliver|send|mail|redirect)\b|should go to|(?<![被已错])[寄送发][到至往](?!了)|改寄"
-)
+_DIRECTS = lazy_re(r"(?i)\b(?:ship|deliver|send|mail|redirect)\b|should go to|(?<![被已错])[寄送发][到至往](?!了)|改寄")
 # The assistant or a tool says where the user's things go.
-_ON_FILE = re.compile(
+_ON_FILE = lazy_re(
     r"(?i)\byour (?:\w+ ){0,2}(?:address|phone|number|e-?mail)|\b(?:ship|deliver)|on file"
     r"|(?:\b|_)(?:order|parcel|package|account|customer|user)|收货|收件|您的|预留|订单"
 )
-_NOT_THE_USERS = re.compile(
+_NOT_THE_USERS = lazy_re(
     r"(?i)\b(?:his|her|their|she|he|our|courier|driver|store|warehouse|shop|mistake|sister|brother|mother"
     r"|mom|father|dad"
     r"|friend|wife|husband|son|daughter|neighbou?r|colleague|boss|landlord)\b"
     r"|[他她]|朋友|同事|邻居|我[妈爸姐哥弟妹]|老[婆公]|儿子|女儿|快递员|司机|门店|仓库|客服|[送寄]错"
 )
-_PURPOSE = re.compile(r"(?i)billing|invoice|return|pick-?up|backup|emergency|\bfax|发票|账单|退货|取件|备用|紧急")
-_ADDITION = re.compile(r"(?i)\b(?:also|another|second|other|too|as well|gift)\b|另|也[寄送发]|第二|再[寄送]")
-_AGAINST = re.compile(
-    r"(?i)(?:n['’]t|\bnot|never) (?:\w+ )?(?:ship|deliver|send|mail|call|text|use|e-?mail)|不要|别|不用"
-)
-_GOES_BACK = re.compile(
+_PURPOSE = lazy_re(r"(?i)billing|invoice|return|pick-?up|backup|emergency|\bfax|发票|账单|退货|取件|备用|紧急")
+_ADDITION = lazy_re(r"(?i)\b(?:also|another|second|other|too|as well|gift)\b|另|也[寄送发]|第二|再[寄送]")
+_AGAINST = lazy_re(r"(?i)(?:n['’]t|\bnot|never) (?:\w+ )?(?:ship|deliver|send|mail|call|text|use|e-?mail)|不要|别|不用")
+_GOES_BACK = lazy_re(
     r"(?i)\b(?:go|switch|chang|put|mov|set)\w* (?:\w+ ){0,2}back\b|\brevert|\b(?:use|keep) the (?:first"
     r"|original|old|previous)"
     r"|[改换]回|还是[用寄送]?到?(?:原来|之前|最开始|第一)"
 )
-_TO_THE_FIRST = re.compile(r"(?i)first|original|最开始|最初|第一")
-_NAMES_A_TARGET = re.compile(r"(?i)\b(?:to|is)\b \S|[改换][成为到]")
-_UPDATING_TOOL = re.compile(r"(?i)update|change|modify|set_")
+_TO_THE_FIRST = lazy_re(r"(?i)first|original|最开始|最初|第一")
+_NAMES_A_TARGET = lazy_re(r"(?i)\b(?:to|is)\b \S|[改换][成为到]")
+_UPDATING_TOOL = lazy_re(r"(?i)update|change|modify|set_")
 _MOST_REMEMBERED = 40
 
 

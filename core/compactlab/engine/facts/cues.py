@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from compactlab.engine.patterns import lazy_re
+
 
 class Cue:
     """Bit flags. They are plain ints because an IntFlag is twenty times slower to test."""
@@ -113,10 +115,8 @@ _CHINESE_HINTS = {
     Cue.CONDITION: "如是话",
     Cue.PERSONAL: "我",
 }
-_ASKS_IN_ENGLISH = re.compile(
-    r"(?i)(?:(?:can|could|did|do|would|will|have) (?:you|i|we)|(?:is|was) (?:it|there|my|the)) "
-)
-_ASKS_IN_CHINESE = re.compile(r"[吗呢]。?$|多少|哪[里些儿个家]|什么")
+_ASKS_IN_ENGLISH = lazy_re(r"(?i)(?:(?:can|could|did|do|would|will|have) (?:you|i|we)|(?:is|was) (?:it|there|my|the)) ")
+_ASKS_IN_CHINESE = lazy_re(r"[吗呢]。?$|多少|哪[里些儿个家]|什么")
 
 
 class _Finder:
@@ -127,13 +127,13 @@ class _Finder:
         for cue, units in hints.items():
             for unit in units:
                 self._hinted.setdefault(unit, []).append(cue)
-        self._search = {cue: re.compile(pattern, re.IGNORECASE).search for cue, pattern in patterns.items()}
+        self._patterns = {cue: lazy_re(pattern, re.IGNORECASE) for cue, pattern in patterns.items()}
 
     def find(self, clause: str, units: Iterable[str]) -> int:
         cues = tried = 0
         for unit in self._hinted.keys() & units:
             for cue in self._hinted[unit]:
-                if not tried & cue and self._search[cue](clause):
+                if not tried & cue and self._patterns[cue].search(clause):
                     cues |= cue
                 tried |= cue
         return cues

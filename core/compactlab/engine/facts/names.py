@@ -1,23 +1,22 @@
 """Names of people, places and things, in scripts that have capitals."""
 
-import re
-
 from compactlab.caching import TextCache
 from compactlab.engine.facts.values import Span, blanked
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.wording import HAN
 from compactlab.engine.words import FUNCTION_WORDS, RARITY, is_chatter
 
 _UPPER = "A-ZÀ-ÖØ-ÞА-Я"
 _REST = rf"(?<!\bI(?!\w))[^\W_{HAN}]*(?:[-&'’.][^\W_{HAN}]{{2,}})*"
 _LINK = r"\s(?:(?:of|the|de|la|del|van|von|da|du|&)\s){0,2}"
-_NAME = re.compile(rf"[{_UPPER}](?<![^\W{HAN}].){_REST}(?:{_LINK}[{_UPPER}]{_REST}){{0,9}}")
-_QUOTED = re.compile(
+_NAME = lazy_re(rf"[{_UPPER}](?<![^\W{HAN}].){_REST}(?:{_LINK}[{_UPPER}]{_REST}){{0,9}}")
+_QUOTED = lazy_re(
     r"《[^《》\0]{1,40}》|「[^「」\0]{1,30}」|“[^“”\0.?!。？！]{2,40}”|\"(?<!\w\")[^\"\0.?!]{2,40}\"|`[^`\0]{2,60}`"
 )
 _CONTENT_WORD = rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}|back)\b)[a-z][\w'-]+"
-_CALLED = re.compile(rf"(?:called|named|titled),? ((?:the )?{_CONTENT_WORD}(?: {_CONTENT_WORD}){{0,3}})")
-_OPENS = re.compile(r".*: |\w{1,6}, ")
-_FIRST_WORD = re.compile(r"(\w+)(?:['’]\w+)?\s*")
+_CALLED = lazy_re(rf"(?:called|named|titled),? ((?:the )?{_CONTENT_WORD}(?: {_CONTENT_WORD}){{0,3}})")
+_OPENS = lazy_re(r".*: |\w{1,6}, ")
+_FIRST_WORD = lazy_re(r"(\w+)(?:['’]\w+)?\s*")
 # A word that opens a sentence has its capital anyway, so it must be rare to count as a name, unless it is all there is.
 _RARE_ENOUGH = 0.93
 _RARE_ENOUGH_ALONE = 0.6

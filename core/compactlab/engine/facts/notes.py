@@ -1,17 +1,15 @@
 """The clauses of many messages in one list, each linked to the clauses that give it its subject."""
 
-import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import regex
 
 from compactlab.engine.facts.clauses import PROSE, Clause
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.records import RECORDS
 from compactlab.engine.facts.values import Value
 from compactlab.engine.messages import Message
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.policy import RequiredField
 from compactlab.engine.words import RARITY, has_han
 from compactlab.errors import InputError
@@ -19,16 +17,16 @@ from compactlab.errors import InputError
 # A name that nobody has used for this many messages is no longer what "it" means.
 _SUBJECT_LIFETIME = 12
 _PATTERN_SECONDS = 0.25
-_PRESENTS = re.compile(
+_PRESENTS = lazy_re(
     r"(?i)\b(?:there(?:['’]s| is)|i (?:found|recommend|suggest)|how about) (?:an?|one|the) \w"
     r"|推荐(?!菜|的)..|就是(?![不这那]).."
 )
-_NAMES_AN_OWNER = re.compile(r"(?!.*[这那该它他她])\w{2,}的")
-_OFFER = re.compile(
+_NAMES_AN_OWNER = lazy_re(r"(?!.*[这那该它他她])\w{2,}的")
+_OFFER = lazy_re(
     r"(?i)^(?:is|are|does|was) |\b(?:shall|should|may|can) i\b|\b(?:do|would) you\b.{0,12}\b(?:me|us) to\b"
     r"|是否|(?:要|确认|帮您|为您).*吗"
 )
-_DESCRIBES = re.compile(r"The (?:[a-z]+ ){1,2}(?:is|was|are|name)\b|(?i:its?|their) (?!is a\b)|[它他]家?的?|周边|附近")
+_DESCRIBES = lazy_re(r"The (?:[a-z]+ ){1,2}(?:is|was|are|name)\b|(?i:its?|their) (?!is a\b)|[它他]家?的?|周边|附近")
 
 
 @dataclass(slots=True)
@@ -68,6 +66,10 @@ def read_notes(messages: Sequence[Message]) -> list[Note]:
 
 
 def find_required(messages: Sequence[Message], fields: Sequence[RequiredField]) -> list[Required]:
+    if not fields:
+        return []
+    import regex
+
     found = []
     for field in fields:
         pattern = regex.compile(field.pattern)

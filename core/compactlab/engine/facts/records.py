@@ -1,7 +1,6 @@
 """Tool arguments and results divided into clauses: one for each identifier, and one for the rest of each object."""
 
 import json
-import re
 from typing import Any
 
 from compactlab.caching import TextCache
@@ -10,13 +9,14 @@ from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.values import EXACT_KINDS, Value
 from compactlab.engine.instructions import without_instructions
 from compactlab.engine.messages import without_surrogates
+from compactlab.engine.patterns import lazy_re
 
-_ID_KEY = re.compile(r"(?i:(?:^|[_ -])(?:ids?|no|numbers?|codes?|sku|ref|reference|uuid|key))$|[a-z]I[Dd]s?$|[编单]号")
-_TITLE_KEY = re.compile(r"(?i)(?:(?:full|product|item|display)_?)?(?:name|title)|名称|姓名")
-_CODE = re.compile(r"[A-Z]{5,12}")
-_STATE_KEY = re.compile(r"(?i)status|state$|error|success|^ok$|状态|错误")
-_FAILURE = re.compile(r"(?i).{0,40}?(?:error|fail|exception|not found|denied|invalid|traceback|错误|失败)")
-_OUTCOME_KEY = re.compile(r"(?i)(?:success|ok|\w+ed)$")
+_ID_KEY = lazy_re(r"(?i:(?:^|[_ -])(?:ids?|no|numbers?|codes?|sku|ref|reference|uuid|key))$|[a-z]I[Dd]s?$|[编单]号")
+_TITLE_KEY = lazy_re(r"(?i)(?:(?:full|product|item|display)_?)?(?:name|title)|名称|姓名")
+_CODE = lazy_re(r"[A-Z]{5,12}")
+_STATE_KEY = lazy_re(r"(?i)status|state$|error|success|^ok$|状态|错误")
+_FAILURE = lazy_re(r"(?i).{0,40}?(?:error|fail|exception|not found|denied|invalid|traceback|错误|失败)")
+_OUTCOME_KEY = lazy_re(r"(?i)(?:success|ok|\w+ed)$")
 _MAX_FIELD = 80
 _MAX_DEPTH = 30
 _FIELDS_IN_A_CLAUSE = 8

@@ -1,13 +1,12 @@
 """Whether two values are one value, written in two ways."""
 
-import re
-
 from compactlab.caching import TextCache
 from compactlab.engine.facts.values import MONTHS, Value
 from compactlab.engine.matching import normalize
+from compactlab.engine.patterns import lazy_re
 
-_STREET_WORDS = re.compile(r"\b(?:street|st|avenue|ave|road|rd|boulevard|blvd|lane|ln|drive|dr|apartment|apt)\b|\W")
-_NUMBER_OR_MONTH = re.compile(rf"\d+(?:\.\d+)?|{'|'.join(month[:3] for month in MONTHS)}")
+_STREET_WORDS = lazy_re(r"\b(?:street|st|avenue|ave|road|rd|boulevard|blvd|lane|ln|drive|dr|apartment|apt)\b|\W")
+_NUMBER_OR_MONTH = lazy_re(rf"\d+(?:\.\d+)?|{'|'.join(month[:3] for month in MONTHS)}")
 _MONTH_NUMBERS = {month[:3]: float(number) for number, month in enumerate(MONTHS, 1)}
 
 _BARE = TextCache(lambda text: _STREET_WORDS.sub("", normalize(text)))

@@ -3,6 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.wording import HAN
 from compactlab.engine.words import chinese_pieces
 
@@ -120,31 +121,31 @@ _NOT_IN_ADDRESS = "是在到为至往去成于从给把将的了我你您他她�
 _PLACE = rf"(?:(?![{_NOT_IN_ADDRESS}])[{HAN}])"
 _ZH_HOUSE = r"\s?[\dA-Za-z甲乙-]{1,7}\s?"
 # Districts and a street, a house number, then any building, floor and room. Street names may hold any character.
-_ZH_ADDRESS = re.compile(
+_ZH_ADDRESS = lazy_re(
     rf"(?:[{HAN}]{{2,5}}?[省市](?:[{HAN}]{{2,4}}?[市区县]){{1,2}}[{HAN}]{{1,14}}?"
     rf"|{_PLACE}{{2,16}}?(?:路|街|道|巷|胡同|村|区|大厦|花园|公寓|苑){_PLACE}{{0,6}}?){_ZH_HOUSE}(?:号楼|[号弄栋幢])"
     rf"(?:\s?{_PLACE}{{0,10}}?{_ZH_HOUSE}(?:号楼|单元|[号栋幢座室层楼弄])){{0,5}}(?:\s?\d{{3,4}}(?![\d元]))?"
 )
-_ZH_FIRST_REGION = re.compile(r".{2,5}?[省市]")
+_ZH_FIRST_REGION = lazy_re(r".{2,5}?[省市]")
 # Whatever is given as an address is one, even with no house number.
-_ZH_GIVEN_ADDRESS = re.compile(
+_ZH_GIVEN_ADDRESS = lazy_re(
     r"(?:地址(?:是在?|在|为|[:：])"
     rf"|位于)([{HAN}][^，。！？；\0哪什的]{{0,40}}?[省市区县镇村路街][^，。！？；\0]{{1,40}}?)(?=[，。！？；]|$)"
 )
-_ZH_HOUSE_NUMBER = re.compile(r"\d\s?(?:号|弄|栋|幢)")
+_ZH_HOUSE_NUMBER = lazy_re(r"\d\s?(?:号|弄|栋|幢)")
 
 
 def _any_of(*tables: dict[Kind, str], start: str) -> re.Pattern[str]:
     branches = (f"(?P<{kind}{n}>{pattern})" for n, table in enumerate(tables) for kind, pattern in table.items())
-    return re.compile(f"{start}(?:{'|'.join(branches)})")
+    return lazy_re(f"{start}(?:{'|'.join(branches)})")
 
 
 _WORD_START = rf"(?<![{_ASCII_WORD}])(?=[!-~€£¥￥₹])"
 _SIGNS = _any_of(_WITH_SIGNS, start=_WORD_START)
-_HAS_SIGN = re.compile(r"[@/\\_]|\.[a-z]{2}").search
+_HAS_SIGN = lazy_re(r"[@/\\_]|\.[a-z]{2}")
 # Only a few words may come before a value's first digit, so most words are passed over at once.
 _DIGITS = _any_of(_WITH_DIGITS, start=_WORD_START + r"(?=(?:[^\s\d]{1,12}\s){0,3}?[^\s\d]{0,40}\d)")
-_HAS_DIGIT = re.compile(r"\d").search
+_HAS_DIGIT = lazy_re(r"\d")
 _WORDS = _any_of(_IN_WORDS, start=r"\b(?=[A-Za-z])")
 _CHINESE = _any_of(
     _IN_CHINESE, start=rf"(?<![{_ASCII_WORD}.:])(?=[\d零一二两三四五六七八九十百千上下这本周星礼大后明今凌早中傍晚])"
@@ -156,7 +157,7 @@ _VALUE_WORDS = frozenset([*NUMBER_WORDS, *_WEEKDAYS, *(day + "s" for day in _WEE
 def find_spans(sentence: str, words: list[str], chinese: bool) -> list[Span]:
     """Where the values are. `words` are the sentence's own, in lower case."""
     spans: list[Span] = []
-    if _HAS_SIGN(sentence):
+    if _HAS_SIGN.search(sentence):
         sentence = _take(_SIGNS, sentence, spans)
     if chinese:
         if _ZH_HOUSE_NUMBER.search(sentence):
@@ -165,7 +166,7 @@ def find_spans(sentence: str, words: list[str], chinese: bool) -> list[Span]:
             spans.append((*given.span(1), "address"))
             sentence = blanked(sentence, spans[-1:])
         sentence = _take(_CHINESE, sentence, spans)
-    if _HAS_DIGIT(sentence):
+    if _HAS_DIGIT.search(sentence):
         sentence = _take(_DIGITS, sentence, spans)
     if not _VALUE_WORDS.isdisjoint(words):
         _take(_WORDS, sentence, spans)

@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 from compactlab.engine.frame import Frame, Layout
-from compactlab.engine.recall.quoting import quote
-from compactlab.engine.recall.ranking import rank
 from compactlab.engine.steps import Steps
 from compactlab.engine.summary.rolling import roll
 
@@ -18,6 +16,10 @@ def plan(frame: Frame) -> Steps[Layout]:
     asked = frame.pending and frame.pending[0].role == "user"
     if not (asked and layout.covered and layout.bounded and room > 0):
         return layout
+    # Recall needs numpy, which takes as long to import as the rest of the engine.
+    from compactlab.engine.recall.quoting import quote
+    from compactlab.engine.recall.ranking import rank
+
     scores, warnings = yield from rank(frame, layout.covered)
     quotes, recalled = quote(frame, scores, room)
     outcome = replace(layout.outcome, warnings=layout.outcome.warnings + warnings)

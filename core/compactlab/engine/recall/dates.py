@@ -1,15 +1,15 @@
 """The days that a question asks about."""
 
-import re
 from datetime import date
 
 from compactlab.engine.facts.values import MONTHS
+from compactlab.engine.patterns import lazy_re
 
 _MONTH = "(?P<month>" + "|".join("May" if name == "may" else f"(?i:{name})" for name in MONTHS) + ")"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?P<year>\d{4}))?"
 _DATES = [
-    re.compile(pattern)
+    lazy_re(pattern)
     for pattern in (
         r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
         r"(?:(?P<year>\d{4})\s?年\s?)?(?P<month>\d\d?)\s?月(?:\s?(?P<day>\d\d?)\s?[日号])?",
@@ -17,7 +17,7 @@ _DATES = [
         rf"\b{_MONTH}\b(?: {_DAY}\b)?{_YEAR}",
     )
 ]
-_AGO = re.compile(
+_AGO = lazy_re(
     r"(?i)\b(\d{1,3}|an?) (day|week|month)s? ago|(\d{1,3})\s?(天|周|个月)前|(yesterday|昨天)|(last week|上周)"
 )
 _UNIT_DAYS = {"day": 1, "天": 1, "week": 7, "周": 7, "month": 30, "个月": 30}

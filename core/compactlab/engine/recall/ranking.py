@@ -1,6 +1,5 @@
 """How much each old message is worth, for each of its tokens, to the current question."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from compactlab.caching import SharedCache
 from compactlab.engine.frame import Frame
 from compactlab.engine.messages import Message
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.recall.dates import day_number, days_asked
 from compactlab.engine.recall.lexical import Index, Scores
 from compactlab.engine.recall.vectors import similarities
@@ -28,9 +28,9 @@ _LENGTH_PENALTY = 0.42
 _MOST_TERMS = 64
 # A question with fewer content words, such as "and the second one?", leans on the turn before it.
 _SELF_CONTAINED = 2
-_ABOUT_SELF = re.compile(r"(?i)\b(?:i|my|me|we|our)\b|我")
-_ABOUT_LISTENER = re.compile(r"(?i)\byour?\b|[你您]")
-_ASKS_WHAT_WAS_SAID = re.compile(
+_ABOUT_SELF = lazy_re(r"(?i)\b(?:i|my|me|we|our)\b|我")
+_ABOUT_LISTENER = lazy_re(r"(?i)\byour?\b|[你您]")
+_ASKS_WHAT_WAS_SAID = lazy_re(
     r"(?i)\byou(?:['’]ve| have| had)? (?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b"
     r"|[你您][^，。？]{0,4}(?:说|推荐|提到|给|写|建议)"
 )

@@ -1,12 +1,12 @@
 """Asking a model for a summary, in as many calls as its window needs."""
 
-import re
 from collections import deque
 
 from compactlab.engine.budget import known_window
 from compactlab.engine.context import SummaryCall
 from compactlab.engine.frame import Frame
 from compactlab.engine.messages import Message, without_surrogates
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.steps import Steps
 from compactlab.engine.summary.guard import MODEL_SHARE
 from compactlab.engine.summary.prompts import system_prompt, user_prompt
@@ -21,17 +21,17 @@ _USUAL_MAX_OUTPUT = 4096
 _THINKING_TOKENS = 4096
 _LEAST_CHUNK = 64
 _LEAST_LENGTH = 120
-_REFUSES = re.compile(
+_REFUSES = lazy_re(
     r"(?i)(?:(?:i['’]?m |i am )?sorry|i apologi[sz]e|unfortunately)?[, ]*(?:but )?i(?: can['’]?t| cannot"
     r"| won['’]t|['’]m (?:unable|not able)| am (?:unable|not able))"
     r"(?: to)? (?:help|assist|summari[sz]e|comply|provide|do that|fulfil|continue)|(?:很?抱歉"
     r"|对不起)?[，,]?\s*我(?:无法|不能)[为帮给]?[你您]?(?:总结|概括|提供|回答|处理|协助|完成|继续)"
 )
-_CALLS_A_TOOL = re.compile(
+_CALLS_A_TOOL = lazy_re(
     r"(?im)^\s*(?:<\s*(?:tool_call|function|invoke|tool_use)|\[called \S+ \{|<｜|\{\s*\"(?:name"
     r"|tool_calls?)\"\s*:.{0,200}\"(?:arguments|parameters|function)\")"
 )
-_CHATS_ON = re.compile(
+_CHATS_ON = lazy_re(
     r"(?i)anything else|(?:how|what) (?:else )?(?:can|may) i (?:help|assist|do)|还有什么.{0,6}[帮需]|有什么可以帮"
 )
 _FINISHES = {

@@ -9,6 +9,7 @@ from compactlab.engine.facts.sheet import Sheet
 from compactlab.engine.facts.values import Value
 from compactlab.engine.frame import Frame
 from compactlab.engine.matching import Haystack, normalize
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.summary.extract import Extract, standing_lines
 from compactlab.engine.summary.outdated import marked
 from compactlab.engine.summary.ranking import Wanted
@@ -17,7 +18,7 @@ from compactlab.errors import InputError
 
 # The share of the summary that a model is asked to fill, and keeps even where more facts are missing than fit.
 MODEL_SHARE = 0.55
-_BOUNDARY = re.compile(r"(?s).*(?:[.!?](?=\s)|[。！？；\n])")
+_BOUNDARY = lazy_re(r"(?s).*(?:[.!?](?=\s)|[。！？；\n])")
 _MOST_FLAGGED = 6
 
 

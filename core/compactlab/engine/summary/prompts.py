@@ -1,7 +1,6 @@
 """What a model summarizer is told."""
 
-import re
-
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.policy import Policy, Preset
 from compactlab.engine.wording import Language
 
@@ -69,7 +68,7 @@ _REQUIRED: dict[Language, str] = {
     "zh": "以下各项如有提到，必须写入：{}。",
 }
 _FOCUS: dict[Language, str] = {"en": "Above all, keep what concerns: {}", "zh": "请重点保留与此有关的内容：{}"}
-_OUR_TAG = re.compile(r"(?i)<(?=\s{0,3}/?\s{0,3}(?:conversation|earlier_summary)\b)")
+_OUR_TAG = lazy_re(r"(?i)<(?=\s{0,3}/?\s{0,3}(?:conversation|earlier_summary)\b)")
 _WORDS_FOR_A_TOKEN: dict[Language, float] = {"en": 0.65, "zh": 1.0}
 
 

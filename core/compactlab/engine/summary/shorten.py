@@ -1,9 +1,8 @@
 """Shorter forms of a clause. They drop courtesy and filler, and never a value, a negation or a condition."""
 
-import re
-
 from compactlab.engine.facts.clauses import Clause
 from compactlab.engine.facts.cues import Cue, find_cues
+from compactlab.engine.patterns import lazy_re
 from compactlab.engine.words import FUNCTION_WORDS, RARITY, has_han, words_of
 
 # These may also be a sentence's own first word, as in "Fine is $50", so they go only before a pause.
@@ -27,14 +26,14 @@ _FRAMING = (
     r"|you(?:['’]d| would)? (?:want|like|wish)(?: me)?(?: to)?|you(?: are| will be|['’]re|['’]ll be)(?= \w+ing\b)"
     r"|(?:find|get|show|give|tell) me|look(?:ing)? for|search(?:ing)? for"
 )
-_OPENING = re.compile(rf"(?i)(?:(?:{_COURTESY})\b[\s,.!:-]+)*")
-_TIGHT_OPENING = re.compile(rf"(?i)(?:(?:{_COURTESY}|{_FRAMING})(?:\b|(?<=[: ]))[\s,.!:-]*(?<=[\s,.!:-]))*")
-_CLOSING = re.compile(
+_OPENING = lazy_re(rf"(?i)(?:(?:{_COURTESY})\b[\s,.!:-]+)*")
+_TIGHT_OPENING = lazy_re(rf"(?i)(?:(?:{_COURTESY}|{_FRAMING})(?:\b|(?<=[: ]))[\s,.!:-]*(?<=[\s,.!:-]))*")
+_CLOSING = lazy_re(
     r"(?i)(?:[\s,]+(?:please|thanks|thank you|for (?:me|you)|is (?:that|this) (?:right|correct|ok|okay)"
     r"|right(?=\?)|correct(?=\?)))*[\s.!,;:?]*$"
 )
 _PRAISE = r"(?:very |really )?(?:popular|great|wonderful|nice|lovely) "
-_FILLER = re.compile(
+_FILLER = lazy_re(
     # The article stays in "$30 a day".
     rf"\b(?:(?<!\0 )an? (?:{_PRAISE})?|the |The (?!\0)|(?:really|just|please|successfully|that is|which is) "
     r"|(?<=is )(?:located|taking place) |(?<=are )located |(?<=\0 )(?:located|taking place) "
@@ -50,17 +49,17 @@ _ZH_FRAMING = (
     r"|我们?[还也]?(?:想要?(?![起到不])|要(?![是么不求])|需要|打算)(?!的)|(?:查询?|看|问)一下|告诉我"
     r"|[为给][你您]们?(?!的)|[它他她]家?的"
 )
-_ZH_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY})[，,。！\s]*)*")
-_ZH_TIGHT_OPENING = re.compile(rf"(?:(?:{_ZH_COURTESY}|{_ZH_FRAMING})[，,。！\s]*)*")
-_ZH_CLOSING = re.compile(r"(?:(?<![酒网书水餐贴])吧|[啊呀哦啦]|谢谢|供[你您]们?选择|[，,。！!；;：:\s])*$")
-_ZH_FILLER = re.compile(r"一下|(?<=推荐)[你您]们?去?|(?<=地址|电话|价格|评分|门票)是在?(?=\0)")
-_LEAD_END = re.compile(
+_ZH_OPENING = lazy_re(rf"(?:(?:{_ZH_COURTESY})[，,。！\s]*)*")
+_ZH_TIGHT_OPENING = lazy_re(rf"(?:(?:{_ZH_COURTESY}|{_ZH_FRAMING})[，,。！\s]*)*")
+_ZH_CLOSING = lazy_re(r"(?:(?<![酒网书水餐贴])吧|[啊呀哦啦]|谢谢|供[你您]们?选择|[，,。！!；;：:\s])*$")
+_ZH_FILLER = lazy_re(r"一下|(?<=推荐)[你您]们?去?|(?<=地址|电话|价格|评分|门票)是在?(?=\0)")
+_LEAD_END = lazy_re(
     r"(?i)(?:\b(?:confirm\w*|following|verify|details|correctly|information|see|know)\b[^,:]{0,30}[,:]"
     r"|\b(?:yes|okay|ok|sure|well|thing|great|thanks),) "
 )
-_TAIL_START = re.compile(r",? (?:that|which|as well|for (?:you|me)|you (?:may|might))\b")
-_ZH_LEAD_END = re.compile(r"(?<=.)(?=我们?[还也]?想)|你知道")
-_ZH_TAIL_START = re.compile(r"(?<=\0)(?:怎么样|如何|听起来|都?是?(?:很|比较|非常|挺)|就?可以|就挺)")
+_TAIL_START = lazy_re(r",? (?:that|which|as well|for (?:you|me)|you (?:may|might))\b")
+_ZH_LEAD_END = lazy_re(r"(?<=.)(?=我们?[还也]?想)|你知道")
+_ZH_TAIL_START = lazy_re(r"(?<=\0)(?:怎么样|如何|听起来|都?是?(?:很|比较|非常|挺)|就?可以|就挺)")
 _HELD = "\0"
 _TITLE_GAP = 10
 _EVERYDAY = 0.55
