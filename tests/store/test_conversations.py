@@ -1,7 +1,11 @@
+import hashlib
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from compactlab.batching import digest_of
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
 
@@ -119,3 +123,14 @@ def test_a_transaction_spans_kinds(store):
         store.chats.log_request(id, 1, {})
         raise RuntimeError
     assert (store.conversations.get(id).messages, store.chats.logged_positions(id)) == ([], [])
+
+
+def test_a_conversation_of_many_batches_is_whole_searchable_and_known_again(store):
+    messages = [{"role": "user", "content": f"[{n}]\n🙂\ud800 " + "字" * 300_000} for n in range(10)]
+    conversation = Conversation(messages, "Long")
+    [id] = store.conversations.add([conversation]).ids
+    assert store.conversations.get(id) == conversation
+    assert store.conversations.find("long [0] [9]") == [id]
+    assert store.conversations.add([conversation]).duplicates == [id]
+    assert digest_of(messages) == hashlib.sha256(json.dumps(messages, sort_keys=True).encode()).hexdigest()[:32]
+    assert digest_of(messages) == conversation.digest

@@ -1,6 +1,5 @@
 """`compactlab convert`: any known format to OpenAI-format JSONL."""
 
-import json
 import shlex
 import sys
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import IO, Any
 import click
 
 from compactlab.errors import InputError
-from compactlab.formats import AmbiguousColumnsError, Columns, Imported, read, to_record
+from compactlab.formats import AmbiguousColumnsError, Batch, Columns
+from compactlab.formats.records import record_line
+from compactlab.text import counted
 
 _COLUMNS = {
     "role": "who speaks",
@@ -43,26 +44,25 @@ def command(files: tuple[str, ...], output: IO[bytes], strict: bool, **choices: 
 
     The format is detected, and - reads standard input. Bad records are listed on standard error.
     """
-    imported = Imported()
-    for file in files:
-        found = _read(file, Columns(**choices))
-        imported.conversations += found.conversations
-        imported.problems += found.problems
-    for problem in imported.problems:
-        click.echo(problem, err=True)
-    if strict and imported.problems:
-        raise InputError("Nothing was written, because of the problems above.")
-    for conversation in imported.conversations:
-        output.write(json.dumps(to_record(conversation), ensure_ascii=False).encode() + b"\n")
-    count = len(imported.conversations)
-    click.echo(f"Converted {count:,} conversation{'s' * (count != 1)} from {', '.join(imported.formats)}.", err=True)
+    with Batch() as batch:
+        for file in files:
+            _read(batch, file, Columns(**choices))
+        for problem in batch.problems:
+            click.echo(problem, err=True)
+        if strict and batch.problems:
+            raise InputError("Nothing was written, because of the problems above.")
+        for conversation in batch:
+            output.writelines(piece.encode() for piece in record_line(conversation))
+    click.echo(
+        f"Converted {counted(sum(batch.formats.values()), 'conversation')} from {', '.join(batch.formats)}.", err=True
+    )
 
 
-def _read(file: str, columns: Columns) -> Imported:
+def _read(batch: Batch, file: str, columns: Columns) -> None:
     source = sys.stdin.buffer if file == "-" else Path(file)
     try:
         with click.progressbar(length=100, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-            return read(source, columns=columns, progress=lambda share: bar.update(round(share * 100) - bar.pos))
+            batch.read(source, columns=columns, progress=lambda share: bar.update(round(share * 100) - bar.pos))
     except AmbiguousColumnsError as error:
         raise InputError(f"{error}.\nFor example, add: {shlex.join(_options(error.guess))}") from None
 

@@ -1,7 +1,7 @@
 """Conversations from logs, exports and transcripts, with the format detected."""
 
 from compactlab.formats.columns import AmbiguousColumnsError, Columns
-from compactlab.formats.reading import load, read
+from compactlab.formats.reading import Batch, load, read
 from compactlab.formats.records import to_record
 from compactlab.formats.registry import FORMAT_NAMES
 from compactlab.formats.results import Imported, Problem, SkippedRecordWarning
@@ -9,6 +9,7 @@ from compactlab.formats.results import Imported, Problem, SkippedRecordWarning
 __all__ = [
     "FORMAT_NAMES",
     "AmbiguousColumnsError",
+    "Batch",
     "Columns",
     "Imported",
     "Problem",

@@ -2,57 +2,73 @@
 
 import hashlib
 from dataclasses import replace
+from typing import NamedTuple
 
 from compactlab.engine.conversation import Conversation
-from compactlab.formats.draft import Draft
+from compactlab.formats.shelf import Shelf
 from compactlab.models.calls import ChatMessage
 
 _PROVENANCE = ("model", "timestamp")
 
 
-class CallLog:
-    """Adds calls to `found`, and leaves None where a longer call has taken the place of one."""
+class Sequel(NamedTuple):
+    """The Responses API can name the last response in place of sending the history."""
 
-    def __init__(self, found: list[Conversation | Draft | None]) -> None:
-        self._found = found
+    call: Conversation
+    previous: int
+    """The place of the call that it names."""
+
+    def whole(self, shelf: Shelf) -> Conversation:
+        calls, earlier = [self.call], next(shelf.get(self.previous))
+        while isinstance(earlier, Sequel):
+            calls.append(earlier.call)
+            earlier = next(shelf.get(earlier.previous))
+        messages, notes = list(earlier.messages), list(earlier.notes)
+        for call in reversed(calls):
+            repeats_rules = call.messages[0]["role"] == "system" and call.messages[0] == messages[0]
+            messages += call.messages[repeats_rules:]
+            notes += call.notes
+        return replace(self.call, messages=messages, notes=tuple(notes))
+
+
+class CallLog:
+    def __init__(self, shelf: Shelf) -> None:
+        self.superseded: set[int] = set()
+        """The places of the calls that a later one continues."""
+        self._shelf = shelf
         self._latest: dict[bytes, int] = {}
         self._continued: set[bytes] = set()
-        self._responses: dict[str, tuple[Conversation, int]] = {}
+        self._responses: dict[str, int] = {}
 
     def add(self, call: Conversation, session: str, response_id: str, previous_id: str) -> None:
-        if previous_id:
-            self._follow(call, response_id, previous_id)
-            return
+        if previous_id in self._responses:
+            self.superseded.add(self._responses[previous_id])
+            self._keep(Sequel(call, self._responses[previous_id]), response_id)
+        elif previous_id:
+            note = f"At the start: earlier turns are stored at OpenAI as {previous_id} and are not in this log."
+            self._keep(replace(call, notes=(note, *call.notes)), response_id)
+        else:
+            self._add_history(call, session, response_id)
+
+    def _add_history(self, call: Conversation, session: str, response_id: str) -> None:
         digest = hashlib.blake2b(session.encode(), digest_size=12)
         *earlier, whole = [_extend(digest, message) for message in call.messages]
         if whole in self._continued or whole in self._latest:
             return
         for prefix in earlier:
-            if (index := self._latest.pop(prefix, None)) is not None:
-                shorter, self._found[index] = self._found[index], None
+            if (place := self._latest.pop(prefix, None)) is not None:
+                self.superseded.add(place)
                 # Only the call that made a reply says which model wrote it, and when.
-                for message, known in zip(call.messages, shorter.messages if shorter else [], strict=False):
+                for message, known in zip(call.messages, next(self._shelf.get(place)).messages, strict=False):
                     message.update({key: known[key] for key in _PROVENANCE if key in known})
         self._continued.update(earlier)
-        self._latest[whole] = len(self._found)
-        self._keep(call, response_id)
+        self._latest[whole] = self._keep(call, response_id)
 
-    def _follow(self, call: Conversation, response_id: str, previous_id: str) -> None:
-        """The Responses API can name the last response in place of sending the history."""
-        if previous_id not in self._responses:
-            note = f"At the start: earlier turns are stored at OpenAI as {previous_id} and are not in this log."
-            self._keep(replace(call, notes=(note, *call.notes)), response_id)
-            return
-        earlier, index = self._responses[previous_id]
-        self._found[index] = None
-        repeats_rules = call.messages[0]["role"] == "system" and call.messages[0] == earlier.messages[0]
-        messages = earlier.messages + call.messages[repeats_rules:]
-        self._keep(replace(call, messages=messages, notes=earlier.notes + call.notes), response_id)
-
-    def _keep(self, call: Conversation, response_id: str) -> None:
+    def _keep(self, call: Conversation | Sequel, response_id: str) -> int:
+        place = self._shelf.put(call)
         if response_id.startswith("resp"):
-            self._responses[response_id] = call, len(self._found)
-        self._found.append(call)
+            self._responses[response_id] = place
+        return place
 
 
 def _extend(digest: hashlib.blake2b, message: ChatMessage) -> bytes:

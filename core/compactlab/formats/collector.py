@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Hashable
+from itertools import chain
 from typing import Any
 
-from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
 from compactlab.formats import limits
 from compactlab.formats.calls import CallLog
+from compactlab.formats.cleaning import Cleaner
+from compactlab.formats.collected import Collected
 from compactlab.formats.columns import Columns
 from compactlab.formats.draft import Draft
 from compactlab.formats.envelopes import Envelope, conversation_id, holds_messages, message_format, open_envelope
@@ -17,6 +19,7 @@ from compactlab.formats.readers.exchanges import exchange_turns
 from compactlab.formats.records import with_extras
 from compactlab.formats.registry import EXPORT_FORMATS
 from compactlab.formats.results import Problem
+from compactlab.formats.shelf import Shelf
 from compactlab.formats.timestamps import Clock
 from compactlab.formats.values import Record, as_dict, clean_all, dicts, embedded, first, label, shown
 
@@ -28,13 +31,15 @@ class UnknownRecordError(InputError):
 
 
 class Collector:
-    def __init__(self, file: str, columns: Columns) -> None:
+    """A place on the shelf holds a whole conversation, or a title and then rows."""
+
+    def __init__(self, file: str, columns: Columns, shelf: Shelf) -> None:
         self.file = file
-        self._columns = columns
-        self._clock = Clock(columns)
-        self._found: list[Conversation | Draft | None] = []
-        self._open: dict[Hashable, Draft] = {}
-        self._calls = CallLog(self._found)
+        self._cleaner = Cleaner(columns, Clock(columns), self.report)
+        self._shelf, self._first_place = shelf, shelf.places
+        self._places: dict[Hashable, int] = {}
+        self._calls = CallLog(shelf)
+        self._has_messages = False
         self._tools: dict[str, list[Record]] = {}
         self._failures_in_a_row = 0
         self._unlisted = 0
@@ -69,20 +74,19 @@ class Collector:
             self.add_json(row.line, row.content, 0, source)
             return
         try:
-            self._add_turns(row.line, row.content, row.conversation, source, row.title or row.conversation)
-            self._open[row.conversation].positions.append(row.position)
+            title = row.title or row.conversation
+            self._add_turns(row.line, row.content, row.conversation, source, title, row.position)
         except InputError as error:
             self.add_json(row.line, error, 0)
 
-    def finish(self) -> list[Conversation]:
-        self._clock.settle()
+    def finish(self) -> Collected | None:
+        """None if the file held no message."""
+        self._cleaner.clock.check_order()
         if self._unlisted:
             self.problems.append(Problem(self.file, None, f"{self._unlisted:,} more problems are not listed"))
-        for draft in self._open.values():
-            if draft.messages:
-                draft.put_in_order()
-        finished = (item.finish() if isinstance(item, Draft) else item for item in self._found)
-        return [conversation for conversation in finished if conversation and conversation.messages]
+        places = range(self._first_place, self._shelf.places)
+        collected = Collected(self._shelf, places, self._calls.superseded, self._cleaner.clock)
+        return collected if self._has_messages else None
 
     def _add_value(self, line: int, value: Any, group: Hashable, source: str) -> None:
         if isinstance(value, list):
@@ -116,7 +120,7 @@ class Collector:
             else:
                 self._add_envelope(line, envelope, source)
         elif turns := exchange_turns(record):
-            self._add_turns(line, turns, key or object(), source or _PLAIN, key)
+            self._add_turns(line, turns, key or None, source or _PLAIN, key)
         elif inner := [value for value in record.values() if holds_records(value)]:
             for value in inner:
                 self.add_json(line, value, object(), source)
@@ -125,41 +129,43 @@ class Collector:
         else:
             raise UnknownRecordError(f"no messages in a record with the keys {shown(list(record))}")
 
-    def _add_turns(self, line: int, turns: list[Record], key: Hashable, source: str, title: str) -> None:
-        if key not in self._open:
-            self._open[key] = self._draft(source)
-            self._open[key].title = label(title)
-            self._found.append(self._open[key])
-        draft = self._open[key]
-        draft.add(turns, line)
-        draft.source = source if draft.source == _PLAIN else draft.source
+    def _add_turns(
+        self, line: int, turns: list[Record], key: Hashable, source: str, title: str, position: int | None = None
+    ) -> None:
+        """With None as the key, the turns are a conversation of their own."""
+        if (place := self._places.get(key)) is None:
+            place = self._shelf.put(label(title))
+            if key is not None:
+                self._places[key] = place
+        row = self._cleaner.clean(turns, line)
+        self._shelf.put((row, position, source), place)
+        self._has_messages = self._has_messages or bool(dicts(row))
         self.recognized, self._failures_in_a_row = True, 0
 
     def _add_envelope(self, line: int, envelope: Envelope, source: str) -> None:
         self.recognized = True
-        draft = self._draft(envelope.vendor)
-        draft.title = label(first(envelope.fields, "title", "name"))
-        draft.add(envelope.system, line)
-        for number, item in enumerate([*envelope.items, *envelope.replies], 1):
+        draft = Draft(envelope.vendor, label(first(envelope.fields, "title", "name")))
+        draft.add(self._cleaner.clean(envelope.system, line))
+        for number, item in enumerate(chain(envelope.items, envelope.replies), 1):
             try:
                 if not (entry := message_format(item)):
                     raise InputError("it has no role" if isinstance(item, dict) else f"{shown(item)} is not an object")
                 turns = entry.turns(item)
                 if number > len(envelope.items):
                     turns = [turn | {k: turn.get(k) or v for k, v in envelope.reply_fields.items()} for turn in turns]
-                draft.add(turns, line)
+                draft.add(self._cleaner.clean(turns, line))
             except InputError as error:
                 raise InputError(f"message {number}: {error}") from None
             draft.source = source or (draft.source if entry.name == _PLAIN else entry.name)
         if not draft.messages:
             raise InputError("the conversation has no messages with any content")
         conversation = with_extras(draft.finish(self._shared(envelope.tools)), envelope.fields, draft.starts[1:])
-        self._failures_in_a_row = 0
+        self._failures_in_a_row, self._has_messages = 0, True
         if envelope.replies:
             previous = label(envelope.fields.get("previous_response_id"))
             self._calls.add(conversation, conversation_id(envelope.fields), envelope.response_id, previous)
         else:
-            self._found.append(conversation)
+            self._shelf.put(conversation)
 
     def _shared(self, tools: list[Record]) -> list[Record]:
         """Most of a log's records repeat one list of tools, which would take more memory than their messages."""
@@ -168,9 +174,6 @@ class Collector:
         if (key := json.dumps(tools)) not in self._tools:
             self._tools[key] = clean_all(tools)
         return list(self._tools[key])
-
-    def _draft(self, source: str) -> Draft:
-        return Draft(source, self._columns, self._clock, self.report)
 
 
 def _is_mixed(items: list[Any]) -> bool:

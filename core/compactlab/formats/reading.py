@@ -4,21 +4,23 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
 from compactlab.formats import limits
 from compactlab.formats.archives import UNPACKING_ERRORS, Member, members
+from compactlab.formats.collected import Collected
 from compactlab.formats.collector import Collector, holds_records
 from compactlab.formats.columns import AmbiguousColumnsError, Columns
 from compactlab.formats.envelopes import message_format
 from compactlab.formats.registry import FORMAT_NAMES, TEXT_FORMATS
 from compactlab.formats.results import Imported, Problem, SkippedRecordWarning
 from compactlab.formats.scanner import GAP, Scanner
+from compactlab.formats.shelf import Shelf
 from compactlab.formats.text import Text
 from compactlab.formats.values import clean
 
@@ -44,37 +46,82 @@ def read(
 
     A `str` is a path, so pass pasted text as bytes. `progress` is called with the share that has been read, up to 1.
     """
-    name = clean(name or (Path(source).name if isinstance(source, str | os.PathLike) else ""))
-    with ExitStack() as stack:
-        try:
-            found = members(_open(source, stack))
-        except (InputError, *UNPACKING_ERRORS) as error:
-            raise InputError(str(Problem(name, None, _cause(error)))) from None
-        imported = Imported()
-        meter = _Meter(sum(member.size for member in found), progress)
-        for member in found:
-            _read_member(member, "/".join(filter(None, [name, member.path])), columns or Columns(), meter, imported)
-            meter.done += member.size
-    if not imported.conversations:
-        problems = imported.problems or [Problem(name, None, f"it holds no conversations. {_KNOWN}")]
-        more = f"\nand {len(problems) - 5:,} more problems" if len(problems) > 5 else ""
-        raise InputError("\n".join(map(str, problems[:5])) + more)
-    if progress:
-        progress(1.0)
-    return imported
+    batch = Batch(spills=False)
+    batch.read(source, name, columns=columns, progress=progress)
+    return Imported(list(batch), batch.problems)
+
+
+class Batch:
+    """Reads files, and then gives their conversations once, one at a time. Memory stays level meanwhile."""
+
+    def __init__(self, *, spills: bool = True) -> None:
+        self.problems: list[Problem] = []
+        self.formats: dict[str, int] = {}
+        """How many conversations it has given from each."""
+        self._shelf = Shelf(spills)
+        self._found: list[Collected] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._shelf.close()
+
+    def __len__(self) -> int:
+        return sum(map(len, self._found))
+
+    def __iter__(self) -> Iterator[Conversation]:
+        for collected in self._found:
+            for conversation in collected:
+                self.formats[conversation.source] = self.formats.get(conversation.source, 0) + 1
+                yield conversation
+
+    def read(
+        self,
+        source: Source,
+        name: str = "",
+        *,
+        columns: Columns | None = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> None:
+        """As the function `read`. A file that raises adds nothing."""
+        name = clean(name or (Path(source).name if isinstance(source, str | os.PathLike) else ""))
+        found: list[Collected] = []
+        problems: list[Problem] = []
+        with ExitStack() as stack:
+            try:
+                files = members(_open(source, stack))
+            except (InputError, *UNPACKING_ERRORS) as error:
+                raise InputError(str(Problem(name, None, _cause(error)))) from None
+            meter = _Meter(sum(member.size for member in files), progress, self._shelf)
+            for member in files:
+                path = "/".join(filter(None, [name, member.path]))
+                collected, faults = _read_member(member, path, columns or Columns(), meter, self._shelf)
+                found += [collected] if collected else []
+                problems += faults if collected or not member.incidental else []
+                meter.done += member.size
+        if not found:
+            problems = problems or [Problem(name, None, f"it holds no conversations. {_KNOWN}")]
+            more = f"\nand {len(problems) - 5:,} more problems" if len(problems) > 5 else ""
+            raise InputError("\n".join(map(str, problems[:5])) + more)
+        self._found += found
+        self.problems += problems
+        if progress:
+            progress(1.0)
 
 
 class _Meter:
-    """Reports each hundredth of the work, since a report may repaint a page."""
+    """Tells the shelf of every byte, and `progress` of each hundredth, since a report may repaint a page."""
 
-    def __init__(self, total: int, progress: Callable[[float], None] | None) -> None:
+    def __init__(self, total: int, progress: Callable[[float], None] | None, shelf: Shelf) -> None:
         self._total = max(total, 1)
-        self._progress = progress
-        self._shown = 0
-        self.done = 0
+        self._progress, self._shelf = progress, shelf
+        self._shown = self._reached = self.done = 0
 
     def __call__(self, position: int) -> None:
-        percent = 100 * (self.done + position) // self._total
+        self._shelf.note_read(self.done + position - self._reached)
+        self._reached = self.done + position
+        percent = 100 * self._reached // self._total
         if self._progress and self._shown < percent < 100:
             self._shown = percent
             self._progress(percent / 100)
@@ -102,30 +149,27 @@ def _cause(error: Exception) -> str:
     return f"the archive is damaged: {error}"
 
 
-def _read_member(member: Member, name: str, columns: Columns, meter: _Meter, imported: Imported) -> None:
-    collector = Collector(name, columns)
+def _read_member(
+    member: Member, name: str, columns: Columns, meter: _Meter, shelf: Shelf
+) -> tuple[Collected | None, list[Problem]]:
+    collector = Collector(name, columns, shelf)
     try:
         text = Text(member.open(), PurePosixPath(name.lower().removesuffix(".gz")).suffix, meter)
         _collect(text, columns, collector)
-        conversations = collector.finish()
+        collected = collector.finish()
     except AmbiguousColumnsError as error:
         if member.incidental:
-            return
+            return None, []
         error.args = (str(Problem(name, None, str(error))),)
         raise
     except (InputError, *UNPACKING_ERRORS) as error:
-        conversations, problems = [], [Problem(name, None, _cause(error))]
-    else:
-        damage = f"it has bytes that are not {text.encoding.upper()}, which are shown as \ufffd"
-        problems = [Problem(name, line, damage) for line in dict.fromkeys(text.damaged_lines)] + collector.problems
-        if not conversations and not collector.recognized:
-            detail = f" ({collector.problems[0].cause})" if collector.problems else ""
-            problems = [Problem(name, None, f"its format is not known{detail}. {_KNOWN}")]
-        elif not conversations:
-            problems = problems or [Problem(name, None, "it holds no messages")]
-    imported.conversations += conversations
-    if conversations or not member.incidental:
-        imported.problems += problems
+        return None, [Problem(name, None, _cause(error))]
+    if not collected and not collector.recognized:
+        detail = f" ({collector.problems[0].cause})" if collector.problems else ""
+        return None, [Problem(name, None, f"its format is not known{detail}. {_KNOWN}")]
+    damage = f"it has bytes that are not {text.encoding.upper()}, which are shown as \ufffd"
+    problems = [Problem(name, line, damage) for line in dict.fromkeys(text.damaged_lines)] + collector.problems
+    return collected, problems if collected or problems else [Problem(name, None, "it holds no messages")]
 
 
 def _collect(text: Text, columns: Columns, collector: Collector) -> None:

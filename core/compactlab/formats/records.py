@@ -1,6 +1,7 @@
 """The record that compactlab writes: OpenAI messages, with the conversation's other fields beside them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import asdict, replace
 from functools import cache
@@ -8,23 +9,38 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from compactlab.batching import json_pieces
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
 from compactlab.formats.readers import openai_chat
 from compactlab.formats.values import Record, as_list, clean, clean_all, label
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
 
 def to_record(conversation: Conversation) -> dict[str, Any]:
     """Plain JSON that reads back to an equal conversation."""
+    return {"messages": conversation.to_openai(), **deepcopy(_extras(conversation))}
+
+
+def record_line(conversation: Conversation) -> Iterator[str]:
+    """The record as one line of JSONL, in pieces."""
+    yield '{"messages": '
+    yield from json_pieces(conversation.messages, _ENCODER)
+    extras = _extras(conversation)
+    yield f", {_ENCODER.encode(extras)[1:]}\n" if extras else "}\n"
+
+
+def _extras(conversation: Conversation) -> dict[str, Any]:
     extras = {
         "title": conversation.title,
-        "tools": deepcopy(conversation.tools),
+        "tools": conversation.tools,
         "probes": [_probe_record(probe) for probe in conversation.probes],
         "notes": list(conversation.notes),
         "synthetic": conversation.synthetic,
         "source_format": conversation.source if conversation.source != openai_chat.FORMAT.name else "",
     }
-    return {"messages": conversation.to_openai(), **{key: value for key, value in extras.items() if value}}
+    return {key: value for key, value in extras.items() if value}
 
 
 def _probe_record(probe: Probe) -> dict[str, Any]:

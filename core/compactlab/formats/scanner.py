@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from compactlab.errors import InputError
 from compactlab.formats import limits
+from compactlab.formats.descent import Descent, needs_more
 from compactlab.formats.values import DECODER, TOO_DEEP, check_depth, embedded
 
 _WINDOW = 1 << 20
@@ -127,7 +129,8 @@ class Scanner:
                 raise
             return Scanned(line, self._recover(error, array), array)
         try:
-            if self._buffer.count("{", self._at, end) + self._buffer.count("[", self._at, end) > limits.MAX_DEPTH:
+            brackets = self._buffer.count("{", self._at, end) + self._buffer.count("[", self._at, end)
+            if brackets > limits.MAX_DEPTH or end == self._at:
                 check_depth(value)
         except InputError as error:
             value = error
@@ -135,13 +138,18 @@ class Scanner:
         return Scanned(line, value, array)
 
     def _decode(self) -> tuple[Any, int]:
+        """The value and its end. After a descent its text has gone from the buffer, so it ends where it starts."""
+        descended = False
         while True:
             try:
                 return DECODER.raw_decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
-                at_edge = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 64
-                if at_edge and not self._ended:
+                if needs_more(error) and not self._ended:
                     limits.check_record(held := len(self._buffer) - self._at)
+                    if held >= _WINDOW and not descended:
+                        descended = True
+                        if decoded := self._descend():
+                            return decoded
                     self._fill(min(2 * held, limits.MAX_RECORD_CHARACTERS) + 1)
                 elif not self._relaxed and self._buffer[error.pos : error.pos + 1] in ("]", "}", "/", ","):
                     # People who edit JSON leave trailing commas and comments.
@@ -149,6 +157,19 @@ class Scanner:
                     self._relaxed = True
                 else:
                     raise
+
+    def _descend(self) -> tuple[Any, int] | None:
+        """None for a value that is not strict JSON. It is then read whole, to be mended or explained."""
+        descent = Descent(self._buffer[self._at :], self._pieces)
+        try:
+            value, lines, self._buffer = descent.decode()
+        except (ValueError, RecursionError) as error:
+            if isinstance(error, limits.LimitError):
+                raise
+            self._pieces = chain(descent.taken(), self._pieces)
+            return None
+        self._at, self._line, self._relaxed = 0, self._line + lines, False
+        return value, 0
 
     def _recover(self, error: Exception, array: int) -> Any:
         """Moves to the next line that is indented as the bad record was. Gives the error to report."""

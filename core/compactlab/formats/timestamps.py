@@ -26,36 +26,41 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _NO_DATE = datetime(1, 1, 1)
 
 
+class _Unsettled(str):
+    """A date as the file spells it."""
+
+
 class Clock:
-    """Stamps one file's messages. 01/02/2026 waits until the file has shown which number is the day."""
+    """Reads one file's times. 01/02/2026 waits until the file has shown which number is the day."""
 
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
         self._orders: set[DateOrder] = set()
-        self._waiting: list[ChatMessage] = []
         self._example = ""
 
-    def stamp(self, message: ChatMessage, value: Any, line: int) -> None:
+    def stamp(self, value: Any, line: int) -> str:
         try:
             if (stamp := self._read(value)) is not None:
-                message["timestamp"] = stamp
-                return
+                return stamp
             _parse(value, day_first=True)
         except (ValueError, OSError, TypeError, ArithmeticError):
             raise InputError(f"{shown(value)} is not a date, so the message has no timestamp") from None
-        message["timestamp"] = value
-        self._waiting.append(message)
         self._example = self._example or f"{shown(value)} on line {line}"
+        return _Unsettled(value)
 
-    def settle(self) -> None:
-        if self._waiting and len(self._orders) != 1:
+    def check_order(self) -> None:
+        if self._example and len(self._orders) != 1:
             raise AmbiguousColumnsError(
                 f"the date {self._example} could be day-first or month-first. Choose the order of dates",
                 needs="dates",
                 guess=replace(self._columns, dates="month-first"),
             )
-        for message in self._waiting:
-            message["timestamp"] = _parse(message["timestamp"], "day-first" in self._orders)
+
+    def settle(self, messages: list[ChatMessage]) -> None:
+        """Once the whole file has been read."""
+        for message in messages if self._example else ():
+            if isinstance(message.get("timestamp"), _Unsettled):
+                message["timestamp"] = _parse(message["timestamp"], "day-first" in self._orders)
 
     def _read(self, value: Any) -> str | None:
         if not isinstance(value, str):

@@ -7,12 +7,13 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from compactlab.batching import digest_of
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
 from compactlab.store.search import searchable, terms
 from compactlab.store.table import Table
-from compactlab.store.values import now, pack, to_bytes
+from compactlab.store.values import now, pack, pack_messages, to_bytes
 
 _ENTRY = "SELECT id, title, source, length, synthetic, recorded, revision, updated FROM conversations"
 _GONE = "This conversation has been deleted."
@@ -48,23 +49,24 @@ class Conversations(Table):
         added, stamp = Added([], []), now()
         with self._write() as db:
             for done, conversation in enumerate(conversations, 1):
-                if twin := self._value("SELECT id FROM conversations WHERE digest = ?", conversation.digest):
-                    added.duplicates.append(twin)
+                digest = digest_of(conversation.messages)
+                if twin := db.conn.execute("SELECT id FROM conversations WHERE digest = ?", [digest]).fetchone():
+                    added.duplicates.append(twin[0])
                 else:
-                    added.ids.append(_insert(db, conversation, stamp, recorded=False))
+                    added.ids.append(_insert(db, conversation, stamp, digest))
                 if progress:
                     progress(done)
         return added
 
     def start_chat(self, title: str, messages: Sequence[ChatMessage] = ()) -> int:
         with self._write() as db:
-            return _insert(db, Conversation(list(messages), title, "chat"), now(), recorded=True)
+            return _insert(db, Conversation(list(messages), title, "chat"), now())
 
     def copy(self, id: int) -> int:
         """A recorded chat that continues a conversation and leaves the original as it is."""
         with self._write() as db:
             original = self.get(id)
-            return _insert(db, replace(original, title=f"{original.title} (copy)", source="chat"), now(), recorded=True)
+            return _insert(db, replace(original, title=f"{original.title} (copy)", source="chat"), now())
 
     def find(self, query: str = "", *, recorded: bool | None = None, limit: int = -1) -> list[int]:
         """The ids of those whose title or text holds every word of the query, newest first. A page is a slice."""
@@ -104,7 +106,7 @@ class Conversations(Table):
 
     def append(self, id: int, message: ChatMessage, *, position: int | None = None) -> int:
         """Adds a message to a recorded chat and gives its index. With `position`, it is added there or not at all."""
-        with self._write():
+        with self._write() as db:
             entry = self._touch(id)
             if not entry.recorded:
                 raise InputError("An imported conversation stays as it is. Continue it as a copy.")
@@ -112,18 +114,18 @@ class Conversations(Table):
                 raise InputError("This chat has moved on in another tab.")
             messages = [*self.get(id).messages, message]
             self._change("UPDATE conversations SET length = ?, updated = ? WHERE id = ?", len(messages), now(), id)
-            self._change("UPDATE contents SET messages = ? WHERE id = ?", pack(messages), id)
-            self._change("UPDATE search SET words = ? WHERE id = ?", searchable(messages, entry.title), id)
+            _fill(db, "contents", "messages", id, pack_messages(messages))
+            _fill(db, "search", "words", id, searchable(messages, entry.title))
             return entry.length
 
     def rename(self, id: int, title: str) -> None:
         title = title.strip()
         if not title:
             raise InputError("A title cannot be empty.")
-        with self._write():
+        with self._write() as db:
             self._touch(id)
             self._change("UPDATE conversations SET title = ? WHERE id = ?", pack(title), id)
-            self._change("UPDATE search SET words = ? WHERE id = ?", searchable(self.get(id).messages, title), id)
+            _fill(db, "search", "words", id, searchable(self.get(id).messages, title))
 
     def replace_probes(self, id: int, probes: Iterable[Probe]) -> None:
         with self._write():
@@ -140,19 +142,32 @@ class Conversations(Table):
         return self.entries([id])[0]
 
 
-def _insert(db: Database, conversation: Conversation, stamp: str, *, recorded: bool) -> int:
-    messages, title = conversation.messages, conversation.title or "Untitled"
-    digest = None if recorded else conversation.digest
-    id = db.execute(
+def _insert(db: Database, conversation: Conversation, stamp: str, digest: str | None = None) -> int:
+    """A recorded chat has no digest."""
+    messages, title, recorded = conversation.messages, conversation.title or "Untitled", digest is None
+    id = db.conn.execute(
         "INSERT INTO conversations (digest, title, source, synthetic, recorded, length, updated) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
         [digest, pack(title), pack(conversation.source), conversation.synthetic, recorded, len(messages), stamp],
     ).lastrowid
     assert id is not None
-    contents = (conversation.tools, list(map(asdict, conversation.probes)), conversation.notes, messages)
-    db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [id, *map(pack, contents)])
-    db.execute("INSERT INTO search VALUES (?, ?)", [id, searchable(messages, title)])
+    extras = (conversation.tools, list(map(asdict, conversation.probes)), conversation.notes)
+    db.conn.execute("INSERT INTO contents VALUES (?, ?, ?, ?, x'')", [id, *map(pack, extras)])
+    _fill(db, "contents", "messages", id, pack_messages(messages))
+    db.conn.execute("INSERT INTO search VALUES (?, x'')", [id])
+    _fill(db, "search", "words", id, searchable(messages, title))
     return id
+
+
+def _fill(db: Database, table: str, column: str, id: int, pieces: list[bytes]) -> None:
+    """SQLite copies a parameter twice, so a long value is written into place."""
+    if len(pieces) == 1:
+        db.conn.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", [pieces[0], id])
+        return
+    db.conn.execute(f"UPDATE {table} SET {column} = zeroblob(?) WHERE id = ?", [sum(map(len, pieces)), id])
+    with db.conn.blobopen(table, column, id) as blob:
+        for piece in pieces:
+            blob.write(piece)
 
 
 def _probe(fields: dict[str, Any]) -> Probe:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from compactlab.batching import batches
 from compactlab.models.calls import ChatMessage
 from compactlab.store.values import to_bytes
 
@@ -22,8 +23,10 @@ def terms(query: str) -> list[str]:
     return list(dict.fromkeys(fold(query).split()))[:_MAX_TERMS]
 
 
-def searchable(messages: list[ChatMessage], title: str = "") -> bytes:
-    return to_bytes("\n".join([fold(title), *map(fold, _texts(messages))]))
+def searchable(messages: list[ChatMessage], title: str = "") -> list[bytes]:
+    """In pieces, to be joined."""
+    pieces = [to_bytes("\n".join(["", *map(fold, _texts(batch))])) for batch in batches(messages)]
+    return [to_bytes(fold(title)) + pieces[0], *pieces[1:]]
 
 
 def first_match(messages: list[ChatMessage], query: str) -> int | None:

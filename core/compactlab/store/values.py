@@ -1,8 +1,14 @@
 """How values become columns. Users' text is stored as bytes, since SQLite's TEXT cannot hold lone surrogates."""
 
+import io
 import json
 from datetime import UTC, datetime
 from typing import Any
+
+from compactlab.batching import json_pieces
+from compactlab.models.calls import ChatMessage
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class UnreadableValueError(Exception):
@@ -15,12 +21,20 @@ def to_bytes(text: str) -> bytes:
 
 def pack(value: Any) -> bytes:
     """Any JSON value. Equal strings give equal bytes, so a packed name can be a key."""
-    return to_bytes(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+    return to_bytes(_ENCODER.encode(value))
+
+
+def pack_messages(messages: list[ChatMessage]) -> list[bytes]:
+    """Joined, they are JSON too. A long list gets a line for each batch, so that it can be unpacked by lines."""
+    return list(map(to_bytes, json_pieces(messages, _ENCODER, "\n")))
 
 
 def unpack(data: bytes) -> Any:
     try:
-        return json.loads(data)
+        if b"\n" not in data:
+            return json.loads(data)
+        lines = (line.removeprefix(b"[").rstrip(b"\n")[:-1] for line in io.BytesIO(data))
+        return [message for line in lines for message in json.loads(b"[%s]" % line)]
     except (ValueError, TypeError) as error:
         raise UnreadableValueError from error
 

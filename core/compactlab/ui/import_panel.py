@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from compactlab.store.values import to_bytes
 from compactlab.text import counted, plain, printable
@@ -18,7 +20,7 @@ _PROBLEMS_SHOWN = 200
 
 
 def import_controls() -> None:
-    # A new key empties the uploader, which frees the file and lets the same one be dropped again.
+    # A new key empties the uploader, which lets the same file be dropped again.
     key = f"upload-{st.session_state.setdefault('uploads', 0)}"
     with st.container(key="cl-import", horizontal=True, vertical_alignment="center"):
         st.file_uploader(
@@ -56,6 +58,11 @@ def import_status() -> None:
 def _upload(key: str) -> None:
     st.session_state["uploads"] += 1
     if files := st.session_state[key]:
+        # Streamlit would hold every upload until the tab is closed.
+        context = get_script_run_ctx()
+        if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+            for file in files:
+                context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
         start_import([Upload(file.name, file.getvalue()) for file in files])
 
 

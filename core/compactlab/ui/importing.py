@@ -1,11 +1,10 @@
 """An import as a background job: several files in, one transaction, and a report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
-from compactlab.formats import AmbiguousColumnsError, Columns, read
+from compactlab.formats import AmbiguousColumnsError, Batch, Columns
 from compactlab.store import open_store
 from compactlab.store.conversations import Added
 from compactlab.ui import jobs
@@ -48,27 +47,32 @@ def start_import(uploads: Sequence[Upload]) -> jobs.Job:
     earlier = last_report()
     waiting = earlier.questions if earlier else []
     report = Report([question for question in waiting if all(question[0].data != new.data for new in uploads)])
-    return jobs.start(*JOB, lambda job: _import(job, uploads, report), text="Reading…")
+    unread = list(uploads)
+    return jobs.start(*JOB, lambda job: _import(job, unread, report), text="Reading…")
 
 
-def _import(job: jobs.Job, uploads: Sequence[Upload], report: Report) -> None:
-    job.live = report
-    found: list[Conversation] = []
-    for number, upload in enumerate(uploads):
+def _import(job: jobs.Job, unread: list[Upload], report: Report) -> None:
+    """It empties the list, so that a file's bytes are freed once they have been read."""
+    job.live, files = report, len(unread)
+    with Batch() as batch:
+        for number in range(files):
 
-        def progress(share: float, number: int = number, name: str = upload.name) -> None:
-            job.report((number + share) / len(uploads) * _READING_SHARE, f"Reading {name}…")
+            def progress(share: float, number: int = number, name: str = unread[0].name) -> None:
+                job.report((number + share) / files * _READING_SHARE, f"Reading {name}…")
 
-        try:
-            imported = read(upload.data, upload.name, columns=upload.columns, progress=progress)
-        except AmbiguousColumnsError as question:
-            report.questions.append((upload, question.with_traceback(None)))
-        except InputError as error:
-            report.refused.append(str(error))
-        else:
-            found += imported.conversations
-            report.formats.update(imported.formats)
-            report.problems += map(str, imported.problems)
-    report.added = open_store().conversations.add(
-        found, lambda done: job.report(_READING_SHARE + (1 - _READING_SHARE) * done / len(found), "Saving…")
-    )
+            _read(batch, unread.pop(0), progress, report)
+        total = len(batch)
+        job.report(_READING_SHARE, "Saving…")
+        report.added = open_store().conversations.add(
+            batch, lambda done: job.report(_READING_SHARE + (1 - _READING_SHARE) * done / total)
+        )
+    report.formats, report.problems = set(batch.formats), list(map(str, batch.problems))
+
+
+def _read(batch: Batch, upload: Upload, progress: Callable[[float], None], report: Report) -> None:
+    try:
+        batch.read(upload.data, upload.name, columns=upload.columns, progress=progress)
+    except AmbiguousColumnsError as question:
+        report.questions.append((upload, question.with_traceback(None)))
+    except InputError as error:
+        report.refused.append(str(error))

@@ -139,7 +139,8 @@ def _rows(text: Text, chosen: Columns) -> Iterator[Row]:
             turn = row.get("turn", "")
             position = int(turn) if conversation and turn.isdecimal() and len(turn) < 10 else None
             yield Row(start, _turns(row, conversation not in seen), conversation, row.get("title", ""), position)
-            seen.add(conversation)
+            if "system" in row:
+                seen.add(conversation)
         else:
             inner = embedded(row["content"])
             record = inner if isinstance(inner, dict) else {"messages": inner}

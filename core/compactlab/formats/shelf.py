@@ -1,0 +1,66 @@
+"""Where what has been read waits for the end of its file, since a conversation's last row may be the file's last."""
+
+import pickle
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from compactlab.errors import CompactlabError
+
+HELD_BYTES = 2_000_000
+"""What came of this many bytes of a file stays in memory."""
+
+
+class Shelf:
+    """Numbered places, each a list. With `spills` they move to a private temporary file, which has no name on disk."""
+
+    def __init__(self, spills: bool) -> None:
+        self.places = 0
+        self._spills = spills
+        self._held: dict[int, list[Any]] = {}
+        self._held_bytes = 0
+        self._file: sqlite3.Connection | None = None
+
+    def put(self, item: Any, place: int | None = None) -> int:
+        """With no place, it takes a new one."""
+        if place is None:
+            place, self.places = self.places, self.places + 1
+        self._held.setdefault(place, []).append(item)
+        return place
+
+    def get(self, place: int) -> Iterator[Any]:
+        if self._file:
+            with _explained():
+                for (items,) in self._file.execute("SELECT items FROM shelf WHERE place = ? ORDER BY rowid", [place]):
+                    yield from pickle.loads(items)
+        yield from self._held.get(place, ())
+
+    def note_read(self, size: int) -> None:
+        self._held_bytes += size
+        if not self._spills or self._held_bytes < HELD_BYTES or not self._held:
+            return
+        with _explained():
+            if not self._file:
+                self._file = sqlite3.connect("")
+                self._file.executescript(
+                    "PRAGMA journal_mode = OFF; CREATE TABLE shelf (place, items); CREATE INDEX places ON shelf (place)"
+                )
+            rows = ((place, pickle.dumps(items, pickle.HIGHEST_PROTOCOL)) for place, items in self._held.items())
+            self._file.executemany("INSERT INTO shelf VALUES (?, ?)", rows)
+        self._held, self._held_bytes = {}, 0
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file, self._held = None, {}
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise CompactlabError(
+            f"A large log needs room in the temporary folder ({error}). Free space, or set TMPDIR to another folder."
+        ) from None
