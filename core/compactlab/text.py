@@ -3,13 +3,22 @@
 import html
 import re
 
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
+
+def without_surrogates(text: str) -> str:
+    """Half an emoji, as JavaScript leaves it when it cuts a string, becomes U+FFFD. UTF-8 cannot carry it."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
 
 
 def printable(text: str) -> str:
     """For st.text, st.code, st.dataframe, inputs and select options, which fail on a lone surrogate."""
-    return _UNPRINTABLE.sub("\ufffd", text)
+    return _UNPRINTABLE.sub("\ufffd", without_surrogates(text))
 
 
 def escape(text: str) -> str:
@@ -42,6 +51,10 @@ def counted(number: int, noun: str) -> str:
 
 def token_count(number: int, exact: bool) -> str:
     return ("" if exact else "≈ ") + counted(number, "token")
+
+
+def cost_text(amount: float | None, assumed: bool) -> str:
+    return dollars(amount) + (" at the vendor's price" if assumed and amount is not None else "")
 
 
 def dollars(amount: float | None) -> str:

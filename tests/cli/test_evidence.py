@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from compactlab import Conversation, Policy, Probe
 from compactlab.cli.main import main
+from compactlab.lab import optimize, replay
 from compactlab.store import open_store
 from support.logs import chatter, order_chat, write_log
 from support.standins import Fail, Hang, StandIns
@@ -137,3 +138,18 @@ def test_check_exits_2_when_it_cannot_judge(log, tmp_path):
         for cause, arguments in cases.items():
             result = run("check", *arguments)
             assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
+
+
+def test_the_vendors_price_at_another_url_is_marked_until_one_is_given(log):
+    with StandIns() as server:
+        model = f"gpt-4o@{server.url()}"
+        asking = "eval", log, "--model", model, "--source", "user", "--most", 1
+        assert "vendor" not in run(*asking, "--price", 1, 1, "--dry-run").stdout
+        result = run(*asking, "--html", "a.html", "--csv", "a.csv")
+    for text in (result.stderr, result.stdout, Path("a.html").read_text("utf-8").replace("&#x27;", "'")):
+        assert "at the vendor's price" in text
+    assert Path("a.csv").read_text("utf-8").splitlines()[1].endswith(",True")
+    assert "at the vendor's price" in str(replay([order_chat()], Policy(), [server.endpoint()]).overview())
+    assert "vendor" not in str(replay([order_chat()], Policy(), ["gpt-4o"]).overview())
+    searched = optimize([order_chat()], policies=[Policy(history_tokens=400)], model=server.endpoint())
+    assert all("at the vendor's price" in str(part) for part in (searched.notes(), searched.overview()))

@@ -77,3 +77,12 @@ def test_the_space_covers_every_mode_below_the_length_of_the_logs():
 def test_logs_without_probes_get_a_clear_error():
     with pytest.raises(InputError, match="no probes"):
         optimize([Conversation(chatter(9))])
+
+
+def test_a_choice_that_saves_nothing_is_not_called_confirmed():
+    result = optimize(CHATS, 1.0, policies=[*LADDER[:2], Policy(mode="window", history_tokens=9000)])
+    as_released = SearchResult.from_json(result.to_json() | {"status": "confirmed"})
+    for found in (result, as_released):
+        assert (found.status, found.recommended.mode) == ("unconfirmed", "window")
+        said = " ".join([found.headline(), *found.notes()])
+        assert "saves nothing" in said and "onfirmed" not in said and "Recommended" not in said

@@ -60,3 +60,7 @@ def test_a_million_spaces_are_counted():
 def test_a_long_text_counts_within_a_few_tokens_of_the_whole():
     text = "The parcel goes to 12 Maple Lane. 包裹明天送到。" * 1500
     assert COUNTS["o200k_base"][text] == pytest.approx(len(encoder("o200k_base")(text)), abs=6)
+
+
+def test_an_embedding_model_has_a_price_for_its_input():
+    assert model_info("openai/text-embedding-3-small").prices == Prices(0.02, 0)

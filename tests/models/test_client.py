@@ -188,7 +188,7 @@ def test_odd_text_is_sent_and_the_callers_messages_stay_as_they_were(ask, server
     messages = [HELLO[0], {"role": "user", "content": "a\ud83d b\x00 <|endoftext|>"}]
     before = copy.deepcopy(messages)
     ask(messages=messages)
-    assert server.calls[0].text.endswith("a? b\x00 <|endoftext|>")
+    assert server.calls[0].text.endswith("a\ufffd b\x00 <|endoftext|>")
     assert messages == before
 
 

@@ -89,3 +89,14 @@ def test_a_run_keeps_its_partial_result(store):
     )
     store.runs.delete(id)
     assert store.runs.get(id) is None
+
+
+def test_the_token_scale_moves_only_when_it_is_clearly_off(store):
+    store.models.add(Endpoint(model="a"))
+    scales = []
+    for reported in (1030, 1570, 1340, 1250, 1330, 2000):
+        store.models.record_usage("a", 1000, reported)
+        scales.append(store.models.all()[0].scale)
+    assert scales == [1, 1.3, 1.3, 1.3, 1.3, 1.42]
+    store.models.forget_usage("a")
+    assert store.models.all()[0].scale == 1

@@ -91,4 +91,5 @@ def as_record(result: GridResult) -> dict[str, Any]:
         for policy, other, model, source, found in result.comparisons()
     ]
     run = {"method": result.method, "calls": result.calls, "spent": result.spent, "unpriced": result.unpriced}
+    run |= {"assumed": result.assumed}
     return run | {"stopped": result.stopped, "scores": scores, "differences": differences, "answers": result.rows()}

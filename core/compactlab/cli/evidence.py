@@ -30,7 +30,7 @@ from compactlab.lab.grid.spec import Grid
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import Endpoint
-from compactlab.models.catalog import Prices
+from compactlab.models.catalog import Prices, prices_at
 from compactlab.store import data_folder, open_store
 from compactlab.text import dollars, printable
 
@@ -75,7 +75,11 @@ class Asking:
         except ValidationError as error:
             raise InputError(f"--model: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
         endpoint = model.endpoint.model_copy(update={"context_window": self.window or model.endpoint.context_window})
-        return Model(model.label, endpoint, model.prices or (Prices(*self.price) if self.price else None))
+        return self._priced(Model(model.label, endpoint, model.prices))
+
+    def _priced(self, model: Model) -> Model:
+        unsure = model.prices is None or model.prices.assumed
+        return Model(model.label, model.endpoint, Prices(*self.price)) if self.price and unsure else model
 
     def grid(self, conversations: Sequence[Conversation], policies: Any, **settings: Any) -> Grid:
         if self.judge and not self.models:
@@ -89,8 +93,8 @@ class Asking:
         """Says what the run would cost first. Replies are stored, so a run that was killed goes on where it stopped."""
         if not grid.models and not any(map(calls_a_model, grid.named_policies.values())) and not dry_run:
             return Caller()
-        unpriced = (model for model in map(Model.of, grid.endpoints) if self.price and not model.prices)
-        models = (*(Model(m.label, m.endpoint, self.price and Prices(*self.price)) for m in unpriced), *_saved_models())
+        known = {(m.endpoint.model, m.endpoint.api_base): m for m in (*map(Model.of, grid.endpoints), *_saved_models())}
+        models = list(map(self._priced, known.values()))
         estimate = estimate_grid(grid, open_store().replies, models)
         say(f"Estimate: {estimate}", err=not dry_run)
         if estimate.cost > _UNASKED and self.cap is None and not dry_run:
@@ -113,7 +117,7 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
         "--price",
         type=(click.FloatRange(0), click.FloatRange(0)),
         metavar="IN OUT",
-        help="Dollars for a million tokens, for models with no known price.",
+        help="Dollars for a million tokens, for models with no known price or at their own URL.",
     )
     @click.option("--cap", type=click.FloatRange(0), help="The most dollars to spend. Needed above an estimate of $1.")
     @click.option(
@@ -218,4 +222,4 @@ def print_json(value: Any) -> None:
 
 def _saved_models() -> list[Model]:
     saved = open_store().models.all() if data_folder().exists() else []
-    return [Model(model.label, model.endpoint, model.prices or Model.of(model.endpoint).prices) for model in saved]
+    return [Model(model.label, model.endpoint, prices_at(model.endpoint, model.prices)) for model in saved]

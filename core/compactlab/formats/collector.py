@@ -1,7 +1,7 @@
 """Gathers one file's records and rows into conversations."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -146,7 +146,7 @@ class Collector:
         self.recognized = True
         draft = Draft(envelope.vendor, label(first(envelope.fields, "title", "name")))
         draft.add(self._cleaner.clean(envelope.system, line))
-        for number, item in enumerate(chain(envelope.items, envelope.replies), 1):
+        for number, item in enumerate(chain(_drained(envelope.items), envelope.replies), 1):
             try:
                 if not (entry := message_format(item)):
                     raise InputError("it has no role" if isinstance(item, dict) else f"{shown(item)} is not an object")
@@ -174,6 +174,13 @@ class Collector:
         if (key := json.dumps(tools)) not in self._tools:
             self._tools[key] = clean_all(tools)
         return list(self._tools[key])
+
+
+def _drained(items: list[Any]) -> Iterator[Any]:
+    """Lets go of each, so that a very long conversation is not in memory twice."""
+    for index, item in enumerate(items):
+        items[index] = None
+        yield item
 
 
 def _is_mixed(items: list[Any]) -> bool:

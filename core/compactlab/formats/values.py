@@ -11,13 +11,13 @@ from typing import Any
 
 from compactlab.errors import InputError
 from compactlab.formats import limits
+from compactlab.text import without_surrogates
 
 Record = dict[str, Any]
 
 # NaN and Infinity are how pandas writes an empty cell.
 DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 TOO_DEEP = f"it is nested deeper than the limit of {limits.MAX_DEPTH} levels"
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _PYTHON_START = re.compile(r"[\[\s]*\{\s*'")
 
 
@@ -55,7 +55,7 @@ def as_text(value: Any) -> str:
 def clean(text: str) -> str:
     """Without NUL and lone surrogates, which databases and providers refuse."""
     text = text.replace("\0", "")
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else without_surrogates(text)
 
 
 def clean_all(value: Any) -> Any:

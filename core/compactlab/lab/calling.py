@@ -13,7 +13,7 @@ from compactlab.engine.tokens import Meter
 from compactlab.errors import InputError
 from compactlab.lab.spending import NotCalledError, Spending
 from compactlab.models.calls import Client, Endpoint, ModelError, Reply, Request, Usage
-from compactlab.models.catalog import Prices, model_info, price_table
+from compactlab.models.catalog import Prices, model_info, price_table, prices_at
 from compactlab.models.client import LiteLLMClient
 
 CONCURRENCY = 8
@@ -37,7 +37,7 @@ class Model:
             return model
         endpoint = Endpoint(model=model) if isinstance(model, str) else model
         label = f"{endpoint.model}@{endpoint.api_base}" if endpoint.api_base else endpoint.model
-        return cls(label, endpoint, model_info(endpoint.model).prices)
+        return cls(label, endpoint, prices_at(endpoint))
 
 
 class ReplyCache(Protocol):
@@ -84,6 +84,8 @@ class Caller:
         self.calls = 0
         """How many were answered by a model, the cache aside."""
         self.unpriced: set[str] = set()
+        self.assumed: set[str] = set()
+        """The models whose calls were counted at the vendor's price, though they went to another URL."""
         self._prices: dict[tuple[str, str | None], Prices] = {}
         self.learn(models)
         self._lock = threading.Lock()
@@ -97,11 +99,16 @@ class Caller:
         self._prices |= {(m.endpoint.model, m.endpoint.api_base): m.prices for m in models if m.prices}
 
     def prices(self, endpoint: Endpoint) -> Prices | None:
-        return self._prices.get((endpoint.model, endpoint.api_base)) or model_info(endpoint.model).prices
+        return prices_at(endpoint, self._prices.get((endpoint.model, endpoint.api_base)))
 
     def cost(self, request: Request, reply: Reply) -> float | None:
-        prices = self.prices(request.endpoint)
+        prices = self._prices_used(request.endpoint)
         return prices.cost(usage_of(request, reply)) if prices else None
+
+    def _prices_used(self, endpoint: Endpoint) -> Prices | None:
+        if (prices := self.prices(endpoint)) and prices.assumed:
+            self.assumed.add(endpoint.model)
+        return prices
 
     def check_prices(self, endpoints: Iterable[Endpoint]) -> None:
         unknown = sorted({endpoint.model for endpoint in endpoints if not self.prices(endpoint)})
@@ -134,13 +141,11 @@ class Caller:
         return vectors
 
     def _embedding_cost(self, endpoint: Endpoint, texts: Sequence[str]) -> float:
-        table, prices = price_table(), self.prices(endpoint)
-        entry = table.get(endpoint.model) or table.get(endpoint.model.partition("/")[2], {})
-        price = prices.input / 1e6 if prices else entry.get("input_cost_per_token")
-        if not prices and not price:
-            self.check_prices([endpoint])
-            self.unpriced.add(endpoint.model)
-        return sum(map(Meter().text, texts)) * (price or 0.0)
+        if prices := self._prices_used(endpoint):
+            return prices.cost(Usage(sum(map(Meter().text, texts)), 0))
+        self.check_prices([endpoint])
+        self.unpriced.add(endpoint.model)
+        return 0.0
 
     def _call(self, request: Request) -> Reply:
         endpoint = request.endpoint

@@ -2,13 +2,13 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import TypeAdapter
 
 from compactlab.errors import InputError
-from compactlab.text import dollars, escape, printable
+from compactlab.text import cost_text, escape, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,8 +74,14 @@ def table_html(rows: Sequence[Row]) -> str:
     return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(f'<tr>{row}</tr>' for row in body)}</tbody></table>"
 
 
-def rough_dollars(amount: float | None) -> str:
-    return dollars(round(amount, 2) if amount and amount > 0.1 else amount)
+def rough_dollars(amount: float | None, assumed: bool = False) -> str:
+    return cost_text(round(amount, 2) if amount and amount > 0.1 else amount, assumed)
+
+
+def total_cost(amount: float, assumed: Collection[str], unpriced: Collection[str], about: str = "") -> str:
+    """`amount` covers the models that have a price, be it `assumed`."""
+    known = [about + cost_text(amount, bool(assumed))] if amount or not unpriced else []
+    return " plus ".join(known + ([f"an unknown price for {', '.join(unpriced)}"] if unpriced else []))
 
 
 def distinct(names: Sequence[str]) -> list[str]:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from compactlab.lab.calling import Caller, Model, ReplyCache, request_key, usage_of
+from compactlab.lab.display import total_cost
 from compactlab.lab.presence import text_of
 from compactlab.lab.spending import NotCalledError
 from compactlab.models.calls import Endpoint, Reply, Request, Usage
-from compactlab.text import counted, dollars
+from compactlab.text import counted
 
 _ANSWER_TOKENS = 60
 # A summary is taken to be this share of what it reads, and no longer than this.
@@ -23,14 +24,14 @@ class Estimate:
     cost: float
     """Of the calls whose model has a price."""
     unpriced: tuple[str, ...]
+    assumed: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         cached = f" {self.cached:,} more {'is' if self.cached == 1 else 'are'} stored already." if self.cached else ""
         if not self.calls:
             return "No model call is needed: every reply is stored already." if self.cached else "No model is called."
-        unknown = f"an unknown price for {', '.join(self.unpriced)}" if self.unpriced else ""
-        known = f"about {dollars(self.cost)}" if self.cost or not unknown else ""
-        return f"{counted(self.calls, 'call')}, {' plus '.join(filter(None, (known, unknown)))}.{cached}"
+        cost = total_cost(self.cost, self.assumed, self.unpriced, "about ")
+        return f"{counted(self.calls, 'call')}, {cost}.{cached}"
 
 
 class Rehearsal(Caller):
@@ -44,7 +45,7 @@ class Rehearsal(Caller):
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate(self.calls, self._cached, self._cost, tuple(sorted(self.unpriced)))
+        return Estimate(self.calls, self._cached, self._cost, tuple(sorted(self.unpriced)), tuple(sorted(self.assumed)))
 
     def complete(self, request: Request) -> Reply:
         """Taken for a summary. The filler is words of the transcript, so that it is in the same language."""

@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from compactlab.engine.conversation import ProbeOrigin
-from compactlab.lab.grid.result import NO_MODEL, VERDICTS, GridResult, Verdict
+from compactlab.lab.grid.result import VERDICTS, GridResult, Verdict
 from compactlab.lab.naming import describe
 from compactlab.lab.replaying import Trace
 from compactlab.lab.search.result import STAGES, Point, SearchResult
@@ -22,8 +22,15 @@ VERDICT_THINGS: dict[Verdict, Thing] = {
     "error": "headroom",
     "ungraded": "headroom",
 }
-_MODE_COLORS = {"summary": COLORS["summary"], "hybrid": COLORS["recalled"], "window": COLORS["recent"]}
+# Modes often score alike, so each has a shape that leaves the others in view.
+_MODE_MARKERS = {
+    "summary": {"color": COLORS["summary"], "symbol": "circle-open", "size": 11, "line": {"width": 1.5}},
+    "hybrid": {"color": COLORS["recalled"], "size": 6},
+    "window": {"color": COLORS["recent"], "symbol": "square", "size": 7},
+}
+_OTHER_MARKER = {"color": COLORS["tools"], "symbol": "triangle-up", "size": 8}
 MOST_FACTS = 30
+_ASSUMED = ", at the vendor's price"
 _FULL_LINE = {"color": COLORS["headroom"], "dash": "dot", "width": 2}
 
 
@@ -63,12 +70,13 @@ def heat_map(result: GridResult, source: ProbeOrigin, chosen: tuple[str, str] | 
 
 
 def causes_chart(result: GridResult, source: ProbeOrigin, model: str) -> go.Figure:
+    """Only the misses, which beside the right answers would be slivers."""
     counts = [result.verdicts(policy, model, source) for policy in result.policies]
     bars = [
         go.Bar(
             x=[count[verdict] for count in counts],
             y=list(range(len(counts))),
-            name="Kept" if (model, verdict) == (NO_MODEL, "right") else label,
+            name=label,
             orientation="h",
             marker_color=tint(VERDICT_THINGS[verdict], 0.3 if verdict == "error" else 1),
             text=[count[verdict] or "" for count in counts],
@@ -79,10 +87,12 @@ def causes_chart(result: GridResult, source: ProbeOrigin, model: str) -> go.Figu
             hovertemplate="%{x} probes",
         )
         for verdict, label in VERDICTS.items()
-        if any(count[verdict] for count in counts)
+        if verdict != "right" and any(count[verdict] for count in counts)
     ]
     rows = _names(list(result.policies)) | {"range": [len(counts) - 0.5, -0.5]}
     layout = base_layout(height=50 + 52 * len(counts), barmode="stack", bargap=0.35, showlegend=True, yaxis=rows)
+    note = {"text": "no misses", "x": 0, "xref": "paper", "xanchor": "left", "showarrow": False, "opacity": 0.7}
+    layout["annotations"] = [note | {"y": row} for row, count in enumerate(counts) if count["right"] == count.total()]
     return go.Figure(bars, layout).update_xaxes(visible=False)
 
 
@@ -106,11 +116,16 @@ def cost_chart(trace: Trace) -> go.Figure | None:
     if ours is None or full is None:
         return None
     lines = [_line("Full history", full, line=_FULL_LINE), _line("This policy", ours, line={"color": SERIES[0]})]
-    figure = _over_turns(lines, {"title": "Cost so far", "tickprefix": "$", "tickformat": ".3~r", "hoverformat": ".3r"})
+    title = "Cost so far" + _ASSUMED * trace.price_assumed
+    figure = _over_turns(lines, {"title": title, "tickprefix": "$", "tickformat": ".3~r", "hoverformat": ".3r"})
     if turn := trace.pays_from:
         side = "top left" if turn > len(ours) / 2 else "top right"
         figure.add_vline(
-            turn, line_color=COLORS["kept"], annotation={"text": f" pays from turn {turn} "}, annotation_position=side
+            turn,
+            line_color=COLORS["kept"],
+            line_width=1,
+            annotation={"text": f" pays from turn {turn} "},
+            annotation_position=side,
         )
     return figure
 
@@ -161,12 +176,12 @@ def pareto_chart(result: SearchResult, chosen: Point | None = None) -> go.Figure
 
     screened = [point for point in result.points if point.stage == "screen"]
     front = {"color": COLORS["headroom"], "width": 1.5, "shape": "hv"}
-    traces = [dots("Pareto front", result.front, mode="lines", line=front, hoverinfo="skip")]
+    traces = [dots("Pareto front", result.front, mode="lines", line=front, hoverinfo="skip", showlegend=False)]
     for mode in dict.fromkeys(point.policy.mode for point in screened):
-        marker = {"color": _MODE_COLORS.get(mode, COLORS["tools"]), "size": 9, "opacity": 0.65}
+        marker = _MODE_MARKERS.get(mode, _OTHER_MARKER) | {"opacity": 0.8}
         traces.append(dots(mode, [point for point in screened if point.policy.mode == mode], marker=marker))
     replayed = [point for point in result.points if point.stage == "replay"]
-    traces.append(dots("Run turn by turn", replayed, marker={"color": SERIES[0], "size": 9, "symbol": "diamond"}))
+    traces.append(dots("Finalists", replayed, marker={"color": COLORS["question"], "size": 11, "symbol": "diamond"}))
     if result.recommended:
         star = {"color": COLORS["outdated"], "size": 20, "symbol": "star", "line": {"width": 1, "color": "#fff"}}
         traces.append(dots("Recommended", [p for p in replayed if p == result.choice], marker=star))
@@ -175,12 +190,14 @@ def pareto_chart(result: SearchResult, chosen: Point | None = None) -> go.Figure
         traces.append(dots("Chosen", [chosen], marker=ring, showlegend=False, hoverinfo="skip"))
     by_cost = result.objective == "cost"
     x = {
-        "title": f"Dollars for 1,000 conversations on {chart_text(result.model)}"
+        "title": f"Dollars for 1,000 conversations on {chart_text(result.model)}{_ASSUMED * result.price_assumed}"
         if by_cost
         else "Mean tokens in a request"
     }
     y = {"title": "Facts kept", "tickformat": ".0%", "range": [-0.03, 1.06]}
-    figure = go.Figure(traces, base_layout(height=440, xaxis=x | {"rangemode": "tozero"}, yaxis=y))
+    figure = go.Figure(
+        traces, base_layout(height=400, xaxis=x | {"rangemode": "tozero", "separatethousands": True}, yaxis=y)
+    )
     goal = {"line": {"color": COLORS["kept"], "dash": "dash", "width": 1}, "annotation_position": "bottom left"}
     return figure.add_hline(result.goal, annotation_text=f"goal {result.goal * 100:g}%", **goal)
 
@@ -196,5 +213,5 @@ def _line(name: str, values: list[int] | list[float], **style: Any) -> go.Scatte
 
 
 def _over_turns(lines: list[go.Scatter], axis: dict[str, Any]) -> go.Figure:
-    axes = {"xaxis": {"title": "Turn"}, "yaxis": axis | {"rangemode": "tozero"}}
-    return go.Figure(lines, base_layout(height=340, hovermode="x unified", **axes))
+    axes = {"xaxis": {"title": "Turn"}, "yaxis": axis | {"rangemode": "tozero", "separatethousands": True}}
+    return go.Figure(lines, base_layout(height=300, hovermode="x unified", **axes))

@@ -48,6 +48,8 @@ class Trace:
     turns: list[Turn]
     facts: list[FactLife]
     prices: Prices | None
+    price_assumed: bool = False
+    """That of the model or of its summarizer."""
 
     def cumulative(self, full: bool = False) -> list[float] | None:
         costs = [turn.full_cost if full else turn.cost for turn in self.turns]
@@ -104,7 +106,7 @@ class ReplayResult(Result):
                     "Model": model,
                     "Mean tokens": f"{mark}{fmean(turn.tokens for turn in turns):,.0f}",
                     "Tokens in full": f"{mark}{fmean(turn.full_tokens for turn in turns):,.0f}",
-                    "Per 1,000 conversations": rough_dollars(ours),
+                    "Per 1,000 conversations": rough_dollars(ours, any(trace.price_assumed for trace in traces)),
                     "Cost in full": rough_dollars(full),
                     "Change": f"{ours / full - 1:+.0%}" if ours is not None and full else "–",
                     "Change with no cache": f"{cold / cold_full - 1:+.0%}" if ours is not None and cold_full else "–",
@@ -117,6 +119,7 @@ class ReplayResult(Result):
         return [
             {"conversation": trace.title, "model": trace.model, "turn": number, **asdict(turn)}
             | {"lost": " | ".join(fact.value for fact in trace.facts if any(number == gap[0] for gap in fact.gaps))}
+            | {"price_assumed": trace.price_assumed}
             for trace in self.traces
             for number, turn in enumerate(trace.turns, 1)
         ]
@@ -166,7 +169,8 @@ def replay(
                 context.tokens.exact,
                 ledger.turns,
                 sorted(lives, key=lambda f: f.said),
-                model.prices if model else None,
+                prices := model.prices if model else None,
+                bool(prices and (prices.assumed or caller.assumed)),
             )
         )
     return ReplayResult(policy, traces)

@@ -2,12 +2,12 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any, Literal
 
 from compactlab.models.bundled import litellm_folder
-from compactlab.models.calls import Usage
+from compactlab.models.calls import Endpoint, Usage
 from compactlab.models.tokenizers import DEFAULT_TOKENIZER, TokenizerName
 
 Family = Literal["openai", "anthropic", "gemini", "deepseek", "qwen", "other"]
@@ -30,6 +30,8 @@ class Prices:
     output: float
     cache_read: float | None = None
     cache_write: float | None = None
+    assumed: bool = False
+    """They are the vendor's own, taken for a server at another URL, which may charge more, less or nothing."""
 
     def cost(self, usage: Usage) -> float:
         cached_price = self.input if self.cache_read is None else self.cache_read
@@ -74,6 +76,12 @@ def model_info(name: str) -> ModelInfo:
     )
 
 
+def prices_at(endpoint: Endpoint, own: Prices | None = None) -> Prices | None:
+    """The user's `own` prices, else the catalog's, else None."""
+    listed = model_info(endpoint.model).prices
+    return own or (listed and replace(listed, assumed=endpoint.api_base is not None))
+
+
 def _entry(name: str) -> dict[str, Any]:
     table = price_table()
     entry = table.get(name)
@@ -101,6 +109,8 @@ def _prices(entry: dict[str, Any]) -> Prices | None:
 
     # The table writes 0 both for free models and for those whose price nobody filled in.
     input_price, output_price = per_million("input_cost_per_token"), per_million("output_cost_per_token")
+    if entry.get("mode") == "embedding":
+        output_price = 0.0
     if input_price is None or output_price is None:
         return None
     return Prices(

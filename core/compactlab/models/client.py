@@ -14,8 +14,9 @@ from typing import Any
 
 from compactlab.models.calls import Endpoint, Reply, Request
 from compactlab.models.failures import wait_before_retry
-from compactlab.models.replies import StreamReader, UnusableReplyError, read_reply, well_formed
+from compactlab.models.replies import StreamReader, UnusableReplyError, read_reply
 from compactlab.models.routing import route
+from compactlab.text import without_surrogates
 
 # DashScope takes ten texts to a call and Gemini a hundred.
 _EMBEDDING_BATCH, _DASHSCOPE_BATCH = 96, 10
@@ -105,7 +106,7 @@ class LiteLLMClient:
 
     def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
         size = _DASHSCOPE_BATCH if "dashscope" in f"{endpoint.model} {endpoint.api_base}" else _EMBEDDING_BATCH
-        inputs = [well_formed(text) or " " for text in texts]
+        inputs = [without_surrogates(text) or " " for text in texts]
         batches = (inputs[start : start + size] for start in range(0, len(inputs), size))
         return [vector for batch in batches for vector in self._embed_batch(endpoint, batch)]
 
@@ -126,5 +127,5 @@ class LiteLLMClient:
 
     def _chat_arguments(self, request: Request) -> dict[str, Any]:
         # The round trip is also a deep copy: litellm edits messages in place.
-        messages = json.loads(well_formed(json.dumps(request.messages, ensure_ascii=False, default=str)))
+        messages = json.loads(without_surrogates(json.dumps(request.messages, ensure_ascii=False, default=str)))
         return {**self._arguments(request.endpoint), "messages": messages, "max_tokens": request.max_tokens}

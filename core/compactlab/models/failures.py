@@ -11,7 +11,8 @@ from email.utils import parsedate_to_datetime
 
 from compactlab.models.calls import Endpoint, ErrorKind, ModelError
 from compactlab.models.keys import redact
-from compactlab.models.replies import UnusableReplyError, well_formed
+from compactlab.models.replies import UnusableReplyError
+from compactlab.text import without_surrogates
 
 LONGEST_WAIT = 60.0
 
@@ -109,4 +110,4 @@ def _detail(error: Exception, kind: ErrorKind) -> str:
             text = json.loads(f'"{text}"')
     # Keys go first, so that the cut cannot leave half of one.
     text = redact(_LITELLM_PREFIXES.sub("", re.split("Traceback|Original exception", text)[0]))
-    return well_formed(" ".join(text.split())[:_LONGEST_DETAIL])
+    return without_surrogates(" ".join(text.split())[:_LONGEST_DETAIL])

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from compactlab.models.calls import Finish, Reply, Usage
+from compactlab.text import without_surrogates
 
 _OPENING = re.compile(r"\s*<(think|thinking)>")
 # Some chat templates open the block in the prompt, so that the reply only closes it.
@@ -69,7 +70,7 @@ class StreamReader:
                 return ""
             piece = (_after_reasoning(self._raw) or "").lstrip()
             self._answering = bool(piece)
-        return well_formed(piece)
+        return without_surrogates(piece)
 
     def reply(self, seconds: float) -> Reply:
         stream = self._stream
@@ -82,16 +83,11 @@ class StreamReader:
         return _reply(self._raw, finish, self._usage if reported else None, seconds)
 
 
-def well_formed(text: str) -> str:
-    """Lone surrogates, which UTF-8 cannot carry, become question marks."""
-    return text.encode(errors="replace").decode()
-
-
 def _reply(raw: str, finish: Finish, usage: Usage | None, seconds: float) -> Reply:
     text = _after_reasoning(raw)
     if text is None and finish == "stop":
         finish = "length"
-    return Reply(well_formed(text or "").strip(), finish, usage, seconds)
+    return Reply(without_surrogates(text or "").strip(), finish, usage, seconds)
 
 
 def _after_reasoning(raw: str) -> str | None:

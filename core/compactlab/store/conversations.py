@@ -12,7 +12,7 @@ from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
 from compactlab.store.search import searchable, terms
-from compactlab.store.table import Table
+from compactlab.store.table import Table, put_row
 from compactlab.store.values import now, pack, pack_messages, to_bytes
 
 _ENTRY = "SELECT id, title, source, length, synthetic, recorded, revision, updated FROM conversations"
@@ -112,10 +112,11 @@ class Conversations(Table):
                 raise InputError("An imported conversation stays as it is. Continue it as a copy.")
             if position not in (None, entry.length):
                 raise InputError("This chat has moved on in another tab.")
-            messages = [*self.get(id).messages, message]
-            self._change("UPDATE conversations SET length = ?, updated = ? WHERE id = ?", len(messages), now(), id)
-            _fill(db, "contents", "messages", id, pack_messages(messages))
-            _fill(db, "search", "words", id, searchable(messages, entry.title))
+            chat = self.get(id)
+            chat.messages.append(message)
+            self._change("UPDATE conversations SET length = length + 1, updated = ? WHERE id = ?", now(), id)
+            _write_contents(db, id, chat)
+            _write_words(db, id, chat.messages, entry.title)
             return entry.length
 
     def rename(self, id: int, title: str) -> None:
@@ -125,7 +126,7 @@ class Conversations(Table):
         with self._write() as db:
             self._touch(id)
             self._change("UPDATE conversations SET title = ? WHERE id = ?", pack(title), id)
-            _fill(db, "search", "words", id, searchable(self.get(id).messages, title))
+            _write_words(db, id, self.get(id).messages, title)
 
     def replace_probes(self, id: int, probes: Iterable[Probe]) -> None:
         with self._write():
@@ -151,23 +152,18 @@ def _insert(db: Database, conversation: Conversation, stamp: str, digest: str | 
         [digest, pack(title), pack(conversation.source), conversation.synthetic, recorded, len(messages), stamp],
     ).lastrowid
     assert id is not None
-    extras = (conversation.tools, list(map(asdict, conversation.probes)), conversation.notes)
-    db.conn.execute("INSERT INTO contents VALUES (?, ?, ?, ?, x'')", [id, *map(pack, extras)])
-    _fill(db, "contents", "messages", id, pack_messages(messages))
-    db.conn.execute("INSERT INTO search VALUES (?, x'')", [id])
-    _fill(db, "search", "words", id, searchable(messages, title))
+    _write_contents(db, id, conversation)
+    _write_words(db, id, messages, title)
     return id
 
 
-def _fill(db: Database, table: str, column: str, id: int, pieces: list[bytes]) -> None:
-    """SQLite copies a parameter twice, so a long value is written into place."""
-    if len(pieces) == 1:
-        db.conn.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", [pieces[0], id])
-        return
-    db.conn.execute(f"UPDATE {table} SET {column} = zeroblob(?) WHERE id = ?", [sum(map(len, pieces)), id])
-    with db.conn.blobopen(table, column, id) as blob:
-        for piece in pieces:
-            blob.write(piece)
+def _write_contents(db: Database, id: int, conversation: Conversation) -> None:
+    extras = (conversation.tools, list(map(asdict, conversation.probes)), conversation.notes)
+    put_row(db, "contents", [id, *map(pack, extras)], "messages", lambda: pack_messages(conversation.messages))
+
+
+def _write_words(db: Database, id: int, messages: list[ChatMessage], title: str) -> None:
+    put_row(db, "search", [id], "words", lambda: searchable(messages, title))
 
 
 def _probe(fields: dict[str, Any]) -> Probe:

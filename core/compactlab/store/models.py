@@ -12,7 +12,9 @@ from compactlab.store.values import pack
 _TINY_PROMPT = 50
 # Below this, a template that was never measured would still move the scale by more than a few percent.
 _TELLING_PROMPT = 400
-# The scale then stays, since every move of it changes the requests and so misses the stored replies.
+# Every move of the scale changes the requests, which then miss the stored replies. So it moves only when it is off by
+# more than this share, and stays for good after this many tokens.
+_TOLERANCE = 0.05
 _SETTLED = 30_000
 # Policy allows no scale beyond this, and no tokenizer is so far off. The server cut the prompt or miscounted.
 _MAX_SCALE = 4
@@ -28,16 +30,18 @@ class SavedModel:
     counted: int
     """Our own count of the prompts for which the provider `reported` its count."""
     reported: int
+    scale: float
+    """The correction in force: reported tokens for each that we count."""
 
 
 class Models(Table):
     """A model is known by its litellm name, which is also how a policy names it."""
 
     def all(self) -> list[SavedModel]:
-        rows = self._rows("SELECT label, endpoint, prices, counted, reported FROM models ORDER BY rowid")
+        rows = self._rows("SELECT label, endpoint, prices, counted, reported, scale FROM models ORDER BY rowid")
         return [
-            SavedModel(label, Endpoint(**endpoint), Prices(**prices) if prices else None, counted, reported)
-            for label, endpoint, prices, counted, reported in rows
+            SavedModel(label, Endpoint(**endpoint), Prices(**prices) if prices else None, *usage)
+            for label, endpoint, prices, *usage in rows
         ]
 
     def add(self, endpoint: Endpoint, label: str = "", prices: Prices | None = None) -> None:
@@ -58,15 +62,21 @@ class Models(Table):
         if counted <= _TINY_PROMPT and reported > 0:
             self._change("UPDATE models SET overhead = ? WHERE name = ?", max(0, reported - counted), pack(name))
         elif counted >= _TELLING_PROMPT:
-            self._change(
-                "UPDATE models SET counted = counted + ?, reported = reported + ? - overhead "
-                "WHERE name = ? AND ? - overhead BETWEEN ? AND ? AND counted < ?",
-                *(counted, reported, pack(name)),
-                *(reported, counted / _MAX_SCALE, counted * _MAX_SCALE, _SETTLED),
-            )
+            with self._write():
+                self._change(
+                    "UPDATE models SET counted = counted + ?, reported = reported + ? - overhead "
+                    "WHERE name = ? AND ? - overhead BETWEEN ? AND ? AND counted < ?",
+                    *(counted, reported, pack(name)),
+                    *(reported, counted / _MAX_SCALE, counted * _MAX_SCALE, _SETTLED),
+                )
+                self._change(
+                    "UPDATE models SET scale = round(1.0 * reported / counted, 2) "
+                    "WHERE name = ? AND abs(reported / (scale * counted) - 1) > ?",
+                    *(pack(name), _TOLERANCE),
+                )
 
     def forget_usage(self, name: str) -> None:
-        self._change("UPDATE models SET counted = 0, reported = 0, overhead = 0 WHERE name = ?", pack(name))
+        self._change("UPDATE models SET counted = 0, reported = 0, overhead = 0, scale = 1 WHERE name = ?", pack(name))
 
 
 def _columns(endpoint: Endpoint, label: str, prices: Prices | None) -> tuple[bytes, ...]:

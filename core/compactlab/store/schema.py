@@ -83,3 +83,10 @@ def create_tables(db: Database) -> None:
         );
         """
     )
+
+
+@migrations()
+def keep_token_scale(db: Database) -> None:
+    db.execute("ALTER TABLE models ADD COLUMN scale REAL NOT NULL DEFAULT 1")
+    for name, counted, reported in db.execute("SELECT name, counted, reported FROM models WHERE counted").fetchall():
+        db.execute("UPDATE models SET scale = ? WHERE name = ?", [round(reported / counted, 2), name])

@@ -23,10 +23,10 @@ def terms(query: str) -> list[str]:
     return list(dict.fromkeys(fold(query).split()))[:_MAX_TERMS]
 
 
-def searchable(messages: list[ChatMessage], title: str = "") -> list[bytes]:
+def searchable(messages: list[ChatMessage], title: str = "") -> Iterator[bytes]:
     """In pieces, to be joined."""
-    pieces = [to_bytes("\n".join(["", *map(fold, _texts(batch))])) for batch in batches(messages)]
-    return [to_bytes(fold(title)) + pieces[0], *pieces[1:]]
+    for number, batch in enumerate(batches(messages)):
+        yield to_bytes("\n".join(["" if number else fold(title), *map(fold, _texts(batch))]))
 
 
 def first_match(messages: list[ChatMessage], query: str) -> int | None:

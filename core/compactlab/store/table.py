@@ -1,6 +1,9 @@
 """What the modules of the store share."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
+
+from sqlite_utils import Database
 
 from compactlab.store.connection import Connections
 from compactlab.store.values import unpack
@@ -26,3 +29,16 @@ class Table:
 
     def _value(self, sql: str, *parameters: Any, default: Any = None) -> Any:
         return next(iter(self._column(sql, *parameters)), default)
+
+
+def put_row(db: Database, table: str, row: list[Any], last: str, pieces: Callable[[], Iterator[bytes]]) -> None:
+    """`row` starts with its id and lacks its `last` column. A long value is measured, and then written into place."""
+    remaining, marks = pieces(), "?, " * len(row)
+    first = next(remaining)
+    if not (more := sum(map(len, remaining))):
+        db.conn.execute(f"REPLACE INTO {table} VALUES ({marks}?)", [*row, first])
+        return
+    db.conn.execute(f"REPLACE INTO {table} VALUES ({marks}zeroblob(?))", [*row, len(first) + more])
+    with db.conn.blobopen(table, last, row[0]) as blob:
+        for piece in pieces():
+            blob.write(piece)

@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -24,9 +25,9 @@ def pack(value: Any) -> bytes:
     return to_bytes(_ENCODER.encode(value))
 
 
-def pack_messages(messages: list[ChatMessage]) -> list[bytes]:
+def pack_messages(messages: list[ChatMessage]) -> Iterator[bytes]:
     """Joined, they are JSON too. A long list gets a line for each batch, so that it can be unpacked by lines."""
-    return list(map(to_bytes, json_pieces(messages, _ENCODER, "\n")))
+    return map(to_bytes, json_pieces(messages, _ENCODER, "\n"))
 
 
 def unpack(data: bytes) -> Any:

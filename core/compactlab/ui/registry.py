@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from compactlab.engine.policy import ModelLimits, Policy
 from compactlab.models.calls import Endpoint, Usage
-from compactlab.models.catalog import Prices, model_info
+from compactlab.models.catalog import Prices, model_info, prices_at
 from compactlab.models.tokenizers import TokenizerName
 from compactlab.store import open_store
 from compactlab.store.models import SavedModel
-from compactlab.text import dollars
+from compactlab.text import cost_text
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,10 @@ class Model:
 
     @property
     def price_assumed(self) -> bool:
-        """The catalog's price is the vendor's own. A server at another URL may charge more, less or nothing."""
-        return bool(self.prices and self.endpoint.api_base and not (self.saved and self.saved.prices))
+        return bool(self.prices and self.prices.assumed)
 
     def cost_text(self, usage: Usage | None) -> str:
-        return dollars(self.cost(usage)) + (" at the vendor's price" if self.price_assumed and usage else "")
+        return cost_text(self.cost(usage), self.price_assumed)
 
     def cost(self, usage: Usage | None) -> float | None:
         return self.prices.cost(usage) if self.prices and usage else None
@@ -81,10 +80,9 @@ def _describe(endpoint: Endpoint, saved: SavedModel | None) -> Model:
         label=saved.label if saved else endpoint.model,
         endpoint=endpoint,
         context_window=endpoint.context_window or info.context_window,
-        prices=(saved and saved.prices) or info.prices,
+        prices=prices_at(endpoint, saved.prices if saved else None),
         tokenizer=info.tokenizer,
         exact=info.exact,
-        # Rounded, so that each call does not change the policy.
-        token_scale=round(saved.reported / saved.counted, 2) if saved and saved.counted else 1.0,
+        token_scale=saved.scale if saved else 1.0,
         saved=saved,
     )

@@ -9,11 +9,11 @@ from typing import Literal
 from compactlab.engine.conversation import Probe, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.lab.contexts import METHODS, Method
-from compactlab.lab.display import Result, Row
+from compactlab.lab.display import Result, Row, total_cost
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.stats import Difference, Share, paired_difference
 from compactlab.models.calls import ChatMessage
-from compactlab.text import counted, dollars
+from compactlab.text import counted
 
 FULL, WINDOW = "Full history", "Plain window"
 NO_MODEL = "In context (no model)"
@@ -50,6 +50,7 @@ class Answer:
     cost: float | None = None
     seconds: float | None = None
     judged: bool = False
+    price_assumed: bool = False
 
     @property
     def scored(self) -> bool:
@@ -73,6 +74,8 @@ class GridResult(Result):
     spent: float = 0.0
     unpriced: list[str] = field(default_factory=list)
     stopped: Literal["", "cap", "cancelled"] = ""
+    assumed: list[str] = field(default_factory=list)
+    """The models that were priced as their vendor's, though they are at another URL."""
 
     @cached_property
     def sources(self) -> list[ProbeOrigin]:
@@ -131,9 +134,7 @@ class GridResult(Result):
         if self.models == [NO_MODEL]:
             text += " No model answered: a probe passes if the context holds its value."
         if self.calls:
-            cost = f"an unknown price for {', '.join(self.unpriced)}" if self.unpriced else ""
-            cost = " plus ".join(filter(None, (dollars(self.spent) if self.spent or not cost else "", cost)))
-            text += f" {counted(self.calls, 'new call')}, {cost}."
+            text += f" {counted(self.calls, 'new call')}, {total_cost(self.spent, self.assumed, self.unpriced)}."
         ends = {"": "", "cap": " The cap stopped it early.", "cancelled": " It was cancelled."}
         return text + ends[self.stopped]
 
@@ -209,4 +210,5 @@ class GridResult(Result):
             "exact_tokens": answer.exact,
             "cost": answer.cost,
             "seconds": answer.seconds,
+            "price_assumed": answer.price_assumed,
         }

@@ -150,6 +150,7 @@ class _Run:
                 raise NotCalledError("Not asked: this is a rehearsal.")
             reply = self.caller.complete(request)
             answer.text, answer.cost, answer.seconds = reply.text, self.caller.cost(request, reply), reply.seconds
+            answer.price_assumed = bool((prices := self.caller.prices(model.endpoint)) and prices.assumed)
             if reply.usage:
                 answer.tokens, answer.exact = reply.usage.input_tokens, True
             if not probe.answers and reply.text.strip():
@@ -183,6 +184,7 @@ class _Run:
             if answer.verdict in CAUSES and result.answer(FULL, answer.model, answer.question).verdict in CAUSES:
                 answer.verdict = "hard"
         result.calls, result.spent, result.unpriced = caller.calls, caller.spending.spent, sorted(caller.unpriced)
+        result.assumed = sorted(caller.assumed)
         result.stopped = "cancelled" if caller.stop.is_set() else "cap" if caller.spending.capped else ""
         return result
 

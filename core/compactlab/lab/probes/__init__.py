@@ -9,9 +9,9 @@ from typing import TypeVar
 from compactlab.engine.audit import visible_text
 from compactlab.engine.conversation import Conversation, Probe, ProbeOrigin
 from compactlab.engine.matching import Haystack
-from compactlab.engine.messages import without_surrogates
 from compactlab.lab.probes.guard import guard_probes
 from compactlab.lab.probes.hindsight import hindsight_probes
+from compactlab.text import without_surrogates
 
 T = TypeVar("T")
 

@@ -16,6 +16,7 @@ Objective = Literal["tokens", "cost"]
 Stage = Literal["screen", "replay", "unseen"]
 STAGES: dict[Stage, str] = {"screen": "quick estimate", "replay": "turn by turn", "unseen": "unseen, turn by turn"}
 Status = Literal["confirmed", "raised", "unconfirmed", "refuted", "none"]
+_UNTRIED = "It saves nothing on these conversations, so they do not show what it would lose on longer ones."
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,16 @@ class Point:
     def price(self, objective: Objective) -> float:
         return self.tokens if objective == "tokens" or self.cost is None else self.cost
 
+    @property
+    def saved(self) -> float:
+        """The share of the full history's tokens."""
+        return 1 - self.tokens / max(self.full_tokens, 1)
+
+    @property
+    def saves_nothing(self) -> bool:
+        """It sent the whole history, or as good as, so what it kept says nothing about its compaction."""
+        return self.saved < 0.005
+
     def meets(self, goal: float) -> bool:
         return self.kept is not None and self.kept >= goal - 1e-9
 
@@ -54,6 +65,12 @@ class SearchResult(Result):
     confirmation: Point | None
     unseen: list[str]
     """The digests of the conversations that the search did not see."""
+    price_assumed: bool = False
+
+    def __post_init__(self) -> None:
+        checked = (self.choice, self.confirmation or self.choice)
+        if self.status == "confirmed" and any(point.saves_nothing for point in checked):
+            self.status = "unconfirmed"
 
     @property
     def recommended(self) -> Policy | None:
@@ -70,9 +87,10 @@ class SearchResult(Result):
             return f"No policy tried keeps {goal}. The closest, {name}, keeps {percent(self.choice.kept)}."
         if self.status == "refuted":
             return f"No policy held {goal} on unseen conversations. The closest is {name}."
-        saved = 1 - self.choice.tokens / max(self.choice.full_tokens, 1)
-        sends = f"{saved:.0%} fewer tokens than" if saved >= 0.005 else "as many tokens as"
-        return f"Recommended: {name}. It keeps {percent(self.choice.kept)} and sends {sends} the full history."
+        if self.choice.saves_nothing:
+            return f"No policy tried keeps {goal} and saves tokens. {name.capitalize()} keeps it, but saves nothing."
+        sends = f"{self.choice.saved:.0%} fewer tokens than the full history"
+        return f"Recommended: {name}. It keeps {percent(self.choice.kept)} and sends {sends}."
 
     def notes(self) -> list[str]:
         """How far the headline can be trusted."""
@@ -82,13 +100,14 @@ class SearchResult(Result):
             "confirmed": f"Confirmed: it keeps {kept} on {unseen} that the search did not see.",
             "raised": f"A cheaper policy fell short on {unseen} that the search did not see, so the budget was raised "
             f"until it held ({kept}). They helped to choose it, so check it on fresh logs.",
-            "unconfirmed": "Not confirmed: no conversation with such probes was left over to check it on.",
+            "unconfirmed": "Not confirmed: no conversation left over has such probes and needs compacting.",
             "refuted": f"It keeps {percent(choice.kept)} where it was chosen, and {kept} on {unseen} held back.",
             "none": "Lower the goal, or send the full history.",
         }
-        notes = [checks[self.status], f"The goal applies to each of: {', '.join(SOURCES[s] for s in self.sources)}."]
+        check = _UNTRIED if self.recommended and choice.saves_nothing else checks[self.status]
+        notes = [check, f"The goal applies to each of: {', '.join(SOURCES[s] for s in self.sources)}."]
         if choice.cost is not None and choice.full_cost:
-            ours, full = rough_dollars(choice.cost), rough_dollars(choice.full_cost)
+            ours, full = rough_dollars(choice.cost, self.price_assumed), rough_dollars(choice.full_cost)
             dearer = (
                 " These conversations are too short for it to save money." if choice.cost >= choice.full_cost else ""
             )
@@ -103,11 +122,12 @@ class SearchResult(Result):
 
     def table(self, points: Sequence[Point]) -> list[Row]:
         present = [source for source in SOURCES if any(source in point.shares for point in self.points)]
+        per_thousand = "Per 1,000" + ", at the vendor's price" * self.price_assumed
         return [
             {"Policy": describe(point.policy), "Measured": STAGES[point.stage]}
             | {SOURCES[source]: str(point.shares.get(source, Share())) for source in present}
             | {"Mean tokens": f"{point.tokens:,.0f} of {point.full_tokens:,.0f}"}
-            | ({} if point.cost is None else {"Per 1,000": rough_dollars(point.cost)})
+            | ({} if point.cost is None else {per_thousand: rough_dollars(point.cost)})
             for point in points
         ]
 
@@ -120,6 +140,7 @@ class SearchResult(Result):
             | {f"kept_{source}": point.shares.get(source, Share()).rate for source in SOURCES}
             | {"tokens": point.tokens, "full_tokens": point.full_tokens, "cost_per_1000": point.cost}
             | {"on_front": id(point) in front, "recommended": point.policy == self.recommended}
+            | {"price_assumed": self.price_assumed}
             for point in self.points
         ]
 

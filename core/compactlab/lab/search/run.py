@@ -70,7 +70,10 @@ def optimize(
         search.screen(seen, screened or max(_LEAST_SCREENED, len(seen) // 4), policies, sources)
         status, choice, confirmation = search.confirm(search.choose(), unseen)
     digests, label = [c.digest for c in unseen], priced.label if priced else ""
-    return SearchResult(goal, search.sources, objective, label, search.points, status, choice, confirmation, digests)
+    assumed = bool(priced and priced.prices and priced.prices.assumed)
+    return SearchResult(
+        goal, search.sources, objective, label, search.points, status, choice, confirmation, digests, assumed
+    )
 
 
 class _Search:
