@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from compactlab.cli import evidence
-from compactlab.cli.evidence import FILE, SHARE, Asking, say
+from compactlab.cli.evidence import SHARE, Asking
+from compactlab.cli.output import FILE, check_outputs, say, write
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError, InputError
@@ -47,7 +48,7 @@ def command(
     Exits 0 on a pass, 1 on a regression, and 2 when it could not judge.
     """
     with _no_crash_as_regression():
-        evidence.check_outputs([policy_file, file], [save_baseline])
+        check_outputs([policy_file, file], [save_baseline])
         policy, imported = Policy.load(policy_file), read(file)
         if imported.problems:
             raise InputError(f"Cannot judge: part of the file could not be read. {imported.problems[0]}")
@@ -67,7 +68,7 @@ def command(
                 progress=bar,
             )
         if save_baseline and result.passed:
-            evidence.write(save_baseline, result.baseline.model_dump_json(indent=1).encode() + b"\n")
+            write(save_baseline, [result.baseline.model_dump_json(indent=1).encode(), b"\n"], private=False)
         _print(result, as_json)
     raise SystemExit(int(not result.passed))
 

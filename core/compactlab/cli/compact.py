@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from compactlab.cli.output import FILE, say
 from compactlab.engine.audit import audit, find_facts
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context
@@ -14,7 +15,7 @@ from compactlab.formats import read
 
 
 @click.command("compact")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option("--policy", "policy_file", type=click.Path(path_type=Path), help="A policy JSON. Default: the defaults.")
 @click.option("--model", help="The model that will read the context, in place of the policy's target models.")
 @click.option("--if-needed", is_flag=True, help="Compact only when a trigger fires, as production does on each turn.")
@@ -26,7 +27,7 @@ def command(file: Path, policy_file: Path | None, model: str | None, if_needed: 
     compactor = Compactor(Policy.load(policy_file) if policy_file else Policy())
     imported = read(file)
     for problem in imported.problems:
-        click.echo(f"Skipped {problem}", err=True)
+        say(f"Skipped {problem}", err=True)
     failed = False
     for conversation in imported.conversations:
         make = compactor.build if if_needed else compactor.compact
@@ -35,7 +36,7 @@ def command(file: Path, policy_file: Path | None, model: str | None, if_needed: 
         record = {"messages": context.messages, "state": context.state, "outcome": outcome}
         # Bytes, so that the output is UTF-8 whatever the console's code page.
         click.echo(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
-        click.echo(_report(conversation, context, compactor.policy, model), err=True)
+        say(_report(conversation, context, compactor.policy, model), err=True)
         failed |= context.outcome.status == "failed"
     raise SystemExit(int(failed))
 

@@ -3,10 +3,11 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 
+from compactlab.cli.output import FILE, check_outputs, say, write
 from compactlab.errors import InputError
 from compactlab.formats import AmbiguousColumnsError, Batch, Columns
 from compactlab.formats.records import record_line
@@ -33,29 +34,32 @@ def _column_options(function: Any) -> Any:
 
 @click.command("convert")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("-o", "--output", type=click.File("wb", atomic=True), default="-", help="Default: standard output.")
+@click.option("-o", "--output", type=FILE, default="-", help="Default: standard output.")
 @_column_options
 @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026.")
 @click.option("--user-name", "user_names", multiple=True, help="A speaker who is the user. Repeatable.")
 @click.option("--assistant-name", "assistant_names", multiple=True, help="A speaker who is the assistant. Repeatable.")
 @click.option("--strict", is_flag=True, help="Write nothing, and exit with 2, if any record is bad.")
-def command(files: tuple[str, ...], output: IO[bytes], strict: bool, **choices: Any) -> None:
+def command(files: tuple[str, ...], output: Path, strict: bool, **choices: Any) -> None:
     """Convert logs and exports to one OpenAI-format conversation to a line.
 
     The format is detected, and - reads standard input. Bad records are listed on standard error.
     """
+    target = None if output == Path("-") else output
+    check_outputs(list(map(Path, files)), [target])
     with Batch() as batch:
         for file in files:
             _read(batch, file, Columns(**choices))
         for problem in batch.problems:
-            click.echo(problem, err=True)
+            say(str(problem), err=True)
         if strict and batch.problems:
             raise InputError("Nothing was written, because of the problems above.")
-        for conversation in batch:
-            output.writelines(piece.encode() for piece in record_line(conversation))
-    click.echo(
-        f"Converted {counted(sum(batch.formats.values()), 'conversation')} from {', '.join(batch.formats)}.", err=True
-    )
+        lines = (piece.encode() for conversation in batch for piece in record_line(conversation))
+        if target:
+            write(target, lines)
+        else:
+            sys.stdout.buffer.writelines(lines)
+    say(f"Converted {counted(sum(batch.formats.values()), 'conversation')} from {', '.join(batch.formats)}.", err=True)
 
 
 def _read(batch: Batch, file: str, columns: Columns) -> None:

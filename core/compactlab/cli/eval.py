@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from compactlab.cli import evidence
-from compactlab.cli.evidence import FILE, Asking, print_table, say
+from compactlab.cli.evidence import Asking, print_table
+from compactlab.cli.output import FILE, check_outputs, say
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.lab.contexts import METHODS, Method
@@ -50,7 +51,7 @@ def command(
 
     With no --model, a probe passes if the context holds its value. Exits 1 if some probes could not be scored.
     """
-    evidence.check_outputs([file, *policy_files], [csv_file, html_file])
+    check_outputs([file, *policy_files], [csv_file, html_file])
     policies = dict(zip(distinct([path.stem for path in policy_files]), map(Policy.load, policy_files), strict=True))
     grid = asking.grid(
         evidence.conversations_in(file), policies or [Policy()], method=method, sources=sources or SOURCES

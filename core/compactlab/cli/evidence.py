@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
@@ -19,6 +19,7 @@ from rich.progress import Progress as Bar
 from rich.table import Column, Table
 from rich.text import Text
 
+from compactlab.cli.output import FILE, say, write
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
 from compactlab.formats import read
@@ -34,7 +35,6 @@ from compactlab.models.catalog import Prices, prices_at
 from compactlab.store import data_folder, open_store
 from compactlab.text import dollars, printable
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 # A run that is estimated to cost more than this many dollars needs a cap.
 _UNASKED = 1.0
 
@@ -158,30 +158,20 @@ def export_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def export(result: Result, kind: str, name: str | None, csv_file: Path | None, html_file: Path | None) -> None:
-    if name:
-        store = open_store()
-        with store.transaction():
-            store.runs.update(store.runs.start(kind, name, {}), "done", result.to_json())
-    if csv_file:
-        write(csv_file, result.to_csv())
-    if html_file:
-        write(html_file, result.to_html(name or "").encode())
+    # Each is tried whatever became of the others, since the run may have been paid for.
+    with ExitStack() as exports:
+        if name:
+            exports.callback(_store, result, kind, name)
+        if html_file:
+            exports.callback(write, html_file, [result.to_html(name or "").encode()])
+        if csv_file:
+            exports.callback(write, csv_file, [result.to_csv()])
 
 
-def write(path: Path, data: bytes) -> None:
-    try:
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-
-
-def check_outputs(inputs: Sequence[Path | None], outputs: Sequence[Path | None]) -> None:
-    """Before the work, so that a slip of the hand costs neither a log nor a run."""
-    for path in filter(None, outputs):
-        if not path.absolute().parent.is_dir():
-            raise InputError(f"Cannot write {path}: its folder does not exist.")
-        if path.exists() and any(given.exists() and path.samefile(given) for given in filter(None, inputs)):
-            raise InputError(f"{path} is an input of this command. Choose another name for the output.")
+def _store(result: Result, kind: str, name: str) -> None:
+    store = open_store()
+    with store.transaction():
+        store.runs.update(store.runs.start(kind, name, {}), "done", result.to_json())
 
 
 def conversations_in(file: Path) -> list[Conversation]:
@@ -198,10 +188,6 @@ def progress_bar() -> Iterator[Progress]:
     with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", total=1)
         yield lambda share, text: bar.update(task, completed=share, description=printable(text))
-
-
-def say(text: str, err: bool = False) -> None:
-    click.echo(printable(text), err=err)
 
 
 def print_table(rows: Sequence[Row]) -> None:

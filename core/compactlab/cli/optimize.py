@@ -6,7 +6,8 @@ import click
 
 from compactlab.cli import evidence
 from compactlab.cli.eval import as_record, print_grid
-from compactlab.cli.evidence import FILE, SHARE, Asking, say
+from compactlab.cli.evidence import SHARE, Asking
+from compactlab.cli.output import FILE, check_outputs, say, write
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.lab.grid.run import run_grid
@@ -44,7 +45,7 @@ def command(
     The search calls no model. With --model, that model then answers from the recommended policy on conversations
     that the search did not see. Exits 1 if no policy meets the goal.
     """
-    evidence.check_outputs([file], [csv_file, html_file, out])
+    check_outputs([file], [csv_file, html_file, out])
     conversations = evidence.conversations_in(file)
     with evidence.progress_bar() as progress:
         result = optimize(
@@ -64,7 +65,7 @@ def command(
         evidence.print_table(result.table(result.front))
     evidence.export(result, "search", name, csv_file, html_file)
     if policy and out:
-        evidence.write(out, policy.dumps().encode())
+        write(out, [policy.dumps().encode()], private=False)
     if policy and asking.models:
         held_back = set(result.unseen)
         unseen = [conversation for conversation in conversations if conversation.digest in held_back] or conversations
