@@ -5,7 +5,7 @@ import sys
 import tempfile
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -43,15 +43,19 @@ def test_a_process_killed_during_an_import_leaves_what_was_there(store):
     store.conversations.start_chat("Still writable")
 
 
-def test_eight_writers_that_start_on_an_empty_folder_lose_nothing():
-    def write(_):
-        store = Store(data_folder())
+def test_eight_processes_that_start_on_an_empty_folder_lose_nothing():
+    code = """
+        input("ready\\n")
+        store = open_store()
         for _ in range(25):
             with store.transaction():
                 store.settings.put("count", store.settings.get("count", 0) + 1)
-
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(write, range(8)))
+    """
+    with ExitStack() as stack:
+        writers = [stack.enter_context(child(code)) for _ in range(8)]
+        assert [writer.stdout.readline() for writer in writers] == ["ready\n"] * 8
+        for writer in writers:
+            print(file=writer.stdin, flush=True)
     assert Store(data_folder()).settings.get("count") == 200
 
 
