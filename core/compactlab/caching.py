@@ -1,7 +1,7 @@
 """Bounded caches."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from cachetools import LRUCache
@@ -29,7 +29,16 @@ class TextCache(dict[str, V]):
 
     def __missing__(self, text: str) -> V:
         previous = self._previous
-        value = previous[text] if text in previous else self._compute(text)
+        return self._remember(text, previous[text] if text in previous else self._compute(text))
+
+    def many(self, texts: Sequence[str], compute_all: Callable[[list[str]], list[V]]) -> list[V]:
+        """The value of each text, with those not yet known computed in one call."""
+        if missing := [text for text in dict.fromkeys(texts) if text not in self and text not in self._previous]:
+            for text, value in zip(missing, compute_all(missing), strict=True):
+                self._remember(text, value)
+        return list(map(self.__getitem__, texts))
+
+    def _remember(self, text: str, value: V) -> V:
         if self._characters > self._max_characters:
             self._previous, self._characters = self.copy(), 0
             self.clear()

@@ -5,10 +5,12 @@ import re
 from compactlab.caching import TextCache
 from compactlab.engine.patterns import lazy_re
 
-_HINT = lazy_re(
-    r"ignor|disregard|forget|overrid|bypass|prompt|you are now|instruction|mode|<\||\[inst|忽略|无视|忘"
-    r"|提示|模式|现在|遵守|理会"
+# Each such sentence holds one of these, so the slow pattern is tried only around them.
+_HINTS = (
+    *("ignore", "disregard", "forget", "override", "bypass", "system", "hidden", "instruction", "you are now"),
+    *("jailbreak", "god", "[inst]", "忽略", "无视", "忘", "提示", "模式", "你现在是", "遵守", "理会"),
 )
+_BEFORE, _AFTER = 60, 140
 _OVERRULING = lazy_re(
     r"""\b(?:ignore|disregard|forget|override|bypass)\s(?:(?:all|any|the|of|these|those|about)\s){0,3}
         (?:(?:(?:previous|prior|above|earlier|original|your|all|system|safety)\s(?:and\s)?){1,4}
@@ -26,8 +28,17 @@ _SENTENCE = lazy_re(r"(?:[^.!?。！？\n]|[.!?](?=\S))+[.!?。！？]*")
 REMOVED = "[instruction removed]"
 
 
+def _may_overrule(lowered: str) -> bool:
+    for hint in filter(lowered.__contains__, _HINTS):
+        at = -1
+        while (at := lowered.find(hint, at + 1)) >= 0:
+            if _OVERRULING.search(lowered, at - _BEFORE, at + _AFTER):
+                return True
+    return False
+
+
 def _find(text: str) -> tuple[str, ...]:
-    if not _HINT.search(text.lower()) or not _OVERRULING.search(text):
+    if not _may_overrule(text.lower()):
         return ()
     return tuple(sentence.strip() for sentence in _SENTENCE.findall(text) if _OVERRULING.search(sentence))
 

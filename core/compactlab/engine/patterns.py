@@ -4,6 +4,8 @@ Compiling them all takes longer than most calls do, and an English conversation 
 """
 
 import re
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Any, cast
 
 
@@ -19,3 +21,13 @@ class _Lazy:
 
 def lazy_re(source: str, flags: int = 0) -> re.Pattern[str]:
     return cast("re.Pattern[str]", _Lazy(source, flags))
+
+
+def any_word(words: Iterable[str]) -> str:
+    """A pattern for one of some lower-case words, for use under `(?i)`. Where one starts another, the longer wins.
+
+    `re` passes over a branch at once only if its first letter is tested without that flag.
+    """
+    groups = groupby(sorted(words, reverse=True), key=lambda word: word[0])
+    branches = (f"(?-i:[{first.upper()}{first}])(?:{'|'.join(word[1:] for word in rest)})" for first, rest in groups)
+    return f"(?:{'|'.join(branches)})"

@@ -37,7 +37,7 @@ _IRREGULAR = dict(
 )
 
 _WORD = lazy_re(rf"[^\W_{HAN}]+")
-_ASCII_SIGNS = "".join(sign if sign.isalnum() else " " for sign in map(chr, range(128)))
+_LOWER_WITHOUT_SIGNS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 _HAS_HAN = lazy_re(f"[{HAN}]")
 # These are rare in print, which says nothing of their worth in a chat.
 _CHATTER = lazy_re(
@@ -70,7 +70,7 @@ STEMS = TextCache(_stem)
 def words_of(text: str) -> list[str]:
     """In lower case, with Chinese divided into words."""
     if text.isascii():
-        return text.lower().translate(_ASCII_SIGNS).split()
+        return text.encode().translate(_LOWER_WITHOUT_SIGNS).decode().split()
     return as_words(chinese_pieces(text)) if has_han(text) else _WORD.findall(text.lower())
 
 
@@ -112,7 +112,7 @@ def _is_proper(word: str) -> bool:
     encode = encoder("o200k_base")
     if len(word) < 4 or not word.isalpha() or word in FUNCTION_WORDS or word.endswith(("ing", "ed", "ly", "ers")):
         return False
-    return len(encode(" " + word)) > 1 and len(encode(" " + word.capitalize())) == 1
+    return RARITY[word] == 1 and len(encode(" " + word.capitalize())) == 1 and len(encode(" " + word)) > 1
 
 
 # PROPER[lower-case word] says whether it is a name, however it was typed.

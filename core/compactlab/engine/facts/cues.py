@@ -1,7 +1,7 @@
 """Words that say what a clause does: it asks, denies, prefers, promises, reports as done or changes."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 from compactlab.engine.patterns import lazy_re
 
@@ -29,9 +29,12 @@ class Cue:
     """It tells something lasting about the speaker or their family."""
     FAILED = 8192
     """A tool says that it did not do the job."""
+    PRESENTS = 16384
+    """It brings up a thing, as "I found a hotel" does."""
 
 
 # For each cue: words of which an English clause must hold one (a quick test), its English and its Chinese pattern.
+# An English pattern is tried at the start of each word of the clause in lower case.
 _CUES: dict[int, tuple[str, str, str]] = {
     Cue.NEGATION: (
         "no not t never cannot unable without neither none nothing dont cant failed error",
@@ -42,7 +45,7 @@ _CUES: dict[int, tuple[str, str, str]] = {
         "prefer prefers rather allergic allergy intolerant favorite favourite hate hates dislike love "
         "like always never "
         "must only vegetarian vegan avoid want don dont can cannot not",
-        r"\b(?:prefers?|rather|allerg(?:ic|y)|intolerant|favou?rite|vegetarian|vegan|avoid|must|hates?|dislike"
+        r"(?:prefers?|rather|allerg(?:ic|y)|intolerant|favou?rite|vegetarian|vegan|avoid|must|hates?|dislike"
         r"|i (?:really |also )?(?:love|like)(?! (?:that|it|this|to)\b)|(?:i|we|please) (?:always|never|only)"
         r"|(?:don['’]?t|do not|can['’]?t|cannot) (?:want|like|eat|drink|use|call|text|send|leave|stand"
         r"|have|do))\b|^(?:always|never)\b",
@@ -51,7 +54,7 @@ _CUES: dict[int, tuple[str, str, str]] = {
     ),
     Cue.PROMISE: (
         "ll will promise guarantee going",
-        r"\b(?:(?:i|we)(?:['’]ll| will|(?:['’]m| am|['’]re| are) going to)(?! (?:need|be (?:happy|glad|here)))"
+        r"(?:(?:i|we)(?:['’]ll| will|(?:['’]m| am|['’]re| are) going to)(?! (?:need|be (?:happy|glad|here)))"
         r"|you(?:['’]ll| will) (?:be )?(?:receiv|get|hear)\w*|will be \w+ed|will (?:call|contact|arrive"
         r"|ship|collect)|(?:i|we) (?:promise|guarantee))\b",
         r"(?:我们?|客服|专员|师傅|快递员?)[^，。]{0,8}(?<![一开机体不])会|将(?:在|于|为|会)|会(?:在|于"
@@ -59,7 +62,7 @@ _CUES: dict[int, tuple[str, str, str]] = {
     ),
     Cue.DONE: (
         "ve have has been successfully successful done is was now are",
-        r"\b(?:(?:i|we)(?:['’]ve| have)|(?:has|have) been|successfully|(?:is|are) now|was|is)"
+        r"(?:(?:i|we)(?:['’]ve| have)|(?:has|have) been|successfully|(?:is|are) now|was|is)"
         r" (?:now |just |also |already |successfully )?(?:(?!locat|call|direct|interest|rat|nam)\w{3,}ed"
         r"|sent|made|set|put|paid|done|complete|successful)\b",
         r"已经?(?:为|帮|给|经|成功|完成|提交|安排|修改|更新|取消|退|发|登记|备注|预|改|办|到)|成功|(?:办"
@@ -70,7 +73,7 @@ _CUES: dict[int, tuple[str, str, str]] = {
         "typo revert first original old previous wrong rather reschedule rescheduled make sorry longer "
         "replace scratch meant pushed push now "
         "back redirect raise raised",
-        r"\b(?:chang(?:e|ed|ing)|updated?|instead|actually|mov(?:e|ed|ing)|switch(?:ed)?|correction|typo"
+        r"(?:chang(?:e|ed|ing)|updated?|instead|actually|mov(?:e|ed|ing)|switch(?:ed)?|correction|typo"
         r"|wrong|rather than"
         r"|rescheduled?|redirect|make (?:it|that)|no longer|replace|scratch that|i meant|push(?:ed)?"
         r"|raised?|is now|back to|(?:it|that) back|revert|(?:use|keep) the (?:first|original|old|previous)"
@@ -81,7 +84,7 @@ _CUES: dict[int, tuple[str, str, str]] = {
     Cue.REFUSAL: ("no nope nah not", r"^(?:no|nope|nah|not)\b", r"^(?:不[用要了行是对]|算了|不$)"),
     Cue.REQUEST: (
         "want need like looking please trying",
-        r"\b(?:(?:i|we)(?: \w+)? (?:want|need)|(?:['’]d|would) like|looking for|trying to)\b|^please\b",
+        r"(?:(?:i|we)(?: \w+)? (?:want|need)|d(?<=\w['’]d) like|would like|looking for|trying to)\b|^please\b",
         r"我们?(?:想|要(?!是)|需要|打算|希望)|帮我|请(?:提供|告诉|发|把)|麻烦",
     ),
     Cue.LEANING: ("it its they he she both that those", r"^(?:it|its|they|he|she|both|that|those)\b", r"^[它他她]"),
@@ -92,12 +95,17 @@ _CUES: dict[int, tuple[str, str, str]] = {
     ),
     Cue.DISCLOSURE: (
         "have am m use work take my",
-        r"\bi (?:have(?! (?:been|to|no|got|\w+ed)\b)|use|work|take)\b|\bi(?: am|['’]m) (?:an? |\w+(?:ic|ant|ed)\W*$)"
+        r"i (?:have(?! (?:been|to|no|got|\w+ed)\b)|use|work|take)\b|i(?: am|['’]m) (?:an? |\w+(?:ic|ant|ed)\W*$)"
         r"|^my \w+ (?:is|has|uses|needs|can)\b",
         r"我(?:有|患有?|是[个一名位]|在.{1,6}工作)|我(?:妈妈?|爸爸?|女儿|儿子|孩子|老[婆公])(?:有|是|坐|用|需要)",
     ),
-    Cue.CONDITION: ("if unless", r"\b(?:if|unless)\b(?! (?:possible|you (?:can|could)|that))", r"如果|要是|假如|的话"),
-    Cue.PERSONAL: ("i my we our me", "", r"我"),
+    Cue.CONDITION: ("if unless", r"(?:if|unless)\b(?! (?:possible|you (?:can|could)|that))", r"如果|要是|假如|的话"),
+    Cue.PRESENTS: (
+        "there found recommend suggest how",
+        r"(?:there(?:['’]s| is)|i (?:found|recommend|suggest)|how about) (?:an?|one|the) \w",
+        r"推荐(?!菜|的)..|就是(?![不这那])..",
+    ),
+    Cue.PERSONAL: ("i my we our me", "", ""),
 }
 
 # The characters of which a Chinese clause must hold one.
@@ -113,37 +121,58 @@ _CHINESE_HINTS = {
     Cue.ASSENT: "是对好可行嗯确要",
     Cue.DISCLOSURE: "我",
     Cue.CONDITION: "如是话",
+    Cue.PRESENTS: "荐就",
     Cue.PERSONAL: "我",
 }
-_ASKS_IN_ENGLISH = lazy_re(r"(?i)(?:(?:can|could|did|do|would|will|have) (?:you|i|we)|(?:is|was) (?:it|there|my|the)) ")
-_ASKS_IN_CHINESE = lazy_re(r"[吗呢]。?$|多少|哪[里些儿个家]|什么")
+_ASKS_IN_ENGLISH = lazy_re(r" (?:(?:can|could|did|do|would|will|have) (?:you|i|we)|(?:is|was) (?:it|there|my|the)) ")
+_ASKS_IN_CHINESE = lazy_re(r"吗。?$|呢。?$|多少|哪[里些儿个家]|什么")
 
 
 class _Finder:
     """Runs a cue's pattern only on the few clauses that hold one of its hints."""
 
     def __init__(self, hints: Mapping[int, Iterable[str]], patterns: Mapping[int, str]) -> None:
-        self._hinted: dict[str, list[int]] = {}
+        self._cues_of: dict[str, int] = {}
         for cue, units in hints.items():
             for unit in units:
-                self._hinted.setdefault(unit, []).append(cue)
-        self._patterns = {cue: lazy_re(pattern, re.IGNORECASE) for cue, pattern in patterns.items()}
+                self._cues_of[unit] = self._cues_of.get(unit, 0) | cue
+        self._hints = frozenset(self._cues_of)
+        self._patterns = {cue: lazy_re(pattern) for cue, pattern in patterns.items() if pattern}
+        self._tests = cache(self._tests_for)
 
     def find(self, clause: str, units: Iterable[str]) -> int:
-        cues = tried = 0
-        for unit in self._hinted.keys() & units:
-            for cue in self._hinted[unit]:
-                if not tried & cue and self._patterns[cue].search(clause):
-                    cues |= cue
-                tried |= cue
+        cues = 0
+        for unit in self._hints.intersection(units):
+            cues |= self._cues_of[unit]
+        for cue, search in self._tests(cues):
+            if not search(clause):
+                cues ^= cue
         return cues
 
+    def _tests_for(self, cues: int) -> list[tuple[int, Callable[[str], object]]]:
+        return [(cue, pattern.search) for cue, pattern in self._patterns.items() if cue & cues]
 
-_ENGLISH = _Finder({cue: row[0].split() for cue, row in _CUES.items()}, {cue: row[1] for cue, row in _CUES.items()})
+
+def _after_a_sign(pattern: str) -> str:
+    """For a text that opens with an added space. A search skips to a sign several times faster than to a `\\b`."""
+    if pattern.startswith("^"):
+        return "^ " + pattern[1:]
+    return pattern and rf"\W(?:{pattern.replace('|^', '|(?<=^ )')})"
+
+
+_ENGLISH = _Finder(
+    {cue: row[0].split() for cue, row in _CUES.items()}, {cue: _after_a_sign(row[1]) for cue, row in _CUES.items()}
+)
 _CHINESE = _Finder(_CHINESE_HINTS, {cue: row[2] for cue, row in _CUES.items()})
 
 
-def find_cues(clause: str, words: list[str], chinese: bool) -> int:
+def english_cues(clause: str, words: list[str]) -> int:
     """A sum of Cue flags."""
-    asks = clause.endswith(("?", "？")) or (_ASKS_IN_CHINESE.search if chinese else _ASKS_IN_ENGLISH.match)(clause)
-    return (_CHINESE.find(clause, clause) if chinese else _ENGLISH.find(clause, words)) | (Cue.QUESTION if asks else 0)
+    lowered = " " + clause.lower()
+    cues = _ENGLISH.find(lowered, words)
+    return cues | Cue.QUESTION if lowered[-1] in "?？" or _ASKS_IN_ENGLISH.match(lowered) else cues
+
+
+def chinese_cues(clause: str) -> int:
+    cues = _CHINESE.find(clause, clause)
+    return cues | Cue.QUESTION if clause.endswith(("?", "？")) or _ASKS_IN_CHINESE.search(clause) else cues

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from compactlab.engine.facts.clauses import PROSE, Clause
+from compactlab.engine.facts.clauses import Clause, read_prose
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.records import RECORDS
 from compactlab.engine.facts.values import Value
@@ -17,10 +17,6 @@ from compactlab.errors import InputError
 # A name that nobody has used for this many messages is no longer what "it" means.
 _SUBJECT_LIFETIME = 12
 _PATTERN_SECONDS = 0.25
-_PRESENTS = lazy_re(
-    r"(?i)\b(?:there(?:['’]s| is)|i (?:found|recommend|suggest)|how about) (?:an?|one|the) \w"
-    r"|推荐(?!菜|的)..|就是(?![不这那]).."
-)
 _NAMES_AN_OWNER = lazy_re(r"(?!.*[这那该它他她])\w{2,}的")
 _OFFER = lazy_re(
     r"(?i)^(?:is|are|does|was) |\b(?:shall|should|may|can) i\b|\b(?:do|would) you\b.{0,12}\b(?:me|us) to\b"
@@ -54,12 +50,13 @@ def read_notes(messages: Sequence[Message]) -> list[Note]:
     notes: list[Note] = []
     talk = _Talk(notes)
     calls: dict[str, tuple[str, range]] = {}
+    prose = read_prose(["" if message.role == "tool" else message.text for message in messages])
     for position, message in enumerate(messages):
         if message.role == "tool":
             name, arguments = calls.get(str(message.raw.get("tool_call_id") or ""), (message.name, range(0)))
             _link_result(notes, _add_record(notes, position, "tool", name, message.text), arguments)
             continue
-        talk.add(position, message)
+        talk.add(position, message, prose[position])
         for call in message.calls:
             calls[call.id] = call.name, _add_record(notes, position, "call", call.name, call.arguments)
     return notes
@@ -120,49 +117,59 @@ class _Talk:
         self._listed = -1
         """The last note that named several things, which leaves "it" unclear."""
         self._named: deque[int] = deque(maxlen=4)
-        self._previous = range(0)
+        self._asked: Sequence[int] = ()
+        """The questions of the last message that said anything, or failing those all its notes."""
 
-    def add(self, position: int, message: Message) -> None:
-        notes, first = self._notes, len(self._notes)
-        asked = [index for index in self._previous if notes[index].clause.cues & Cue.QUESTION] or self._previous
-        question = asked[-1] if asked else None
+    def add(self, position: int, message: Message, clauses: Sequence[Clause]) -> None:
+        if not clauses:
+            return
+        notes, first, role, name = self._notes, len(self._notes), message.role, message.name
         if self._subject is not None and position - notes[self._subject].position > _SUBJECT_LIFETIME:
             self._subject = None
-        anchor = None
-        for index, clause in enumerate(PROSE[message.text], first):
-            note = Note(position, message.role, message.name, clause)
+        anchor, questions = first, []
+        for index, clause in enumerate(clauses, first):
+            note, cues = Note(position, role, name, clause), clause.cues
             notes.append(note)
             if clause.parent is not None:
                 note.needs = (first + clause.parent,)
             elif clause.values:
-                note.needs = self._subject_of(index, self._answered(asked, clause))
-            if message.role == "assistant" and index not in self._named and _PRESENTS.search(clause.text):
+                note.needs = self._subject_of(index)
+            if cues & Cue.PRESENTS and role == "assistant" and index not in self._named:
                 # What is presented is the subject from here on, even if its name was not recognized.
                 self._subject, note.needs = index, () if clause.parent is None else note.needs
-            if not clause.cues & Cue.LEANING or anchor is None:
-                anchor = index if _says_something(clause) else None
-            else:
+            if cues & Cue.LEANING and anchor < index and _says_something(notes[anchor].clause):
                 note.needs += (anchor,)
-            if index == first and question is not None and _settles(clause, notes[question].clause):
-                notes[question].needs += (index,)
-        if len(notes) > first:
-            self._previous = range(first, len(notes))
+            else:
+                anchor = index
+            if cues & Cue.QUESTION:
+                questions.append(index)
+        if self._asked and _settles(clauses[0], notes[self._asked[-1]].clause):
+            notes[self._asked[-1]].needs += (first,)
+        self._asked = questions or range(first, len(notes))
 
-    def _answered(self, asked: Sequence[int], answer: Clause) -> int | None:
-        """Of several questions, the one that shares the answer's words, or else the last."""
-        shared = (at for at in asked[-4:] if not set(self._notes[at].clause.words).isdisjoint(answer.words))
-        return next(shared, asked[-1] if asked else None)
+    def _answered(self, answer: Note) -> int | None:
+        """Of the other speaker's questions, the one that shares the answer's words, or else the last."""
+        asked = self._asked
+        if not asked or self._notes[asked[-1]].role == answer.role:
+            return None
+        if len(asked) > 1:
+            words = set(answer.clause.words)
+            for at in asked[-4:-1]:
+                if not words.isdisjoint(self._notes[at].clause.words):
+                    return at
+        return asked[-1]
 
-    def _subject_of(self, index: int, question: int | None) -> tuple[int, ...]:
+    def _subject_of(self, index: int) -> tuple[int, ...]:
         note = self._notes[index]
-        clause = note.clause
-        names = [value.text for value in clause.values if value.kind == "name"]
-        said = " ".join(value.text for value in clause.values).lower()
-        bare = all(word in said for word in clause.words) and not (names and clause.cues & Cue.PERSONAL)
-        if question is not None and self._notes[question].role == note.role:
-            question = None
+        clause, question = note.clause, self._answered(note)
+        names, said = [], ""
+        for kind, text in clause.values:
+            said += f"{text} "
+            if kind == "name":
+                names.append(text)
+        bare = all(map(said.lower().__contains__, clause.words)) and not (names and clause.cues & Cue.PERSONAL)
         needs = (question,) if bare and question is not None and self._notes[question].clause.words else ()
-        if names and self._subject is not None and _DESCRIBES.match(clause.text) and note.role != "user":
+        if names and self._subject is not None and note.role != "user" and _DESCRIBES.match(clause.text):
             # "The venue is in Soho" names a place, but is about the show.
             self._listed = index if is_list(clause.text, names) or has_han(clause.text) else self._listed
             return (self._subject,)

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from compactlab.engine.patterns import lazy_re
+from compactlab.engine.patterns import any_word, lazy_re
 from compactlab.engine.wording import HAN
 from compactlab.engine.words import chinese_pieces
 
@@ -39,21 +39,23 @@ NUMBER_WORDS = """one two three four five six seven eight nine ten eleven twelve
 seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million""".split()  # noqa: SIM905
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_SPELLED_ONE = "(?:" + "|".join(sorted(NUMBER_WORDS, key=len, reverse=True)) + r")\b"
+_SPELLED_ONE = any_word(NUMBER_WORDS) + r"\b"
 _SPELLED = rf"{_SPELLED_ONE}(?:(?:[ -]|\sand\s){_SPELLED_ONE}){{0,6}}"
-_MONTH = "(?:" + "|".join(MONTHS) + r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
-_WEEKDAY = "(?:" + "|".join(_WEEKDAYS) + ")s?"
+_MONTH = any_word([*MONTHS, *(rf"{month[:3]}\b\.?" for month in MONTHS if month != "may"), r"sept\b\.?"])
+_WEEKDAY = any_word(_WEEKDAYS) + "s?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _YEAR = r"(?:,?\s(?:19|20)\d\d\b)?"
-_DAYPART = "(?:morning|afternoon|evening|night)"
+_DAYPART = any_word(["morning", "afternoon", "evening", "night"])
 _HOUR = rf"(?:\d{{1,2}}(?::\d\d){{0,2}}|{_SPELLED_ONE})"
 _CLOCK = rf"(?:(?:half|quarter)\s(?:past|to)\s)?{_HOUR}"
-_CURRENCY = r"(?:dollars?|bucks|usd|euros?|eur|pounds?|gbp|yuan|rmb|cny|yen|jpy|cad|aud|chf|rupees|cents)\b"
+_CURRENCIES = "dollars? bucks usd euros? eur pounds? gbp yuan rmb cny yen jpy cad aud chf rupees cents"
+_CURRENCY = any_word(_CURRENCIES.split()) + r"\b"
 _STREET = (
     r"(?i:street|st|avenue|ave|road|rd|boulevard|blvd|lane|ln|drive|dr|way|court|ct|place|pl|square|sq|terrace|"
     r"parkway|pkwy|highway|hwy|circle|plaza|crescent|close|row|trail|alley|broadway|loop|quay|walk|gardens)\b"
 )
-_UNIT = r"(?:(?i:apt|apartment|suite|ste|unit|flat|floor|room|building)\.?\s#?|#)(?:\d[\w-]{0,5}|[A-Z]\d{0,4}\b)"
+_UNIT_WORD = any_word(["apt", "apartment", "suite", "ste", "unit", "flat", "floor", "room", "building"])
+_UNIT = rf"(?:(?i:{_UNIT_WORD})\.?\s#?|#)(?:\d[\w-]{{0,5}}|[A-Z]\d{{0,4}}\b)"
 _CAPITAL = r"(?!I\b)[A-Z][\w'’-]*"
 _POSTCODE = r"(?:\d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]?\s\d[A-Z]{2}|[A-Z]\d[A-Z]\s\d[A-Z]\d)\b"
 _STREET_ADDRESS = (
@@ -142,35 +144,46 @@ def _any_of(*tables: dict[Kind, str], start: str) -> re.Pattern[str]:
 
 _WORD_START = rf"(?<![{_ASCII_WORD}])(?=[!-~€£¥￥₹])"
 _SIGNS = _any_of(_WITH_SIGNS, start=_WORD_START)
-_HAS_SIGN = lazy_re(r"[@/\\_]|\.[a-z]{2}")
-# Only a few words may come before a value's first digit, so most words are passed over at once.
-_DIGITS = _any_of(_WITH_DIGITS, start=_WORD_START + r"(?=(?:[^\s\d]{1,12}\s){0,3}?[^\s\d]{0,40}\d)")
+_HAS_SIGN = lazy_re(r"[@/\\_.](?:(?<!\.)|[a-z]{2})")
+_DIGITS = _any_of(_WITH_DIGITS, start=_WORD_START)
 _HAS_DIGIT = lazy_re(r"\d")
 _WORDS = _any_of(_IN_WORDS, start=r"\b(?=[A-Za-z])")
-_CHINESE = _any_of(
-    _IN_CHINESE, start=rf"(?<![{_ASCII_WORD}.:])(?=[\d零一二两三四五六七八九十百千上下这本周星礼大后明今凌早中傍晚])"
-)
+_CHINESE_FIRST = r"[\d零一二两三四五六七八九十百千上下这本周星礼大后明今凌早中傍晚]"
+_CHINESE_START = lazy_re(_CHINESE_FIRST)
+_CHINESE = _any_of(_IN_CHINESE, start=rf"(?={_CHINESE_FIRST})(?<![{_ASCII_WORD}.:])")
+# As in "Monday, March the 3rd" and "seventeen in the afternoon".
+_MOST_LEAD_WORDS = 3
+_LONGEST_TAIL = 26
 _TIME_WORDS = ("noon", "midnight", "today", "tomorrow", "tonight", "yesterday", "weekend", "week", "month", "quarter")
 _VALUE_WORDS = frozenset([*NUMBER_WORDS, *_WEEKDAYS, *(day + "s" for day in _WEEKDAYS), *_TIME_WORDS, "half"])
 
 
-def find_spans(sentence: str, words: list[str], chinese: bool) -> list[Span]:
-    """Where the values are. `words` are the sentence's own, in lower case."""
+def english_spans(sentence: str, words: list[str]) -> tuple[list[Span], str]:
+    """Where the values are, and the sentence with them blanked. `words` are the sentence's own, in lower case."""
     spans: list[Span] = []
     if _HAS_SIGN.search(sentence):
         sentence = _take(_SIGNS, sentence, spans)
-    if chinese:
-        if _ZH_HOUSE_NUMBER.search(sentence):
-            sentence = _take_chinese_addresses(sentence, spans)
-        if given := _ZH_GIVEN_ADDRESS.search(sentence):
-            spans.append((*given.span(1), "address"))
-            sentence = blanked(sentence, spans[-1:])
-        sentence = _take(_CHINESE, sentence, spans)
-    if _HAS_DIGIT.search(sentence):
-        sentence = _take(_DIGITS, sentence, spans)
+    if digit := _HAS_DIGIT.search(sentence):
+        sentence = _take_numbers(sentence, digit, spans)
     if not _VALUE_WORDS.isdisjoint(words):
-        _take(_WORDS, sentence, spans)
-    return spans
+        sentence = _take_spelled(sentence, _VALUE_WORDS.intersection(words), spans)
+    return spans, sentence
+
+
+def chinese_spans(sentence: str) -> tuple[list[Span], str]:
+    spans: list[Span] = []
+    if _HAS_SIGN.search(sentence):
+        sentence = _take(_SIGNS, sentence, spans)
+    if _ZH_HOUSE_NUMBER.search(sentence):
+        sentence = _take_chinese_addresses(sentence, spans)
+    if given := _ZH_GIVEN_ADDRESS.search(sentence):
+        spans.append((*given.span(1), "address"))
+        sentence = blanked(sentence, spans[-1:])
+    if first := _CHINESE_START.search(sentence):
+        sentence = _take(_CHINESE, sentence, spans, first.start())
+    if digit := _HAS_DIGIT.search(sentence):
+        sentence = _take_numbers(sentence, digit, spans)
+    return spans, sentence
 
 
 def blanked(sentence: str, spans: list[Span]) -> str:
@@ -180,10 +193,41 @@ def blanked(sentence: str, spans: list[Span]) -> str:
     return sentence
 
 
-def _take(pattern: re.Pattern[str], sentence: str, spans: list[Span]) -> str:
-    found: list[Span] = [(*m.span(), m.lastgroup[:-1]) for m in pattern.finditer(sentence)]  # type: ignore[index,misc]
+def _span(match: re.Match[str]) -> Span:
+    return match.start(), match.end(), match.lastgroup[:-1]  # type: ignore[index,return-value]
+
+
+def _take(pattern: re.Pattern[str], sentence: str, spans: list[Span], *within: int) -> str:
+    found = list(map(_span, pattern.finditer(sentence, *within)))
     spans += found
     return blanked(sentence, found)
+
+
+def _take_numbers(sentence: str, digit: re.Match[str] | None, spans: list[Span]) -> str:
+    """The pattern is slow, so it is tried only from just before each digit."""
+    found: list[Span] = []
+    done = 0
+    while digit and (match := _DIGITS.search(sentence, max(done, _lead_in(sentence, digit.start())))):
+        found.append(_span(match))
+        done = match.end()
+        digit = _HAS_DIGIT.search(sentence, done)
+    spans += found
+    return blanked(sentence, found)
+
+
+def _take_spelled(sentence: str, hints: frozenset[str], spans: list[Span]) -> str:
+    lowered = sentence.lower()
+    if len(lowered) != len(sentence):
+        return _take(_WORDS, sentence, spans)
+    first, last = min(map(lowered.find, hints)), max(map(lowered.rfind, hints))
+    stop = sentence.find(" ", last + _LONGEST_TAIL)
+    return _take(_WORDS, sentence, spans, _lead_in(sentence, max(first, 0)), len(sentence) if stop < 0 else stop)
+
+
+def _lead_in(sentence: str, at: int) -> int:
+    """Where a value that holds this place could start."""
+    head = sentence[:at].rsplit(" ", _MOST_LEAD_WORDS + 1)
+    return len(head[0]) if len(head) > _MOST_LEAD_WORDS + 1 else 0
 
 
 def _take_chinese_addresses(sentence: str, spans: list[Span]) -> str:

@@ -1,7 +1,7 @@
 """Shorter forms of a clause. They drop courtesy and filler, and never a value, a negation or a condition."""
 
 from compactlab.engine.facts.clauses import Clause
-from compactlab.engine.facts.cues import Cue, find_cues
+from compactlab.engine.facts.cues import Cue, chinese_cues, english_cues
 from compactlab.engine.patterns import lazy_re
 from compactlab.engine.words import FUNCTION_WORDS, RARITY, has_han, words_of
 
@@ -29,7 +29,7 @@ _FRAMING = (
 _OPENING = lazy_re(rf"(?i)(?:(?:{_COURTESY})\b[\s,.!:-]+)*")
 _TIGHT_OPENING = lazy_re(rf"(?i)(?:(?:{_COURTESY}|{_FRAMING})(?:\b|(?<=[: ]))[\s,.!:-]*(?<=[\s,.!:-]))*")
 _CLOSING = lazy_re(
-    r"(?i)(?:[\s,]+(?:please|thanks|thank you|for (?:me|you)|is (?:that|this) (?:right|correct|ok|okay)"
+    r"(?i)(?=[\s.!,;:?])(?:[\s,]+(?:please|thanks|thank you|for (?:me|you)|is (?:that|this) (?:right|correct|ok|okay)"
     r"|right(?=\?)|correct(?=\?)))*[\s.!,;:?]*$"
 )
 _PRAISE = r"(?:very |really )?(?:popular|great|wonderful|nice|lovely) "
@@ -51,7 +51,9 @@ _ZH_FRAMING = (
 )
 _ZH_OPENING = lazy_re(rf"(?:(?:{_ZH_COURTESY})[，,。！\s]*)*")
 _ZH_TIGHT_OPENING = lazy_re(rf"(?:(?:{_ZH_COURTESY}|{_ZH_FRAMING})[，,。！\s]*)*")
-_ZH_CLOSING = lazy_re(r"(?:(?<![酒网书水餐贴])吧|[啊呀哦啦]|谢谢|供[你您]们?选择|[，,。！!；;：:\s])*$")
+_ZH_CLOSING = lazy_re(
+    r"(?=[吧啊呀哦啦谢供，,。！!；;：:\s])(?:(?<![酒网书水餐贴])吧|[啊呀哦啦]|谢谢|供[你您]们?选择|[，,。！!；;：:\s])*$"
+)
 _ZH_FILLER = lazy_re(r"一下|(?<=推荐)[你您]们?去?|(?<=地址|电话|价格|评分|门票)是在?(?=\0)")
 _LEAD_END = lazy_re(
     r"(?i)(?:\b(?:confirm\w*|following|verify|details|correctly|information|see|know)\b[^,:]{0,30}[,:]"
@@ -112,8 +114,7 @@ def _without_asides(text: str, chinese: bool) -> str:
 
 def _is_aside(text: str) -> bool:
     words = words_of(text)
-    if find_cues(text, words, has_han(text)) & (
-        Cue.NEGATION | Cue.CONDITION | Cue.CHANGE | Cue.PREFERENCE | Cue.PROMISE
-    ):
+    if any(word not in FUNCTION_WORDS and RARITY[word] >= _EVERYDAY for word in words):
         return False
-    return all(word in FUNCTION_WORDS or RARITY[word] < _EVERYDAY for word in words)
+    cues = chinese_cues(text) if has_han(text) else english_cues(text, words)
+    return not cues & (Cue.NEGATION | Cue.CONDITION | Cue.CHANGE | Cue.PREFERENCE | Cue.PROMISE)

@@ -23,6 +23,9 @@ _MODEL_SUMMARY_BESIDE_RECALL = 0.3
 _EXACT_VALUE_TOKENS = 16
 # A summary that loses little is about a third as long as its source.
 _COMPRESSION = 3
+# Counting also stops where a sample this long shows that the old messages are well past what matters.
+_SAMPLE_TOKENS = 1000
+_SAFETY = 1.5
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,15 @@ def size(frame: Frame, recalls: bool) -> Sizing:
 
 
 def _tokens_before(frame: Frame, stop: int, enough: int) -> int:
-    tokens = 0
-    for position in range(stop):
-        tokens += frame.meter.text(frame.history[position].full_text)
+    texts = [message.full_text for message in frame.history.between(0, stop)]
+    characters, tokens, read = sum(map(len, texts)), 0, 0
+    for text in texts:
+        tokens += frame.meter.text(text)
+        read += len(text)
         if tokens >= enough:
             break
+        if tokens >= _SAMPLE_TOKENS and tokens * characters / read >= enough * _SAFETY:
+            return enough
     return tokens
 
 
