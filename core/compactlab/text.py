@@ -5,6 +5,14 @@ import re
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs", "cp1252")
+
+
+def encoding_of(sample: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False)
+    return found["encoding"] or "utf-8"
 
 
 def without_surrogates(text: str) -> str:

@@ -32,7 +32,6 @@ from compactlab.lab.probes import SOURCES
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices, prices_at
-from compactlab.store import data_folder, open_store
 from compactlab.text import dollars, printable
 
 # A run that is estimated to cost more than this many dollars needs a cap.
@@ -93,6 +92,8 @@ class Asking:
         """Says what the run would cost first. Replies are stored, so a run that was killed goes on where it stopped."""
         if not grid.models and not any(map(calls_a_model, grid.named_policies.values())) and not dry_run:
             return Caller()
+        from compactlab.store import open_store
+
         known = {(m.endpoint.model, m.endpoint.api_base): m for m in (*map(Model.of, grid.endpoints), *_saved_models())}
         models = list(map(self._priced, known.values()))
         estimate = estimate_grid(grid, open_store().replies, models)
@@ -169,6 +170,8 @@ def export(result: Result, kind: str, name: str | None, csv_file: Path | None, h
 
 
 def _store(result: Result, kind: str, name: str) -> None:
+    from compactlab.store import open_store
+
     store = open_store()
     with store.transaction():
         store.runs.update(store.runs.start(kind, name, {}), "done", result.to_json())
@@ -207,5 +210,8 @@ def print_json(value: Any) -> None:
 
 
 def _saved_models() -> list[Model]:
+    # The store is imported where it is used: sqlite-utils loads pandas, which most runs would pay for in vain.
+    from compactlab.store import data_folder, open_store
+
     saved = open_store().models.all() if data_folder().exists() else []
     return [Model(model.label, model.endpoint, prices_at(model.endpoint, model.prices)) for model in saved]

@@ -31,7 +31,7 @@ class Shelf:
 
     def get(self, place: int) -> Iterator[Any]:
         if self._file:
-            with _explained():
+            with temporary_room():
                 for (items,) in self._file.execute("SELECT items FROM shelf WHERE place = ? ORDER BY rowid", [place]):
                     yield from pickle.loads(items)
         yield from self._held.get(place, ())
@@ -40,7 +40,7 @@ class Shelf:
         self._held_bytes += size
         if not self._spills or self._held_bytes < HELD_BYTES or not self._held:
             return
-        with _explained():
+        with temporary_room():
             if not self._file:
                 self._file = sqlite3.connect("")
                 self._file.executescript(
@@ -57,10 +57,10 @@ class Shelf:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def temporary_room() -> Iterator[None]:
     try:
         yield
-    except sqlite3.Error as error:
+    except (sqlite3.Error, OSError) as error:
         raise CompactlabError(
-            f"A large log needs room in the temporary folder ({error}). Free space, or set TMPDIR to another folder."
+            f"An import needs room in the temporary folder ({error}). Free space, or set TMPDIR to another folder."
         ) from None

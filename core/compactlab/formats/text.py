@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO
 
-import chardet
-
 from compactlab.formats import limits
+from compactlab.text import encoding_of
 
 _PIECE = 1 << 18
 _SAMPLE = 1 << 16
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs", "cp1252")
 _ASCII_RUN = re.compile(rb"([\t-~]{12})[\t-~]{24,}([\t-~]{12})")
 # No decoder gives a lone surrogate, so one marks where bytes were damaged.
 _DAMAGE = "\udfff"
@@ -65,8 +63,7 @@ class Text:
                 sample += _ASCII_RUN.sub(rb"\1\2", block)
             if len(sample) > _SAMPLE:
                 break
-        found = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False)
-        return found["encoding"] or "utf-8"
+        return encoding_of(sample)
 
     def _decoded(self) -> Iterator[tuple[int, str]]:
         characters = codecs.getincrementaldecoder(self.encoding)("compactlab.mark")

@@ -19,7 +19,7 @@ from compactlab.lab.grid.result import CAUSES, NO_MODEL, Answer, GridResult
 from compactlab.lab.grid.run import run_grid
 from compactlab.lab.grid.spec import NO_PROBES, Grid
 from compactlab.lab.probes import SOURCES, goal_sources
-from compactlab.lab.replaying import replay
+from compactlab.lab.replaying import request_sizes
 from compactlab.lab.stats import percent
 from compactlab.lab.workers import Progress
 
@@ -105,13 +105,13 @@ def check(
     if not gated:
         raise InputError(NO_PROBES)
     ((name, policy),) = result.policies.items()
-    traces = replay(grid.conversations, policy, grid.named_models, caller, progress).traces
-    sizes = [turn.tokens for trace in traces for turn in trace.turns]
+    requests = request_sizes(grid.conversations, policy, grid.named_models, caller, progress)
+    sizes = [tokens for _, _, each in requests for tokens in each]
     keys = [_key(result, answer) for answer in result.answers]
     now = Baseline(
         version=1,
         passed={key: answer.verdict == "right" for key, answer in zip(keys, result.answers, strict=True)},
-        tokens={_digest(trace.digest, trace.model): sum(turn.tokens for turn in trace.turns) for trace in traces},
+        tokens={_digest(conversation, model): sum(each) for conversation, model, each in requests},
     )
     gate = GateResult(result, [], [], max(sizes), fmean(sizes), now, [])
     if min_kept is None and max_tokens is None and baseline is None:

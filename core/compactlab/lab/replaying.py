@@ -1,11 +1,12 @@
 """A policy run turn by turn, as production would run it: tokens, lost facts and cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import accumulate
 from statistics import fmean
 
 from compactlab.engine.compactor import Compactor
+from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
@@ -133,29 +134,13 @@ def replay(
     progress: Progress | None = None,
 ) -> ReplayResult:
     """The logged replies are reused, so only a model summarizer is called. `models` give tokenizers and prices."""
-    caller, given = caller or Caller(), list(map(Model.of, models))
-    caller.learn(given)
-    labels = distinct([model.label for model in given]) or [ANY_MODEL]
-    readers: list[Model | None] = [*given] if given else [None]
-    jobs = [
-        (conversation, title, model, label)
-        for conversation, title in zip(conversations, titles(conversations), strict=True)
-        if request_points(conversation)
-        for model, label in zip(readers, labels, strict=True)
-    ]
-    if not jobs:
-        raise InputError("There is nothing to replay: no conversation holds a user's message.")
-    traces = []
-    for done, (conversation, title, model, label) in enumerate(jobs):
+    caller, traces = caller or Caller(), []
+    for conversation, title, model, label, turns in _walks(conversations, policy, models, caller, progress):
         probes = collect(conversation, ("user", "model", "guard")).usable
         probes = list({probe.answers[0]: probe for probe in reversed(probes) if probe.source is not None}.values())
         presence, ledger = Presence(probes), Ledger(policy, conversation, model, caller.cost)
         held: list[list[bool]] = [[] for _ in probes]
-        for point, context in Walk(
-            Compactor(policy, caller), conversation, model=model.endpoint if model else None
-        ).turns():
-            if progress:
-                progress((done + point / len(conversation.messages)) / len(jobs), f"Replaying {title}")
+        for point, context in turns:
             ledger.add(point, context)
             said = [number for number, probe in enumerate(probes) if (probe.source or 0) < point]
             for number, present in zip(said, presence.held(context, said), strict=True):
@@ -174,6 +159,51 @@ def replay(
             )
         )
     return ReplayResult(policy, traces)
+
+
+def request_sizes(
+    conversations: Sequence[Conversation],
+    policy: Policy,
+    models: Sequence[Model],
+    caller: Caller,
+    progress: Progress | None,
+) -> list[tuple[str, str, list[int]]]:
+    """A replay of the tokens alone: each conversation's digest and each model's label, with every request's size."""
+    return [
+        (conversation.digest, label, [context.tokens.total for _, context in turns])
+        for conversation, _, _, label, turns in _walks(conversations, policy, models, caller, progress)
+    ]
+
+
+def _walks(
+    conversations: Sequence[Conversation],
+    policy: Policy,
+    models: Sequence[str | Endpoint | Model],
+    caller: Caller,
+    progress: Progress | None,
+) -> Iterator[tuple[Conversation, str, Model | None, str, Iterator[tuple[int, Context]]]]:
+    """Each conversation and its title, on each model and its label, with its requests."""
+    given = list(map(Model.of, models))
+    caller.learn(given)
+    labels = distinct([model.label for model in given]) or [ANY_MODEL]
+    readers: list[Model | None] = [*given] if given else [None]
+    jobs = [
+        (conversation, title, model, label)
+        for conversation, title in zip(conversations, titles(conversations), strict=True)
+        if request_points(conversation)
+        for model, label in zip(readers, labels, strict=True)
+    ]
+    if not jobs:
+        raise InputError("There is nothing to replay: no conversation holds a user's message.")
+
+    def turns(done: int) -> Iterator[tuple[int, Context]]:
+        conversation, title, model, _ = jobs[done]
+        for turn in Walk(Compactor(policy, caller), conversation, model=model.endpoint if model else None).turns():
+            if progress:
+                progress((done + turn[0] / len(conversation.messages)) / len(jobs), f"Replaying {title}")
+            yield turn
+
+    return ((*job, turns(done)) for done, job in enumerate(jobs))
 
 
 def estimate_replay(

@@ -1,13 +1,14 @@
 """The one client over litellm."""
 
 import asyncio
+import gc
 import json
 import os
 import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -32,12 +33,26 @@ def load_litellm() -> Any:
         if ours:
             os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
             os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-        import litellm
+        with _collecting_once() if ours else nullcontext():
+            import litellm
 
         if ours:
             # Embedding calls read max_retries=0 as "use the default".
             vars(litellm).update(suppress_debug_info=True, DEFAULT_MAX_RETRIES=0)
         return litellm
+
+
+@contextmanager
+def _collecting_once() -> Iterator[None]:
+    """The import would start six full collections, and leave another due to stall the first calls."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+            gc.collect()
 
 
 class _Attempts:

@@ -3,10 +3,12 @@
 import os
 import re
 from io import StringIO
+from pathlib import Path
 from typing import Literal
 
-from charset_normalizer import from_path
 from dotenv import dotenv_values
+
+from compactlab.text import encoding_of
 
 KeySource = Literal["typed", "environment", ".env"]
 
@@ -46,10 +48,10 @@ def redact(text: str) -> str:
 def dotenv() -> dict[str, str]:
     """The working folder's .env, read afresh so that an edit needs no restart."""
     try:
-        text = str(from_path(".env").best() or "")
+        data = Path(".env").read_bytes()
     except OSError:
         return {}
-    values = dotenv_values(stream=StringIO(text), interpolate=False)
+    values = dotenv_values(stream=StringIO(data.decode(encoding_of(data), "replace")), interpolate=False)
     return {name: value for name, value in values.items() if value}
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from tempfile import TemporaryFile
 
 from compactlab.errors import InputError
 from compactlab.formats import AmbiguousColumnsError, Batch, Columns
+from compactlab.formats.shelf import temporary_room
 from compactlab.store import open_store
 from compactlab.store.conversations import Added
 from compactlab.ui import jobs
@@ -52,7 +54,6 @@ def start_import(uploads: Sequence[Upload]) -> jobs.Job:
 
 
 def _import(job: jobs.Job, unread: list[Upload], report: Report) -> None:
-    """It empties the list, so that a file's bytes are freed once they have been read."""
     job.live, files = report, len(unread)
     with Batch() as batch:
         for number in range(files):
@@ -60,7 +61,7 @@ def _import(job: jobs.Job, unread: list[Upload], report: Report) -> None:
             def progress(share: float, number: int = number, name: str = unread[0].name) -> None:
                 job.report((number + share) / files * _READING_SHARE, f"Reading {name}…")
 
-            _read(batch, unread.pop(0), progress, report)
+            _read_next(batch, unread, progress, report)
         total = len(batch)
         job.report(_READING_SHARE, "Saving…")
         report.added = open_store().conversations.add(
@@ -69,10 +70,16 @@ def _import(job: jobs.Job, unread: list[Upload], report: Report) -> None:
     report.formats, report.problems = set(batch.formats), list(map(str, batch.problems))
 
 
-def _read(batch: Batch, upload: Upload, progress: Callable[[float], None], report: Report) -> None:
-    try:
-        batch.read(upload.data, upload.name, columns=upload.columns, progress=progress)
-    except AmbiguousColumnsError as question:
-        report.questions.append((upload, question.with_traceback(None)))
-    except InputError as error:
-        report.refused.append(str(error))
+def _read_next(batch: Batch, unread: list[Upload], progress: Callable[[float], None], report: Report) -> None:
+    """The upload leaves the list and memory, for a private file that has no name on disk."""
+    name, columns = unread[0].name, unread[0].columns
+    with temporary_room(), TemporaryFile() as file:
+        file.write(unread.pop(0).data)
+        file.flush()
+        try:
+            batch.read(file, name, columns=columns, progress=progress)
+        except AmbiguousColumnsError as question:
+            file.seek(0)
+            report.questions.append((Upload(name, file.read(), columns), question.with_traceback(None)))
+        except InputError as error:
+            report.refused.append(str(error))

@@ -4,11 +4,11 @@ import json
 import re
 from typing import Literal
 
-from compactlab.engine.audit import visible_text
 from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.engine.matching import Haystack
 from compactlab.lab.grid.result import Verdict
+from compactlab.lab.presence import passage_with
 from compactlab.lab.probes import holds
 from compactlab.models.calls import Endpoint, ModelError, Reply, Request
 
@@ -57,10 +57,10 @@ def cause(grade: Grade, probe: Probe, conversation: Conversation, context: Conte
     """As far as this one answer can tell. The control's answer may yet show that compaction was not at fault."""
     if grade != "wrong":
         return grade
-    if holds(Haystack(visible_text(context.messages)), probe.answers):
+    if passage_with(context.messages, probe.answers):
         return "misread"
     # An open answer is not in the history word for word, so its source message stands for it.
-    is_open = not holds(Haystack(visible_text(conversation.messages[: probe.upto])), probe.answers)
+    is_open = not passage_with(conversation.messages[: probe.upto], probe.answers)
     fates = context.fates if probe.source is None else context.fates[probe.source : probe.source + 1]
     intact = all(fate in ("system", "pending", "kept", "recalled") for fate in fates)
     return "misread" if is_open and intact else "dropped"

@@ -58,9 +58,9 @@ class _Run:
         self._places: dict[str, int] = {}
         self._lock = threading.Lock()
         self._crash: BaseException | None = None
-        # A pool to a provider, so that a slow one holds up no other.
+        # A pool to a provider, so that a slow one holds up no other. Its spare threads call while others grade.
         providers = {provider_of(model.endpoint) for model in grid.named_models}
-        self._askers = {provider: ThreadPoolExecutor(caller.concurrency) for provider in providers}
+        self._askers = {provider: ThreadPoolExecutor(2 * caller.concurrency) for provider in providers}
 
     def run(self, progress: Progress | None) -> GridResult:
         grid, result, caller = self.grid, self.result, self.caller
