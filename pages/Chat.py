@@ -1,8 +1,6 @@
-from pathlib import Path
-
 import streamlit as st
 
-from compactlab.ui import chat as package
+from compactlab.ui.chat import STYLE
 from compactlab.ui.chat.actions import open_chat
 from compactlab.ui.chat.compaction_view import compaction_view
 from compactlab.ui.chat.composer import composer
@@ -11,10 +9,11 @@ from compactlab.ui.chat.preview import preview
 from compactlab.ui.chat.request_view import request_view
 from compactlab.ui.chat.sidebar import sidebar
 from compactlab.ui.chat.thread import thread
+from compactlab.ui.clients import warm_up
 from compactlab.ui.shell import set_up
 
 set_up("Chat", "Talk under your policy, and see exactly what the model gets.")
-st.html(Path(package.__file__).with_name("style.css"))
+st.html(STYLE)
 
 chat = open_chat()
 standing = preview(chat)
@@ -31,3 +30,5 @@ with right, st.container(key="cl-chat-panel", gap="xsmall"):
         compaction_view(chat)
     with requests:
         request_view(chat)
+
+warm_up()

@@ -1,5 +1,6 @@
 import streamlit as st
 
+from compactlab.ui.clients import warm_up
 from compactlab.ui.evidence import STYLE
 from compactlab.ui.evidence.ask import ask_tab
 from compactlab.ui.evidence.grid_view import grid_tab
@@ -11,3 +12,4 @@ set_up("Compare", "What do models answer after compaction, and why do they miss?
 st.html(STYLE)
 
 tabs("compare", {"Ask": ask_tab, "Grid": grid_tab, "Probes": probes_tab})
+warm_up()

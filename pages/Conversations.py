@@ -3,9 +3,8 @@ import streamlit as st
 from compactlab.ui.chosen import chosen
 from compactlab.ui.conversation_list import conversation_list
 from compactlab.ui.conversation_view import conversation_view
-from compactlab.ui.errors import callback
 from compactlab.ui.import_panel import import_controls, import_status
-from compactlab.ui.samples import add_samples
+from compactlab.ui.pieces import no_conversations
 from compactlab.ui.shell import set_up
 
 set_up("Conversations", "Bring in your own logs. The format is detected.")
@@ -17,9 +16,8 @@ with st.container():
 if entry := chosen():
     left, right = st.columns([3, 8], gap="medium")
     with left:
-        query = conversation_list(entry)
+        entry, query = conversation_list(entry)
     with right:
         conversation_view(entry, query)
 else:
-    st.info("There are no conversations. Upload a log or paste one above.", icon=":material/forum:")
-    st.button("Bring back the samples", on_click=callback(add_samples))
+    no_conversations("Upload a log or paste one above.")

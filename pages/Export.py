@@ -4,6 +4,7 @@ from compactlab.snippets import SNIPPETS
 from compactlab.ui.export.loading import loader, notice
 from compactlab.ui.export.policy_file import policy_file
 from compactlab.ui.export.saved import saved_policies
+from compactlab.ui.pieces import section
 from compactlab.ui.shell import set_up
 from compactlab.ui.working import working_policy
 
@@ -16,7 +17,7 @@ with st.container():
 left, right = st.columns([13, 7], gap="large")
 with left:
     policy_file(policy)
-    st.subheader("Run it", anchor=False)
+    section("Run it", "Each of these reads the file that you download.")
     for tab, snippet in zip(st.tabs(list(SNIPPETS)), SNIPPETS.values(), strict=True):
         tab.code(snippet.text, language=snippet.language)
 with right:

@@ -107,6 +107,22 @@ def test_the_meter_counts_as_the_engine_does_and_calls_no_model(open_page, serve
     assert not server.calls
 
 
+def test_the_meter_of_a_chat_far_over_its_budget_runs_no_trial_compaction(open_page, server, store, monkeypatch):
+    id = store.conversations.start_chat("Long", alternating([f"Tell me of road {n}." for n in range(200)]))
+    change_policy(history_tokens=500, summarizer="builtin")
+    chat, statuses, build = load_chat(id), [], Compactor.build
+
+    def watched(*arguments, **options):
+        statuses.append((context := build(*arguments, **options)).outcome.status)
+        return context
+
+    monkeypatch.setattr(Compactor, "build", watched)
+    page = shown(open_page("Chat"))
+    assert f"{chat.meter.messages(chat.messages) - 500:,} tokens over 500" in page and "next turn compacts" in page
+    assert set(statuses) == {"skipped"}
+    assert "next turn compacts" not in shown(type_in(open_page("Chat"), "/compact"))
+
+
 def test_a_mode_without_a_summary_says_so_and_logs_what_it_left_out(open_page, server, id, store):
     at = type_in(open_page("Chat"), "/compact")
     state = store.chats.state(id)

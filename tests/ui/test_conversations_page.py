@@ -56,6 +56,13 @@ def test_good_records_load_and_bad_ones_are_listed(at, store):
     assert "2 already here" in words(at) and store.conversations.count() == 2
 
 
+def test_a_search_shows_a_conversation_that_it_found(at, store):
+    store.conversations.add(Conversation([{"role": "user", "content": text}], text) for text in ("Lamps", "椅子"))
+    at.run().text_input(key="search").set_value("椅子").run()
+    shown = "".join(element.proto.body for element in at.get("html"))
+    assert '"cl-title">椅子' in shown and "Lamps" not in shown
+
+
 def test_a_zip_loads(at, store):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:

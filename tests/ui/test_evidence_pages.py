@@ -70,6 +70,7 @@ def test_a_grid_stops_at_its_cap_and_resumes(tab, store):
         at = tab("Compare", "Grid")
         finish(at.multiselect(key="grid-models").set_value([server.endpoint().model]).run(), "grid-estimate")
         finish(at.number_input(key="grid-cap").set_value(0.3).run(), "grid-estimate")
+        assert any("more than the cap" in text.value for text in at.markdown)
         finish(button(at, "Run the grid").click().run(), "grid")
         (run,) = store.runs.all("grid")
         first = GridResult.from_json(store.runs.result(run.id))
@@ -109,6 +110,7 @@ def test_replay_calls_no_summarizer_unless_told_to(tab, store):
         at = finish(button(tab("Optimize", "Replay"), "Replay").click().run(), "replay")
         assert "Per 1,000 conversations" in shown(at)
         assert not server.calls
+        button(at, "New replay").click().run()
         finish(at.toggle(key="replay-paid").set_value(True).run(), "replay-estimate")
         finish(button(at, "Replay").click().run(), "replay")
         assert server.calls
@@ -120,6 +122,33 @@ def test_a_search_that_saves_nothing_is_not_shown_as_confirmed(tab, store):
     store.conversations.add(map(Conversation, chats))
     page = shown(finish(button(tab("Optimize", "Search"), "Find the best policy").click().run(), "search"))
     assert "saves nothing" in page and "onfirmed" not in page
+
+
+def test_a_result_takes_the_place_of_the_form_which_comes_back_as_it_was(tab):
+    at = tab("Compare", "Grid")
+    at.multiselect(key="grid-conversations").set_value([2]).run()
+    finish(button(at, "Run the grid").click().run(), "grid")
+    assert not at.multiselect and "kept by Tune" in shown(at) and "fewer tokens than the full history" in shown(at)
+    next(box for box in at.selectbox if box.label == "Policy").set_value("Plain window").run()
+    assert '<b>50%</b><span class="cl-muted">kept by Plain window' in shown(at)
+    assert button(at, "New grid").click().run().multiselect(key="grid-conversations").value == [2]
+    assert "Answers side by side" in shown(button(at, "Back to the results").click().run())
+
+
+def test_a_chat_that_continues_a_sample_is_not_counted_as_another_conversation(open_page, store):
+    open_page("Export")
+    samples = store.conversations.find()
+    store.conversations.copy(samples[0])
+    assert open_page("Optimize").multiselect[0].proto.placeholder == f"All conversations ({len(samples)})"
+
+
+def test_a_policy_taken_from_a_search_can_be_undone(tab):
+    earlier = change_policy(mode="last_n", last_n=7)
+    at = finish(button(tab("Optimize", "Search"), "Find the best policy").click().run(), "search")
+    button(at, "Use it on Tune").click().run()
+    assert working_policy() != earlier
+    button(at.switch_page("pages/Optimize.py").run(), "Undo").click().run()
+    assert working_policy() == earlier
 
 
 def test_a_model_writes_probes_beside_the_users(tab, store):

@@ -8,7 +8,7 @@ from compactlab.lab import Caller
 from compactlab.models import keys
 from compactlab.models.calls import Endpoint, Request
 from compactlab.models.catalog import Prices
-from compactlab.ui import jobs
+from compactlab.ui import clients, jobs
 from compactlab.ui.clients import live_client
 from compactlab.ui.model_forms import TEST_JOB
 from compactlab.ui.model_setup import ModelForm, save_model
@@ -53,6 +53,24 @@ def test_the_vendors_price_at_another_url_is_marked_as_assumed_until_one_is_give
     assert any("vendor" in caption.value for caption in open_page("Compare").caption)
     save_model(ModelForm("gpt-4o", url="localhost:4000", input_price=0, output_price=0), new=False)
     assert "assumed" not in html(open_page("Models"))
+
+
+def test_the_form_offers_no_model_that_is_added_already(open_page):
+    at = open_page("Models")
+    for _ in range(2):
+        next(button for button in at.button if button.label == "Add model").click().run()
+    assert len(my_models()) == 2 and not at.error
+
+
+def test_litellm_is_imported_ahead_only_once_there_is_a_model(open_page, store, monkeypatch):
+    asked = []
+    monkeypatch.setattr(clients, "_import_litellm_soon", lambda: asked.append(True))
+    open_page("Chat")
+    store.models.add(Endpoint(model="openai/local"))
+    open_page("Tune")
+    assert not asked
+    open_page("Chat")
+    assert asked
 
 
 def test_a_failed_test_gives_its_cause(open_page, store):

@@ -1,15 +1,17 @@
 """The clients that pages call models with, from a job."""
 
 import asyncio
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import Client, Endpoint, Reply, Request
 from compactlab.models.catalog import model_info
-from compactlab.models.client import LiteLLMClient
-from compactlab.store import StoreError
+from compactlab.models.client import LiteLLMClient, load_litellm
+from compactlab.store import StoreError, open_store
 from compactlab.ui.registry import record_usage
 
 
@@ -36,6 +38,20 @@ class CalibratingClient:
 def live_client() -> Client:
     """Every call reaches the model, as in a chat."""
     return CalibratingClient(LiteLLMClient())
+
+
+def warm_up() -> None:
+    """The last call of a page that may call a model. litellm takes seconds to import, which the user spends reading."""
+    if open_store().models.all():
+        _import_litellm_soon()
+
+
+@cache
+def _import_litellm_soon() -> None:
+    # After a pause, so that the import does not hold up the page's own files.
+    timer = threading.Timer(0.5, load_litellm)
+    timer.daemon = True
+    timer.start()
 
 
 def _learn(request: Request, reply: Reply) -> Reply:

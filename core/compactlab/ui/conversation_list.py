@@ -7,12 +7,13 @@ from compactlab.store.conversations import Entry
 from compactlab.text import counted, plain, shorten
 from compactlab.ui.chosen import choose
 from compactlab.ui.errors import callback
+from compactlab.ui.pieces import entry_label
 
 _PAGE_SIZE = 10
 
 
-def conversation_list(current: Entry) -> str:
-    """Gives the words that were searched for."""
+def conversation_list(current: Entry) -> tuple[Entry, str]:
+    """Gives the conversation to show, which is the first match where `current` is not one, and the query."""
     conversations = open_store().conversations
     query = st.text_input(
         "Search",
@@ -23,12 +24,14 @@ def conversation_list(current: Entry) -> str:
         label_visibility="collapsed",
     )
     ids = conversations.find(query)
+    if query and ids and current.id not in ids:
+        current = conversations.entry(ids[0]) or current
     pages, rows = -(-len(ids) // _PAGE_SIZE), st.container(key="cl-list", gap=None)
     page = st.pagination(pages, width="stretch", key=f"list-page-{pages}-{query}") if pages > 1 else 1
     st.caption(counted(len(ids), "conversation") if ids else "No conversation holds those words.")
     for entry in conversations.entries(ids[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]):
         rows.button(
-            f"{plain(shorten(entry.title))}  \n:small[:gray[{counted(entry.length, 'message')} · {origin(entry)}]]",
+            entry_label(entry, origin(entry)),
             key=f"open-{entry.id}",
             type="primary" if entry.id == current.id else "secondary",
             width="stretch",
@@ -36,15 +39,11 @@ def conversation_list(current: Entry) -> str:
             on_click=callback(choose),
             args=(entry.id,),
         )
-    return query
+    return current, query
 
 
 def origin(entry: Entry) -> str:
     """As Markdown."""
-    return (
-        "recorded chat"
-        if entry.recorded
-        else "synthetic"
-        if entry.synthetic
-        else plain(shorten(entry.source or "imported"))
-    )
+    if entry.recorded:
+        return "recorded chat"
+    return "synthetic" if entry.synthetic else plain(shorten(entry.source or "imported"))

@@ -1,6 +1,5 @@
 """One conversation: its transcript, and what can be done with it."""
 
-import json
 from collections.abc import Callable, Sequence
 
 import streamlit as st
@@ -15,6 +14,7 @@ from compactlab.text import counted, escape, file_name, plain, printable, shorte
 from compactlab.ui.chosen import choose, conversation_of
 from compactlab.ui.conversation_list import origin
 from compactlab.ui.errors import plain_errors
+from compactlab.ui.pieces import json_download
 from compactlab.ui.shell import go_to
 from compactlab.ui.transcript import transcript
 from compactlab.ui.working import working_policy
@@ -40,7 +40,7 @@ def conversation_view(entry: Entry, query: str = "") -> None:
         key=f"conversation-{entry.id}",
         meter=meter,
         focus=first_match(conversation.messages, query),
-        height="max(24rem, 100vh - 24rem)",
+        height="max(24rem, 100vh - 23rem)",
     )
 
 
@@ -54,16 +54,7 @@ def _actions(entry: Entry, conversation: Conversation) -> None:
             choose(entry.id if entry.recorded else open_store().conversations.copy(entry.id), chat=True)
             go_to("Chat")
         st.space("stretch")
-        st.download_button(
-            "Download",
-            # A lone surrogate becomes its JSON escape.
-            lambda: json.dumps(to_record(conversation), ensure_ascii=False, indent=2).encode(errors="backslashreplace"),
-            file_name(entry.title, ".json"),
-            "application/json",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
+        json_download("Download", lambda: to_record(conversation), file_name(entry.title, ".json"))
         if st.button("Rename", type="tertiary", icon=":material/edit:"):
             _rename(entry)
         if st.button("Delete", type="tertiary", icon=":material/delete:"):
@@ -87,7 +78,7 @@ def confirm_delete(ids: Sequence[int], what: str, then: Callable[[], None] = lam
     with st.container(horizontal=True, horizontal_alignment="right"):
         if st.button("Keep"):
             st.rerun()
-        if st.button("Delete for good", type="primary"):
+        if st.button("Delete for good", type="primary", key="cl-danger"):
             open_store().conversations.delete(*ids)
             then()
             st.rerun()

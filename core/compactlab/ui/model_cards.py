@@ -14,34 +14,60 @@ from compactlab.ui.clients import CalibratingClient
 from compactlab.ui.errors import callback
 from compactlab.ui.model_forms import KEY_PLACES, TEST_JOB, edit_model
 from compactlab.ui.model_setup import ModelForm, key_variable_of, provider_of, save_model
-from compactlab.ui.registry import Model
+from compactlab.ui.pieces import facts, link, section, steps
+from compactlab.ui.registry import Model, my_models
 
 # Room for a reasoning model to think before its one word.
 _TEST_REPLY_TOKENS = 200
 
 
-def model_card(model: Model) -> None:
-    with st.container(border=True):
+def your_models() -> None:
+    models = list(my_models().values())
+    section("Your models", "" if models else "None yet. Every page works without one.")
+    if not models:
+        steps(
+            {
+                "Real summaries": "On Tune, a model writes them in place of the built-in summarizer.",
+                "Real answers": "On Compare, see what each model answers after compaction, and why it misses.",
+                "A real chat": "On Chat, talk under your policy and switch models at any turn.",
+            }
+        )
+    for model in models:
+        _card(model)
+    if any(model.price_assumed for model in models):
+        st.caption("An assumed price is the vendor's. If your server's differs, give it under Edit.")
+    _found_keys(models)
+    if models:
+        with st.container(horizontal=True):
+            link("Compare", "Compare their answers")
+            link("Chat", "Chat with one")
+    _reply_cache()
+
+
+def _card(model: Model) -> None:
+    variable = key_variable_of(model.endpoint)
+    source = variable and key_source(variable)
+    key = badge(f"key {KEY_PLACES[source]}") if source else badge(f"needs {variable}", "lost") if variable else ""
+    with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             where = [model.name if model.name != model.label else None, model.endpoint.api_base]
             st.html(
-                f'<div class="cl-title">{escape(shorten(model.label))} {_key_badge(model)}</div>'
+                f'<div class="cl-title">{escape(shorten(model.label))} {key}</div>'
                 f'<div class="cl-muted cl-small">{escape(" · ".join(filter(None, where)))}</div>'
             )
             if st.button("Test", icon=":material/bolt:", key=f"test-{model.name}", help="Sends one short message."):
                 jobs.start(TEST_JOB, model.name, lambda job: _test(job, model), text="Calling…")
             if st.button("Edit", icon=":material/edit:", key=f"edit-button-{model.name}") and model.saved:
                 edit_model(model.saved)
-        facts = "".join(f"<div><dt>{name}</dt><dd>{escape(value)}</dd></div>" for name, value in _facts(model).items())
-        st.html(f'<dl class="cl-facts">{facts}</dl>')
-        if model.price_assumed:
-            st.caption("These are the vendor's figures. If this server's differ, give them under Edit.")
+        facts(_facts(model))
+        if variable and not source:
+            st.caption(f"Paste the key under Edit, or set `{variable}` in the environment or in `.env`.")
         job = jobs.watch(TEST_JOB, model.name)
         if job and job.status == "done":
             st.markdown(_verdict(job.live, model))
 
 
-def found_keys(models: list[Model]) -> None:
+def _found_keys(models: list[Model]) -> None:
     """Offers a model for each provider that has a key and no model yet."""
     used = {provider_of(model.name) for model in models if not model.endpoint.api_base}
     for provider in PROVIDERS:
@@ -59,7 +85,7 @@ def found_keys(models: list[Model]) -> None:
                 )
 
 
-def reply_cache() -> None:
+def _reply_cache() -> None:
     replies = open_store().replies
     if stored := replies.count():
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -68,24 +94,15 @@ def reply_cache() -> None:
                 st.button("Delete the stored answers", on_click=callback(replies.clear))
 
 
-def _key_badge(model: Model) -> str:
-    variable = key_variable_of(model.endpoint)
-    if variable is None:
-        return ""
-    source = key_source(variable)
-    return badge(f"key {KEY_PLACES[source]}") if source else badge(f"needs {variable}", "lost")
-
-
 def _facts(model: Model) -> dict[str, str]:
-    accuracy = "exact" if model.exact else "estimate"
-    if model.saved and model.saved.counted:
-        accuracy = f"estimate × {model.token_scale:.2f} from usage"
+    corrected = bool(model.saved and model.saved.counted)
+    accuracy = f"estimate × {model.token_scale:.2f}" if corrected else "exact" if model.exact else "estimate"
     assumed = ", assumed" if model.price_assumed else ""
     return {
         "Window": f"{model.context_window:,}" if model.context_window else "unknown",
         "Input / 1M": dollars(model.prices.input if model.prices else None) + assumed,
         "Output / 1M": dollars(model.prices.output if model.prices else None) + assumed,
-        "Token count": f"{model.tokenizer}, {accuracy}",
+        "Token count, corrected by usage" if corrected else "Token count": f"{model.tokenizer}, {accuracy}",
     }
 
 

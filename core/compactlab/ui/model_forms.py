@@ -12,13 +12,15 @@ from compactlab.store.models import SavedModel
 from compactlab.text import printable
 from compactlab.ui import jobs
 from compactlab.ui.errors import plain_errors
-from compactlab.ui.model_setup import ModelForm, save_model
+from compactlab.ui.model_setup import ModelForm, model_labels, save_model
+from compactlab.ui.pieces import section
 
 TEST_JOB = "model-test"
 KEY_PLACES = {"typed": "in memory", "environment": "in the environment", ".env": "in .env"}
 
 
 def add_model() -> None:
+    section("Add a model")
     # A new round of keys empties the fields, and drops a typed key from the browser.
     round_ = st.session_state.setdefault("models-added", 0)
     forms = {"Provider": _provider_fields, "Local server or gateway": _server_fields, "Any litellm model": _any_fields}
@@ -30,14 +32,16 @@ def add_model() -> None:
                 save_model(form, new=True)
                 st.session_state["models-added"] += 1
                 st.rerun()
+    st.caption("Keys are also found in the environment, and in a `.env` file in the folder that you started from.")
 
 
 def _provider_fields(key: str) -> ModelForm:
     providers = {provider.name: provider for provider in sorted(PROVIDERS, key=lambda provider: not provider.has_key)}
     provider = providers[st.selectbox("Provider", providers, key="provider")]
+    added = model_labels()
     name = st.selectbox(
         "Model",
-        provider.models,
+        [name for name in provider.models if name not in added],
         accept_new_options=True,
         help="Cheapest first. Type a name to use another.",
         key=f"{key}-{provider.prefix}",
@@ -53,14 +57,14 @@ def _prefixed(provider: Provider, name: str) -> str:
 def _server_fields(key: str) -> ModelForm:
     server = st.segmented_control("Server", list(LOCAL_SERVERS), default="Ollama", required=True, key="server")
     url = st.text_input("URL", LOCAL_SERVERS[server], key=f"{key}-url-{server}", help="Any OpenAI-compatible server.")
-    name = st.text_input("Model name or alias", placeholder="qwen3:8b", key=f"{key}-name").strip()
+    name = st.text_input("Model name or alias", placeholder="Such as qwen3:8b", key=f"{key}-name").strip()
     window = _window_input(key, None, None)
     form = ModelForm(name and f"openai/{name}", name, url or LOCAL_SERVERS[server], context_window=window)
     return _with_key(form, key)
 
 
 def _any_fields(key: str) -> ModelForm:
-    name = st.text_input("litellm name", placeholder="azure/my-deployment", key=f"{key}-name")
+    name = st.text_input("litellm name", placeholder="Such as azure/my-deployment", key=f"{key}-name")
     url = st.text_input("URL, if not the provider's own", key=f"{key}-url")
     return _with_key(ModelForm(name, url=url), key)
 
@@ -133,7 +137,7 @@ def _with_key(form: ModelForm, key: str) -> ModelForm:
         variable = st.text_input(
             "Or its variable",
             form.key_variable,
-            placeholder="MY_GATEWAY_KEY",
+            placeholder="Such as MY_KEY",
             help="The name of a variable in the environment or in .env. It lasts past a restart.",
             key=f"{key}-variable",
         )

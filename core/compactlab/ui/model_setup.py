@@ -7,11 +7,13 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from compactlab.errors import InputError
+from compactlab.lab.display import distinct
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices, model_info, price_table
 from compactlab.models.keys import redact, remember_key
 from compactlab.models.providers import PROVIDERS, Provider, server_endpoint
 from compactlab.store import open_store
+from compactlab.text import shorten
 
 _PROVIDER_VARIABLES = {name for provider in PROVIDERS for name in (provider.key_variable, provider.other_key_variable)}
 
@@ -55,6 +57,13 @@ def save_model(form: ModelForm, *, new: bool) -> None:
     (models.add if new else models.update)(endpoint, form.label, _prices(name, form))
     if key and (holder := key_variable_of(endpoint)):
         remember_key(holder, key)
+
+
+def model_labels() -> dict[str, str]:
+    """By litellm name. The browser sends back an option's text, so two equal labels would be one option."""
+    saved = open_store().models.all()
+    labels = distinct([shorten(model.label, 40) for model in saved])
+    return {model.endpoint.model: label for model, label in zip(saved, labels, strict=True)}
 
 
 def provider_of(name: str) -> Provider | None:

@@ -3,14 +3,13 @@
 import streamlit as st
 
 from compactlab.errors import CompactlabError
-from compactlab.text import printable, shorten
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.actions import ERROR, button, reported, switch_to
 from compactlab.ui.chat.chat import NO_MODEL, Chat, use_model
 from compactlab.ui.chat.thread import SYSTEM_PROMPT
 from compactlab.ui.errors import show_error
-from compactlab.ui.registry import my_models
-from compactlab.ui.shell import PAGES
+from compactlab.ui.model_setup import model_labels
+from compactlab.ui.pieces import link
 
 _INPUT, _MODEL = "chat-input", "chat-model"
 
@@ -33,24 +32,21 @@ def composer(chat: Chat) -> None:
                 type="tertiary",
                 disabled=chat.working or not chat.messages,
             )
-        hint = "Write a message, or /compact" if role == "user" else "Write the assistant's reply, or /compact"
+        hint = "Write a message, or /compact" if chat.model else f"Write as the {role}, or /compact"
         field.chat_input(hint, key=_INPUT, on_submit=_submit, args=(chat, role))
 
 
 def _model_picker(chat: Chat) -> None:
-    models = my_models()
-    if not models:
-        st.page_link(PAGES["Models"].file, label="Add a model", icon=":material/add:")
+    names = model_labels()
+    if not names:
+        link("Models", "Add a model")
         return
-    labels = [model.label for model in models.values()]
-    # The browser sends back the option's text, so two equal labels would be one option.
-    names = {name: model.label if labels.count(model.label) == 1 else name for name, model in models.items()}
     names[NO_MODEL] = "I type both sides"
     st.session_state[_MODEL] = chat.model.model if chat.model else NO_MODEL
     st.selectbox(
         "Model",
         names,
-        format_func=lambda name: printable(shorten(names[name], 120)),
+        format_func=names.__getitem__,
         key=_MODEL,
         on_change=reported()(lambda: use_model(chat.id, st.session_state[_MODEL])),
         label_visibility="collapsed",

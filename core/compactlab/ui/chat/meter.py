@@ -25,6 +25,8 @@ def meter(chat: Chat, preview: Preview) -> None:
     bar = "".join(
         f'<span style="flex:{size};background:{fill(thing)}"></span>' for thing, size in sizes.items() if size > 0
     )
+    if used > limit > 0:
+        bar += f'<i style="width:{1 - limit / used:.1%};--c:{fill("outdated")}"></i>'
     chips = "".join(badge(f"{thing} {size:,}", thing) for thing, size in parts.items() if size > 0)
     about = "" if tokens.exact or not used else "≈ "
     if not limit and chat.policy.mode == "full":
@@ -36,14 +38,14 @@ def meter(chat: Chat, preview: Preview) -> None:
         f'<div class="cl-chat-meter"><div><b>{about}{figure:,}</b> <span class="cl-muted">{words}</span></div>'
         f'<div class="cl-chat-bar">{bar}</div>'
         f'<div class="cl-chat-chips">{chips}</div>{f"<div>{escape(note)}</div>" if note else ""}'
-        f'<small class="cl-muted">{escape(_settings(chat, preview))}</small></div>'
+        f'<small class="cl-muted">{"<br>".join(map(escape, _settings(chat, preview)))}</small></div>'
     )
 
 
-def _settings(chat: Chat, preview: Preview) -> str:
+def _settings(chat: Chat, preview: Preview) -> list[str]:
     policy, tokens = chat.policy, preview.context.tokens
-    words = [f"{policy.mode} mode"]
+    lines = [f"{policy.mode} mode, {'counted' if tokens.exact else 'estimated'} with {tokens.tokenizer}"]
     if summarizes(policy):
         writer = chat.model if policy.summarizer == "current" else policy.summarizer
-        words.append(f"summarized by {shorten(str(getattr(writer, 'model', writer)))}")
-    return " · ".join([*words, f"{'counted' if tokens.exact else 'estimated'} with {tokens.tokenizer}"])
+        lines.append(f"Summaries by {shorten(getattr(writer, 'model', 'the built-in summarizer'))}")
+    return lines

@@ -1,16 +1,15 @@
 """The exact request behind any turn."""
 
-import json
-
 import streamlit as st
 
-from compactlab.engine.display import Mark, message_html
+from compactlab.engine.display import Mark
 from compactlab.palette import badge
 from compactlab.text import escape, plain, shorten, token_count
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.log import Span, TurnLog, log_at
 from compactlab.ui.chat.thread import MARKS
 from compactlab.ui.errors import show_error
+from compactlab.ui.pieces import facts, json_download, request_messages
 from compactlab.ui.registry import resolve
 
 _MARKS = MARKS | {
@@ -18,7 +17,7 @@ _MARKS = MARKS | {
     "kept": Mark("kept", "kept"),
     "pending": Mark("question", "question"),
 }
-_MOST_SHOWN = 200
+_MOST_SPANS = 200
 
 
 def request_view(chat: Chat) -> None:
@@ -39,43 +38,27 @@ def request_view(chat: Chat) -> None:
         show_error(log.error)
     if not log.messages:
         return
-    st.caption(plain(_figures(log)))
-    st.html(
-        f'<div class="cl-chat-account">{"".join(_span(span, log.exact) for span in log.spans[-_MOST_SHOWN:])}</div>'
-    )
+    facts(_figures(log))
+    st.caption(plain(log.reason))
+    spans = "".join(_span(span, log.exact) for span in log.spans[-_MOST_SPANS:])
+    st.html(f'<div class="cl-chat-account">{spans}</div>')
     with st.container(horizontal=True, vertical_alignment="center"):
         st.html("<b>As sent</b>" if log.model else "<b>As a model would get it</b>")
         request = {"model": log.model, "messages": log.messages} if log.model else {"messages": log.messages}
-        st.download_button(
-            "JSON",
-            lambda: json.dumps(request, ensure_ascii=False, indent=2).encode(errors="backslashreplace"),
-            f"request-{position + 1}.json",
-            "application/json",
-            on_click="ignore",
-            type="tertiary",
-            icon=":material/download:",
-        )
-    if len(log.messages) > _MOST_SHOWN:
-        st.caption(f"The last {_MOST_SHOWN} of {len(log.messages):,} messages. The JSON holds them all.")
-    st.html(
-        "".join(
-            message_html(message, number=number, anchor=f"sent-{number}", tokens=token_count(tokens, log.exact))
-            for number, (message, tokens) in enumerate(zip(log.messages, log.tokens, strict=True), 1)
-            if number > len(log.messages) - _MOST_SHOWN
-        )
-    )
+        json_download("JSON", lambda: request, f"request-{position + 1}.json")
+    request_messages(log.messages, [token_count(tokens, log.exact) for tokens in log.tokens])
 
 
-def _figures(log: TurnLog) -> str:
-    figures = [
-        shorten(log.model) or "No model was called",
-        f"{token_count(sum(log.tokens), log.exact)} by {log.tokenizer}",
-    ]
+def _figures(log: TurnLog) -> dict[str, str]:
+    figures = {
+        "Model": shorten(log.model) or "none was called",
+        f"By {log.tokenizer}": token_count(sum(log.tokens), log.exact),
+    }
     if log.usage:
-        figures.append(f"the provider counted {log.usage.input_tokens:,} in and {log.usage.output_tokens:,} out")
+        figures["By the provider"] = f"{log.usage.input_tokens:,} in, {log.usage.output_tokens:,} out"
     if log.finish:
-        figures += [f"cost {resolve(log.model).cost_text(log.usage)}", f"{log.seconds:.1f} s"]
-    return f"{' · '.join(figures)}. {log.reason}"
+        figures |= {"Time": f"{log.seconds:.1f} s", "Cost": resolve(log.model).cost_text(log.usage)}
+    return figures
 
 
 def _span(span: Span, exact: bool) -> str:

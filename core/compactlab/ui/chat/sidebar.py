@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from compactlab.text import counted, plain, shorten
 from compactlab.ui.chat.actions import button, switch_to
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.errors import plain_errors
+from compactlab.ui.pieces import entry_label
 
 _LISTED = 20
 _OFFERED = 8
@@ -16,7 +16,7 @@ def sidebar(chat: Chat) -> None:
     with st.sidebar:
         button("New chat", switch_to, 0, icon=":material/edit_square:", type="primary", width="stretch")
         if st.button("Continue a conversation", icon=":material/content_copy:", width="stretch"):
-            _continue(chat)
+            continue_dialog(chat)
         ids, query = conversations.find(recorded=True, limit=_LISTED + 1), ""
         if len(ids) > _LISTED:
             query = st.text_input("Find a chat", type="search", live="300ms")
@@ -27,7 +27,7 @@ def sidebar(chat: Chat) -> None:
         with st.container(key="cl-list", gap=None):
             for entry in conversations.entries(ids):
                 button(
-                    _label(entry.title, entry.length),
+                    entry_label(entry),
                     switch_to,
                     entry.id,
                     key=f"chat-open-{entry.id}",
@@ -38,19 +38,15 @@ def sidebar(chat: Chat) -> None:
 
 @st.dialog("Continue a conversation")
 @plain_errors()
-def _continue(chat: Chat) -> None:
+def continue_dialog(chat: Chat) -> None:
     conversations = chat.store.conversations
     st.caption("You continue a copy. The original stays as it is.")
     query = st.text_input("Find a conversation", type="search", live="300ms")
     entries = conversations.entries(conversations.find(query, limit=_OFFERED))
     if not entries:
         st.caption("No conversation holds those words." if query else "Nothing is stored yet.")
-    with st.container(key="cl-chat-offers", gap=None):
+    with st.container(key="cl-list-offers", gap=None):
         for entry in entries:
-            if st.button(_label(entry.title, entry.length), key=f"chat-copy-{entry.id}", width="stretch"):
+            if st.button(entry_label(entry), key=f"chat-copy-{entry.id}", width="stretch"):
                 switch_to(conversations.copy(entry.id))
                 st.rerun()
-
-
-def _label(title: str, length: int) -> str:
-    return f"{plain(shorten(title, 48))}  \n:small[:gray[{counted(length, 'message')}]]"

@@ -12,7 +12,9 @@ from compactlab.ui.chat.chat import JOB, Chat
 from compactlab.ui.chat.compactions import in_force
 from compactlab.ui.chat.log import log_at
 from compactlab.ui.chat.preview import Preview
+from compactlab.ui.chat.sidebar import continue_dialog
 from compactlab.ui.errors import show_error
+from compactlab.ui.pieces import link
 from compactlab.ui.transcript import transcript
 
 MARKS: dict[Fate, Mark] = {
@@ -58,12 +60,19 @@ def thread(chat: Chat, preview: Preview) -> None:
             # The job ended while this run was drawing what came before it.
             st.rerun()
         _aftermath(chat)
+        _compact_notice(chat)
 
 
 def _welcome(chat: Chat) -> None:
     how = "Switch the model at any turn." if chat.model else "You type both sides, so no key is needed."
     st.html(_WELCOME.format(how=how))
     st.text_area("System prompt", key=SYSTEM_PROMPT, placeholder="Optional: your chatbot's rules.", height=100)
+    if chat.store.conversations.count() and st.button(
+        "Or start from a stored conversation, which already has something to compact",
+        icon=":material/content_copy:",
+        type="tertiary",
+    ):
+        continue_dialog(chat)
 
 
 def _live(chat: Chat, job: jobs.Job) -> None:
@@ -92,15 +101,20 @@ def _aftermath(chat: Chat) -> None:
         tried = bool(log and (log.model or log.error))
         if log and tried:
             show_error(f"{log.error or 'The reply was interrupted.'} Your message is saved.")
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
             if chat.model:
                 button(
                     "Retry" if tried else "Get a reply", turns.reply, chat, type="primary", icon=":material/refresh:"
                 )
             if log and log.partial:
                 button("Keep what arrived", turns.keep_partial, chat)
+            elif log and log.error:
+                link("Models", "Check the model")
+
+
+def _compact_notice(chat: Chat) -> None:
     notice = chat.store.results.get(turns.NOTICE, str(chat.id))
-    if notice and notice["length"] == length:
+    if notice and notice["length"] == len(chat.messages):
         if notice["status"] == "failed":
             show_error(notice["text"])
         elif notice["status"] == "skipped":

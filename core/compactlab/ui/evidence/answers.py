@@ -1,18 +1,13 @@
 """The answers to one question side by side, and the exact request behind each."""
 
-import json
-
 import streamlit as st
 
-from compactlab.engine.display import message_html
 from compactlab.lab.figures import VERDICT_THINGS
 from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, Answer, GridResult
 from compactlab.lab.grid.run import READER
 from compactlab.palette import COLORS, badge
 from compactlab.text import dollars, escape, printable, shorten, token_count
-from compactlab.ui.evidence.pieces import section
-
-_MOST_SHOWN = 150
+from compactlab.ui.pieces import json_download, request_messages
 
 
 def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, str] | None = None) -> None:
@@ -24,15 +19,18 @@ def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, 
         outdated = outdated and f'<span class="cl-muted">&ensp;Outdated</span>{outdated}'
         source = "" if probe.source is None else f'<span class="cl-muted">&ensp;From message {probe.source + 1}</span>'
         st.html(f'<div class="ev-key"><span class="cl-muted">Accepted</span>{accepted}{outdated}{source}</div>')
-    for model in result.models:
-        if model != NO_MODEL:
-            section(model, "It shows the passage that best matches the question's words." if model == READER else "")
-        cards = (_card(result.answer(policy, model, question)) for policy in result.policies)
-        st.html(f'<div class="ev-answers">{"".join(cards)}</div>')
+    st.html("".join(_row(result, model, question) for model in result.models))
     details = st.expander("The exact request", icon=":material/code:", key=f"{key}-request", on_change="rerun")
     if details.open:
         with details:
             _request(result, question, key, first)
+
+
+def _row(result: GridResult, model: str, question: int) -> str:
+    hint = "It shows the passage that best matches the question's words." if model == READER else ""
+    name = "" if model == NO_MODEL else f'<div><b>{escape(model)}</b><small class="cl-muted">{hint}</small></div>'
+    cards = "".join(_card(result.answer(policy, model, question)) for policy in result.policies)
+    return f'<div class="ev-row">{name}<section class="ev-answers">{cards}</section></div>'
 
 
 def _card(answer: Answer) -> str:
@@ -66,20 +64,8 @@ def _request(result: GridResult, question: int, key: str, first: tuple[str, str]
             label_visibility="collapsed",
         )
         messages = result.request(result.answer(*cell, question))
-        st.download_button(
-            "JSON",
-            lambda: json.dumps(messages, ensure_ascii=False, indent=2).encode(errors="backslashreplace"),
-            "request.json",
-            "application/json",
-            key=f"{key}-json",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-    if not messages:
+        json_download("JSON", lambda: messages, "request.json", f"{key}-json")
+    if messages:
+        request_messages(messages, height="32rem")
+    else:
         st.caption("No request could be built.")
-        return
-    if len(messages) > _MOST_SHOWN:
-        st.caption(f"The last {_MOST_SHOWN} of {len(messages):,} messages. The JSON holds them all.")
-    shown = list(enumerate(messages, 1))[-_MOST_SHOWN:]
-    html = "".join(message_html(message, number=number, anchor=f"{key}-{number}") for number, message in shown)
-    st.html(f'<div class="cl-transcript" tabindex="0" style="max-height:32rem">{html}</div>')

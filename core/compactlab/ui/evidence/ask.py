@@ -18,11 +18,12 @@ from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
 from compactlab.ui.errors import callback
 from compactlab.ui.evidence.answers import side_by_side
-from compactlab.ui.evidence.choosing import lab_models, loaded, model_labels, models_picker
+from compactlab.ui.evidence.choosing import lab_models, loaded, models_picker
 from compactlab.ui.evidence.paying import Spec, caller_for, estimated
-from compactlab.ui.evidence.pieces import kept, section, steps
+from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.model_setup import model_labels
+from compactlab.ui.pieces import link, section, steps
 from compactlab.ui.registry import with_limits
-from compactlab.ui.shell import PAGES
 from compactlab.ui.working import working_policy
 
 _KIND = "ask"
@@ -30,7 +31,7 @@ _COMPACTED = "Compacted"
 
 
 def ask_tab() -> None:
-    with st.container(border=True):
+    with st.container(border=True, gap="xsmall"):
         left, right = st.columns([2, 3], vertical_alignment="bottom")
         with left:
             entry = conversation_picker()
@@ -48,7 +49,7 @@ def ask_tab() -> None:
     if question and not models:
         _show(_read(open_store(), entry, question, without_models(policy).dumps()), None)
         if not model_labels():
-            st.page_link(PAGES["Models"].file, label="Set up a model to get real answers", icon=PAGES["Models"].icon)
+            link("Models", "Add a model for real answers")
     elif stored and not (job and job.running):
         _show(GridResult.from_json(stored), policy)
     elif not (job and job.running):

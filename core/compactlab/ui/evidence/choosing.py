@@ -12,7 +12,9 @@ from compactlab.lab.display import distinct
 from compactlab.lab.probes import sample
 from compactlab.store import open_store
 from compactlab.text import plain, printable, shorten
+from compactlab.ui.chosen import chosen
 from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.model_setup import model_labels
 from compactlab.ui.registry import my_models, resolve
 
 _LISTED = 300
@@ -24,7 +26,9 @@ def conversations_picker(key: str) -> list[int]:
     conversations = open_store().conversations
     entries = conversations.entries(conversations.find())
     own = [entry for entry in entries if not entry.synthetic and not entry.recorded]
-    pool, picked = own or entries, set(st.session_state.get(key, ()))
+    # A chat that continues a sample would count it twice, and could pass for a conversation that a search never saw.
+    pool = own or [entry for entry in entries if not (entry.synthetic and entry.recorded)] or entries
+    picked = {*st.session_state.get(key, ()), getattr(chosen(), "id", 0)}
     listed = [entry for at, entry in enumerate(entries) if at < _LISTED or entry.id in picked or entry.synthetic]
     names = dict(zip((e.id for e in listed), distinct([shorten(e.title, 40) for e in listed]), strict=True))
     everything = f"All {'imported ' if own else ''}conversations ({len(pool):,})"
@@ -50,13 +54,8 @@ def models_picker(label: str, key: str, everyone: bool = False, none: str = "Non
 
 def note_assumed_prices(names: Iterable[str]) -> None:
     if labels := [shorten(model.label, 40) for model in map(resolve, names) if model.price_assumed]:
-        st.caption(plain(f"Costs assume the vendor's price for {', '.join(labels)}. Give your server's on Models."))
-
-
-def model_labels() -> dict[str, str]:
-    """By litellm name."""
-    mine = my_models()
-    return dict(zip(mine, distinct([shorten(model.label, 40) for model in mine.values()]), strict=True))
+        which = labels[0] if len(labels) == 1 else f"{len(labels)} of these"
+        st.caption(plain(f"Costs assume the vendor's price for {which}. Give your server's on Models."))
 
 
 def lab_models(names: Iterable[str] | None = None, called: bool = True) -> list[Model]:

@@ -9,21 +9,23 @@ from compactlab.lab.display import distinct
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import estimate_grid, run_grid
 from compactlab.lab.grid.spec import MOST_ASKED, Grid
-from compactlab.lab.naming import describe
 from compactlab.lab.probes import MOST_FOUND, SOURCES
 from compactlab.store import open_store
 from compactlab.text import counted
 from compactlab.ui import jobs
 from compactlab.ui.evidence import choosing
 from compactlab.ui.evidence.choosing import lab_models
-from compactlab.ui.evidence.paying import Spec, caller_for, cap_controls, estimated
-from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.evidence.paying import Spec, caller_for, limits_for
+from compactlab.ui.evidence.pieces import kept, title_of
 from compactlab.ui.evidence.runs import Runner
+from compactlab.ui.model_setup import model_labels
+from compactlab.ui.pieces import link
 from compactlab.ui.registry import resolve, with_limits
 from compactlab.ui.working import working_policy
 
 TUNE, FOUND = "Tune's policy", "From Optimize"
 _FOUND_KEY = "optimized_policy"
+_REPLY_TOKENS = 1000
 
 
 def _grid(spec: Spec) -> Grid:
@@ -53,10 +55,11 @@ GRIDS = Runner("grid", GridResult, _work, lambda result: bool(result.errors))
 def offer(policy: Policy, conversations: list[int]) -> None:
     """Fills the form in for a check of a policy that Optimize found."""
     open_store().settings.put(_FOUND_KEY, policy.model_dump())
+    GRIDS.show_form()
     st.session_state["grid-offer"] = {
         "grid-policies": [FOUND],
         "grid-conversations": conversations,
-        "grid-models": list(choosing.model_labels()),
+        "grid-models": list(model_labels()),
     }
 
 
@@ -64,33 +67,27 @@ def grid_form() -> None:
     st.session_state.update(st.session_state.pop("grid-offer", {}))
     offered = _policies()
     with st.container(border=True):
-        first, second, third = st.columns(3)
+        first, second = st.columns(2, gap="medium")
         with first, st.container(horizontal=True):
             ids = choosing.conversations_picker("grid-conversations")
         default = None if "grid-policies" in st.session_state else [TUNE]
         help = "A plain window and the full history are always added, as controls. Save more policies on Export."
         names = second.multiselect("Policies", offered, default, help=help, wrap=True, **kept("grid-policies"))
-        with third:
-            models = choosing.models_picker("Answering models", "grid-models", none="None: check the contexts, free")
+        none = "None: only check that each context holds the answer"
+        models = choosing.models_picker("Answering models", "grid-models", none=none) if model_labels() else []
         policies = {name: with_limits(offered[name], models) for name in names}
         policies = {name: policy if models else choosing.with_a_writer(policy) for name, policy in policies.items()}
+        spec, concurrency = _options(bool(models))
+        spec |= {"conversations": ids, "models": models}
+        spec["policies"] = {name: policy.model_dump() for name, policy in policies.items()}
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
-            spec, concurrency = _options(bool(models))
-            spec |= {"conversations": ids, "models": models}
-            spec["policies"] = {name: policy.model_dump() for name, policy in policies.items()}
             limits = _limits(spec, bool(models) or any(map(calls_a_model, policies.values())))
-        about = describe(policies[names[0]]) if len(names) == 1 else f"{len(names)} policies"
-        name = (
-            f"{about} × {counted(len(models), 'model') if models else 'no model'}, {counted(len(ids), 'conversation')}"
-        )
-        start.button(
-            "Run the grid",
-            type="primary",
-            icon=":material/play_arrow:",
-            disabled=limits is None,
-            on_click=lambda: GRIDS.start(name, spec | (limits or {}) | {"concurrency": concurrency}),
-        )
+        about = title_of(policies[names[0]]) if len(names) == 1 else f"{len(names)} policies"
+        readers = counted(len(models), "model") if models else "no model"
+        name = f"{about} · {readers} · {counted(len(ids), 'conversation')}"
+    with start:
+        GRIDS.start_button("Run the grid", ":material/play_arrow:", name, spec | {"concurrency": concurrency}, limits)
 
 
 def _limits(spec: Spec, paid: bool) -> Spec | None:
@@ -100,17 +97,19 @@ def _limits(spec: Spec, paid: bool) -> Spec | None:
         st.caption("Choose at least one policy and one source of probes.")
         return None
     if not paid:
-        st.caption("No model is called. A probe passes if the context holds its value.")
+        st.caption("Free: no model is called. It checks that each context still holds the answer.")
+        if not model_labels():
+            link("Models", "Add a model for real answers")
         return {}
-    with st.container():
-        estimate = estimated(
-            "grid", spec, lambda s, tell: estimate_grid(_grid(s), open_store().replies, lab_models(), tell)
-        )
-    return cap_controls("grid", estimate)
+    if not spec["models"]:
+        st.markdown("To write the summaries:", width="content")
+    return limits_for("grid", spec, lambda s, tell: estimate_grid(_grid(s), open_store().replies, lab_models(), tell))
 
 
 def _options(asking: bool) -> tuple[Spec, int]:
-    with st.popover("Options", icon=":material/tune:"):
+    with st.expander("Options", icon=":material/tune:"):
+        left, right = st.columns(2, gap="medium")
+    with left:
         every = None if "grid-sources" in st.session_state else list(SOURCES)
         sources = st.pills(
             "Probes",
@@ -118,41 +117,31 @@ def _options(asking: bool) -> tuple[Spec, int]:
             selection_mode="multi",
             default=every,
             format_func=SOURCES.__getitem__,
+            help="A probe is a question with a known answer. The Probes tab shows each source.",
             **kept("grid-sources"),
         )
         usual = MOST_ASKED if asking else MOST_FOUND
         most = st.number_input(
             "Most from each automatic source, in a conversation", 1, 1000, usual, **kept(f"grid-most-{usual}")
         )
-        method = st.radio(
+    with right:
+        method = st.selectbox(
             "Compaction", list(METHODS)[:2], format_func=lambda m: METHODS[m].capitalize(), **kept("grid-method")
         )
-        labels = choosing.model_labels()
-        help = "It grades the answers that do not match an accepted one word for word."
-        judge = st.selectbox(
-            "Judge",
-            labels,
-            None,
-            labels.__getitem__,
-            placeholder="None",
-            help=help,
-            disabled=not asking,
-            **kept("grid-judge"),
+        judge, concurrency, reply = _asking_options() if asking else (None, CONCURRENCY, _REPLY_TOKENS)
+    return {"sources": sources, "most": most, "method": method, "judge": judge, "reply_tokens": reply}, concurrency
+
+
+def _asking_options() -> tuple[str | None, int, int]:
+    labels, help = model_labels(), "It grades the answers that do not match an accepted one word for word."
+    with st.container(horizontal=True):
+        return (
+            st.selectbox(
+                "Judge", labels, None, labels.__getitem__, placeholder="None", help=help, **kept("grid-judge")
+            ),
+            st.number_input("Calls at once", 1, 64, CONCURRENCY, help="To each provider.", **kept("grid-concurrency")),
+            st.number_input("Tokens in an answer", 16, 32_000, _REPLY_TOKENS, 500, **kept("grid-reply")),
         )
-        left, right = st.columns(2)
-        concurrency = left.number_input(
-            "Calls at once to a provider", 1, 64, CONCURRENCY, disabled=not asking, **kept("grid-concurrency")
-        )
-        reply = right.number_input(
-            "Tokens in an answer", 16, 32_000, 1000, 500, disabled=not asking, **kept("grid-reply")
-        )
-    return {
-        "sources": sources,
-        "most": most,
-        "method": method,
-        "judge": judge if asking else None,
-        "reply_tokens": reply,
-    }, concurrency
 
 
 def _policies() -> dict[str, Policy]:
@@ -162,7 +151,7 @@ def _policies() -> dict[str, Policy]:
     if summarizes(tuned):
         if tuned.summarizer != "builtin":
             offered.append(("Tune's, built-in summary", tuned.replace(summarizer="builtin")))
-        for name, label in choosing.model_labels().items():
+        for name, label in model_labels().items():
             offered.append((f"Tune's, summary by {label}", tuned.replace(summarizer=resolve(name).endpoint)))
     if found := store.settings.get(_FOUND_KEY):
         offered.append((FOUND, Policy.parse(found)))

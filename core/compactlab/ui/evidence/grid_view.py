@@ -1,48 +1,53 @@
 """The Grid tab: from the heat map to the answers, and on to the exact request."""
 
+from statistics import fmean
+
 import streamlit as st
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.lab import figures
-from compactlab.lab.grid.result import NO_MODEL, VERDICTS, Answer, GridResult
+from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, WINDOW, Answer, GridResult
 from compactlab.lab.probes import SOURCES
+from compactlab.lab.stats import percent
+from compactlab.store.runs import Run
 from compactlab.text import plain, printable, shorten
 from compactlab.ui.evidence.answers import side_by_side
 from compactlab.ui.evidence.grid_form import GRIDS, grid_form
-from compactlab.ui.evidence.pieces import chart, clicked, section, steps, table
+from compactlab.ui.evidence.pieces import SOURCE_HINTS, chart, clicked, figures_html, table
+from compactlab.ui.pieces import section
 
 _MOST_LISTED = 500
+_EXPLAINED = {
+    "Every policy meets every model": "Beside a plain window and the full history, as controls.",
+    "Every miss gets its cause": "Dropped, outdated, misread, or wrong with the full history too.",
+    "Every difference gets an interval": "So you know when it is too close to call.",
+}
 
 
 def grid_tab() -> None:
-    grid_form()
-    if opened := GRIDS.opened():
-        _view(opened[1], f"grid-{opened[0].id}")
-    elif GRIDS.is_empty():
-        steps(
-            {
-                "Every policy meets every model": "Beside a plain window and the full history, as controls.",
-                "Every miss gets its cause": "Dropped, outdated, misread, or wrong with the full history too.",
-                "Every difference gets an interval": "So you know when it is too close to call.",
-            }
-        )
+    GRIDS.tab(grid_form, _view, _EXPLAINED)
 
 
-def _view(result: GridResult, key: str) -> None:
+def _view(run: Run, result: GridResult) -> None:
+    key = f"grid-{run.id}"
     st.caption(plain(" ".join([result.headline(), *([] if result.errors else result.notes())])))
     if result.errors:
         st.warning("  \n".join(map(plain, result.notes())), icon=":material/warning:")
     counts = {source: sum(q.probe.origin == source for q in result.questions) for source in result.sources}
-    source = st.segmented_control(
-        "Probes",
-        result.sources,
-        default=result.sources[0],
-        required=True,
-        format_func=lambda source: f"{SOURCES[source]} · {counts[source]:,}",
-        key=f"{key}-source",
-        label_visibility="collapsed",
-    )
-    cell = st.session_state.get(f"{key}-cell", (next(iter(result.policies)), result.models[0]))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        source = st.segmented_control(
+            "Probes",
+            result.sources,
+            default=result.sources[0],
+            required=True,
+            format_func=lambda source: f"{SOURCES[source]} · {counts[source]:,}",
+            key=f"{key}-source",
+            label_visibility="collapsed",
+        )
+        st.caption(SOURCE_HINTS[source])
+    state = st.session_state
+    cell = state.get(f"{key}-policy", next(iter(result.policies))), state.get(f"{key}-model", result.models[0])
+    st.html(f'<div class="ev-finding">{figures_html(_finding(result, source, *cell))}</div>')
     _charts(result, source, cell, key)
     _answers(result, source, cell, key)
     section("Differences", "Paired by conversation, on the probes that both answered.")
@@ -51,10 +56,25 @@ def _view(result: GridResult, key: str) -> None:
     table(result.overview())
 
 
+def _finding(result: GridResult, source: ProbeOrigin, policy: str, model: str) -> dict[str, str]:
+    """The chosen cell against the controls."""
+    label = f"kept by {policy}" if model == NO_MODEL else f"right under {policy}, on {model}"
+    found = {label: percent(result.share(policy, model, source).rate)}
+    controls = [control for control in (FULL, WINDOW) if control in result.policies and control != policy]
+    for control in controls:
+        if (difference := result.difference(policy, control, model, source)).conversations:
+            found[f"against the {control.lower()}: {difference.call}"] = f"{round(difference.mean * 100):+} points"
+    if FULL in controls and (ours := result.tokens(policy, model)) and any(full := result.tokens(FULL, model)):
+        saved = round(1 - fmean(ours) / fmean(full), 2)
+        found[f"{'more' if saved < 0 else 'fewer'} tokens than the full history"] = f"{abs(saved):.0%}"
+    return found
+
+
 def _charts(result: GridResult, source: ProbeOrigin, cell: tuple[str, str], key: str) -> None:
     def choose() -> None:
         if place := clicked(f"{key}-map"):
-            st.session_state[f"{key}-cell"] = list(result.policies)[place[0]], result.models[place[1]]
+            st.session_state[f"{key}-policy"] = list(result.policies)[place[0]]
+            st.session_state[f"{key}-model"] = result.models[place[1]]
 
     asked = result.models != [NO_MODEL]
     left, right = st.columns([2 + min(len(result.models), 4), 4], gap="large")
@@ -75,12 +95,19 @@ def _answers(result: GridResult, source: ProbeOrigin, cell: tuple[str, str], key
         title = shorten(result.titles[question.conversation], 40)
         return printable(f"{mark} {shorten(about, 80)} · {title} · #{answer.question + 1}")
 
-    answers = sorted(result.cell(*cell, source), key=lambda answer: (answer.verdict == "right", not answer.scored))
-    names = {answer.question: name(answer) for answer in answers[:_MOST_LISTED]}
+    def order(answer: Answer) -> tuple[bool, ...]:
+        others = (result.answer(policy, answer.model, answer.question) for policy in result.policies)
+        return answer.verdict == "right", not answer.scored, all(other.verdict == answer.verdict for other in others)
+
+    names = {answer.question: name(answer) for answer in sorted(result.cell(*cell, source), key=order)[:_MOST_LISTED]}
     where = cell[0] if cell[1] == NO_MODEL else " → ".join(cell)
-    section("Answers side by side", f"The misses of {where} come first.")
-    number = st.selectbox(
-        "Probe", names, format_func=names.__getitem__, key=f"{key}-{source}-{cell}", label_visibility="collapsed"
-    )
+    section("Answers side by side", f"The misses of {where} come first, then probes on which the policies differ.")
+    with st.container(horizontal=True):
+        st.selectbox("Policy", result.policies, key=f"{key}-policy", label_visibility="collapsed", width=190)
+        if len(result.models) > 1:
+            st.selectbox("Model", result.models, key=f"{key}-model", label_visibility="collapsed", width=240)
+        number = st.selectbox(
+            "Probe", names, format_func=names.__getitem__, key=f"{key}-{source}-{cell}", label_visibility="collapsed"
+        )
     st.text(printable(result.questions[number].probe.question))
     side_by_side(result, number, key, cell)

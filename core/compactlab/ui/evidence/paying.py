@@ -19,7 +19,7 @@ from compactlab.ui.evidence.pieces import kept
 
 Spec = dict[str, Any]
 
-_PATIENCE = 1.5
+_PATIENCE = 0.3
 
 
 def estimated(kind: str, spec: Spec, rehearse: Callable[[Spec, Progress], Estimate]) -> Estimate | None:
@@ -46,18 +46,22 @@ def estimated(kind: str, spec: Spec, rehearse: Callable[[Spec, Progress], Estima
     return estimate
 
 
-def cap_controls(key: str, estimate: Estimate | None) -> Spec | None:
-    """The settings that limit a run, or None while it may not start."""
+def limits_for(kind: str, spec: Spec, rehearse: Callable[[Spec, Progress], Estimate]) -> Spec | None:
+    """Shows the estimate and the cap. Gives the settings that limit a run, or None while it may not start."""
+    with (words := st.container(gap=None)):
+        estimate = estimated(kind, spec, rehearse)
     unpriced = estimate.unpriced if estimate else ()
     help = "The cap cannot count a model with no price. Give it one on the Models page: 0 for a local server."
-    allowed = bool(unpriced) and st.checkbox("Run unpriced models uncapped", help=help, **kept(f"{key}-unpriced"))
+    allowed = bool(unpriced) and st.checkbox("Run unpriced models uncapped", help=help, **kept(f"{kind}-unpriced"))
     help = "No call starts if it could take the run's new spending past this."
     st.markdown("Cap in dollars", help=help, width="content")
     cap = st.number_input(
-        "Cap in dollars", 0.0, None, 1.0, 0.5, label_visibility="collapsed", width=130, **kept(f"{key}-cap")
+        "Cap in dollars", 0.0, None, 1.0, 0.5, label_visibility="collapsed", width=130, **kept(f"{kind}-cap")
     )
     if estimate is None or (unpriced and not allowed):
         return None
+    if estimate.cost > cap:
+        words.markdown(":orange[:material/warning: That is more than the cap, so the run may stop early.]")
     # With every reply stored, an unpriced model is not called, and need not hold up the run.
     return {"cap": cap, "allow_unpriced": allowed or not estimate.calls}
 

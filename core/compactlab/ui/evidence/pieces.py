@@ -5,24 +5,38 @@ from typing import Any
 
 import streamlit as st
 
+from compactlab.engine.conversation import ProbeOrigin
+from compactlab.engine.policy import Policy
 from compactlab.lab.display import Row, table_html
+from compactlab.lab.naming import describe
 from compactlab.palette import CHART_CONFIG
 from compactlab.text import escape
 
-
-def section(title: str, hint: str = "") -> None:
-    st.html(f'<div class="ev-section"><b>{escape(title)}</b><span class="cl-muted">{escape(hint)}</span></div>')
+SOURCE_HINTS: dict[ProbeOrigin, str] = {
+    "user": "Questions with known answers, from the Probes tab or the log file.",
+    "hindsight": "Values that a later reply or tool call reused from much earlier.",
+    "model": "Questions that a model wrote on the Probes tab.",
+    "guard": "Exact values that still hold, such as codes, amounts and addresses.",
+}
 
 
 def table(rows: Sequence[Row]) -> None:
     if rows:
-        st.html(f'<div class="ev-table" tabindex="0">{table_html(rows)}</div>')
+        st.html(f'<div class="cl-rows" tabindex="0">{table_html(rows)}</div>')
 
 
-def steps(explained: dict[str, str]) -> None:
-    """What a tab will do, in place of results that it does not have yet."""
-    parts = (f'<div><b>{title}</b><span class="cl-muted">{text}</span></div>' for title, text in explained.items())
-    st.html(f'<div class="ev-steps">{"".join(parts)}</div>')
+def figures_html(figures: dict[str, str]) -> str:
+    """Large figures, each above its label."""
+    parts = (
+        f'<div><b>{escape(v)}</b><span class="cl-muted">{escape(label)}</span></div>' for label, v in figures.items()
+    )
+    return f'<div class="ev-figures">{"".join(parts)}</div>'
+
+
+def title_of(policy: Policy) -> str:
+    # Not `capitalize`, which would lower the case of a model's name.
+    words = describe(policy)
+    return words[:1].upper() + words[1:]
 
 
 def chart(figure: Any, key: str, alt: str, **selection: Any) -> None:

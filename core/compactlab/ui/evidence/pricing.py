@@ -1,7 +1,7 @@
 """The models that a run can be priced for. They are not called, so they need no key."""
 
 from compactlab.engine.policy import Policy
-from compactlab.ui.evidence.choosing import model_labels
+from compactlab.ui.model_setup import model_labels
 from compactlab.ui.registry import resolve
 from compactlab.ui.tune.budget import charted_models
 from compactlab.ui.working import working_policy

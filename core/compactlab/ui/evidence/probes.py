@@ -6,7 +6,7 @@ import streamlit as st
 
 from compactlab.engine.conversation import Probe
 from compactlab.lab.estimate import Rehearsal
-from compactlab.lab.probes import MOST_FOUND, ProbeSet, collect
+from compactlab.lab.probes import ProbeSet, collect
 from compactlab.lab.probes.written import model_probes, writing_requests
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
@@ -14,14 +14,16 @@ from compactlab.text import plain, printable, shorten
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
 from compactlab.ui.errors import callback, plain_errors
-from compactlab.ui.evidence.choosing import lab_models, model_labels
+from compactlab.ui.evidence.choosing import lab_models
 from compactlab.ui.evidence.paying import caller_for
-from compactlab.ui.evidence.pieces import section, table
+from compactlab.ui.evidence.pieces import SOURCE_HINTS, table
 from compactlab.ui.evidence.probe_table import COLUMNS, from_rows, to_row
+from compactlab.ui.model_setup import model_labels
+from compactlab.ui.pieces import section
 
 _KIND = "probes"
 _WRITTEN_TOKENS = 600
-_ROWS_IN_VIEW = 20
+_ROWS_IN_VIEW = 8
 
 
 def probes_tab() -> None:
@@ -32,8 +34,9 @@ def probes_tab() -> None:
         _writer(entry)
     with st.container():
         jobs.watch(_KIND, str(entry.id))
-    section("Your probes", "Separate several answers with |. A row is saved once it has a question and an answer.")
+    section("Your probes", "Questions with known answers. Grid and Optimize score each policy on them.")
     _editor(entry)
+    st.caption("Add one in the last row. It is saved once it has a question and an answer. Separate answers with |.")
     found = _found(open_store(), entry)
     for probe, why in found.set_aside:
         st.caption(":orange[:material/warning:] " + plain(f"“{shorten(probe.question)}” {why}"))
@@ -42,12 +45,12 @@ def probes_tab() -> None:
     )
     left, right = st.columns(2, gap="large")
     with left:
-        section(f"Hindsight · {len(hindsight)}", "Values that a later reply or tool call reused from much earlier.")
+        section(f"Hindsight · {len(hindsight)}", SOURCE_HINTS["hindsight"])
         table([_found_row(probe) | {"Reused in": f"#{(probe.upto or 0) + 1}"} for probe in hindsight])
         if not hindsight:
             st.caption("No reply in this conversation reaches that far back.")
     with right:
-        section(f"Fact guard · {len(guard)}", f"Up to {MOST_FOUND} of the exact values that still hold.")
+        section(f"Fact guard · {len(guard)}", SOURCE_HINTS["guard"])
         table([_found_row(probe) | {"Replaces": " | ".join(probe.outdated)} for probe in guard])
 
 
@@ -68,10 +71,11 @@ def _editor(entry: Entry) -> None:
         hide_index=True,
         key=f"{key}-{revision}",
         placeholder="",
-        height="content" if len(opened) <= _ROWS_IN_VIEW else 600,
+        height="content" if len(opened) <= _ROWS_IN_VIEW else 350,
         column_config={
             "Question": column.TextColumn(width="large"),
-            "Outdated": column.TextColumn(help="Answers that were right once.", width=280),
+            "Accepted": column.TextColumn(width=230),
+            "Outdated": column.TextColumn(help="Answers that were right once.", width=250),
             "Message": column.NumberColumn(
                 help="Where the answer was given. Left empty, it is looked up.", min_value=1, step=1, width=90
             ),

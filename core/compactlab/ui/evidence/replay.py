@@ -8,18 +8,19 @@ from compactlab.engine.policy import Policy
 from compactlab.lab import figures
 from compactlab.lab.contexts import calls_a_model, without_models
 from compactlab.lab.estimate import Estimate
-from compactlab.lab.naming import describe
 from compactlab.lab.replaying import ReplayResult, estimate_replay, replay
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
+from compactlab.store.runs import Run
 from compactlab.text import counted, plain, printable
 from compactlab.ui import jobs
 from compactlab.ui.evidence import choosing
 from compactlab.ui.evidence.choosing import lab_models, loaded
-from compactlab.ui.evidence.paying import Spec, caller_for, cap_controls, estimated
-from compactlab.ui.evidence.pieces import chart, kept, section, steps, table
+from compactlab.ui.evidence.paying import Spec, caller_for, limits_for
+from compactlab.ui.evidence.pieces import chart, kept, table, title_of
 from compactlab.ui.evidence.pricing import priceable
 from compactlab.ui.evidence.runs import Runner
+from compactlab.ui.pieces import section
 from compactlab.ui.registry import my_models, with_limits
 from compactlab.ui.working import working_policy
 
@@ -38,20 +39,15 @@ def _rehearse(spec: Spec, progress: Progress) -> Estimate:
 
 
 REPLAYS = Runner("replay", ReplayResult, _work)
+_EXPLAINED = {
+    "Turn by turn": "The policy on Tune builds every request of your logs, as production would have.",
+    "What it loses, and when": "Each compaction is marked, with the turn at which each fact went missing.",
+    "What it really saves": "Summary calls cost money and a cut breaks the prompt cache. Both are counted.",
+}
 
 
 def replay_tab() -> None:
-    _form()
-    if opened := REPLAYS.opened():
-        _view(opened[1], f"replay-{opened[0].id}")
-    elif REPLAYS.is_empty():
-        steps(
-            {
-                "Turn by turn": "The policy on Tune builds every request of your logs, as production would have.",
-                "What it loses, and when": "Each compaction is marked, with the turn at which each fact went missing.",
-                "What it really saves": "Summary calls cost money and a cut breaks the prompt cache. Both are counted.",
-            }
-        )
+    REPLAYS.tab(_form, _view, _EXPLAINED)
 
 
 def _form() -> None:
@@ -76,24 +72,18 @@ def _form() -> None:
             if calls_a_model(policy) and not st.toggle("Call the summarizer", help=help, **kept("replay-paid")):
                 policy = without_models(policy)
             spec = {"conversations": ids, "models": models, "policy": policy.model_dump()}
-            limits: Spec | None = None if REPLAYS.busy else {}
+            limits: Spec | None = {}
             if not calls_a_model(policy):
-                st.caption(plain(f"{describe(policy).capitalize()}, from Tune. No model is called."))
+                st.caption(plain(f"{title_of(policy)}, from Tune. Free: no model is called."))
             elif not REPLAYS.busy:
-                with st.container():
-                    estimate = estimated("replay", spec, _rehearse)
-                limits = cap_controls("replay", estimate)
-    name = f"{describe(policy).capitalize()}, {counted(len(ids), 'conversation')}"
-    start.button(
-        "Replay",
-        type="primary",
-        icon=":material/replay:",
-        disabled=limits is None,
-        on_click=lambda: REPLAYS.start(name, spec | (limits or {})),
-    )
+                limits = limits_for("replay", spec, _rehearse)
+    name = f"{title_of(policy)} · {counted(len(ids), 'conversation')}"
+    with start:
+        REPLAYS.start_button("Replay", ":material/replay:", name, spec, limits)
 
 
-def _view(result: ReplayResult, key: str) -> None:
+def _view(run: Run, result: ReplayResult) -> None:
+    key = f"replay-{run.id}"
     section("Against sending everything", "With replies, summary calls and a prompt cache that stays warm.")
     table(result.overview())
     if any((result.per_thousand(m) or 0) > (result.per_thousand(m, full=True) or math.inf) for m in result.models):

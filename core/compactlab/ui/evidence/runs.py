@@ -7,13 +7,14 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
-from compactlab.lab.display import Result
+from compactlab.lab.display import Result, distinct
 from compactlab.store import Store, open_store
 from compactlab.store.runs import Run
 from compactlab.text import dollars, file_name, plain, printable, shorten
 from compactlab.ui import jobs
-from compactlab.ui.errors import callback, plain_errors
+from compactlab.ui.errors import callback
 from compactlab.ui.evidence.paying import Spec
+from compactlab.ui.pieces import steps
 
 R = TypeVar("R", bound=Result)
 
@@ -29,18 +30,43 @@ class Runner(Generic[R]):
     def busy(self) -> bool:
         return bool(jobs.running(self.kind))
 
-    def start(self, name: str, spec: Spec) -> None:
-        with plain_errors():
-            st.session_state[f"{self.kind}-open"] = id = open_store().runs.start(self.kind, name, spec)
-            self._launch(id, spec)
+    def tab(self, form: Callable[[], None], view: Callable[[Run, R], None], explained: dict[str, str]) -> None:
+        """The open run or, until there is one and when the user wants another, the form."""
+        runs = {run.id: run for run in open_store().runs.all(self.kind)}
+        if not runs or st.session_state.get(f"{self.kind}-new"):
+            if runs:
+                st.button(
+                    "Back to the results",
+                    icon=":material/arrow_back:",
+                    type="tertiary",
+                    on_click=self.show_form,
+                    args=(False,),
+                )
+            form()
+            steps(explained)
+        elif opened := self._opened(runs):
+            view(*opened)
+        elif self.busy:
+            steps(explained)
 
-    def opened(self) -> tuple[Run, R] | None:
-        """Draws the bar of runs, and gives the open one if it has a result. `None` too while it is running."""
-        store, key = open_store(), f"{self.kind}-open"
-        runs = {run.id: run for run in store.runs.all(self.kind)}
-        if not runs:
-            return None
-        run = runs.get(st.session_state.get(key, 0)) or next(iter(runs.values()))
+    def show_form(self, shown: bool = True) -> None:
+        st.session_state[f"{self.kind}-new"] = shown
+
+    def start_button(self, label: str, icon: str, name: str, spec: Spec, limits: Spec | None) -> None:
+        """`limits` is None while the run may not start."""
+
+        def start() -> None:
+            whole = spec | (limits or {})
+            st.session_state[f"{self.kind}-open"] = id = open_store().runs.start(self.kind, name, whole)
+            self._launch(id, whole)
+            self.show_form(False)
+
+        st.button(label, type="primary", icon=icon, disabled=limits is None or self.busy, on_click=callback(start))
+
+    def _opened(self, runs: dict[int, Run]) -> tuple[Run, R] | None:
+        """Draws the bar of runs, and gives the open one if it has a result and is not running."""
+        store = open_store()
+        run = runs.get(st.session_state.get(f"{self.kind}-open", 0)) or next(iter(runs.values()))
         bar = st.container(horizontal=True, vertical_alignment="center")
         with st.container():
             job = jobs.watch(self.kind, str(run.id))
@@ -49,15 +75,13 @@ class Runner(Generic[R]):
         run = store.runs.get(run.id) or run
         result: R | None = None if running else _result(store, run.id, run.status, _attempts.get(run.id), self)
         with bar:
+            st.button(f"New {self.kind}", icon=":material/add:", on_click=self.show_form, disabled=self.busy)
             self._picker(runs, run)
             if not running:
                 self._actions(run, result)
         if not running and result is None and not (job and job.error):
             st.info("This run did not finish. Resuming it pays for no reply twice.", icon=":material/pause_circle:")
         return (run, result) if result else None
-
-    def is_empty(self) -> bool:
-        return not open_store().runs.all(self.kind)
 
     def _launch(self, id: int, spec: Spec) -> None:
         runs = open_store().runs
@@ -76,10 +100,12 @@ class Runner(Generic[R]):
     def _picker(self, runs: dict[int, Run], run: Run) -> None:
         key = f"{self.kind}-picker"
         st.session_state[key] = run.id
+        # Numbered from the oldest, so that a title stays as it is when a run is added.
+        titles = dict(zip(reversed(runs), distinct([_title(run) for run in reversed(runs.values())]), strict=True))
         st.selectbox(
             "Run",
             runs,
-            format_func=lambda id: f"#{id} · {_title(runs[id])}",
+            format_func=titles.__getitem__,
             key=key,
             on_change=lambda: st.session_state.update({f"{self.kind}-open": st.session_state[key]}),
             label_visibility="collapsed",
@@ -115,4 +141,4 @@ def _result(store: Store, id: int, status: str, attempt: object, runner: Runner[
 
 
 def _title(run: Run) -> str:
-    return f"{printable(shorten(run.name, 80))} · {run.created.astimezone():%b %d, %H:%M}"
+    return f"{shorten(run.name, 80)} · {run.created.astimezone():%b %d, %H:%M}"

@@ -47,32 +47,23 @@ def search_form() -> None:
         model = third.selectbox("Minimize", labels, format_func=labels.__getitem__, **kept("search-model"))
         if model:
             choosing.note_assumed_prices([model])
+        with st.expander("Options", icon=":material/tune:"):
+            left, right = st.columns(2, gap="medium")
+        help = "With none chosen, all are searched."
+        modes = left.pills("Modes", SEARCHED_MODES, selection_mode="multi", help=help, **kept("search-modes"))
+        sources = right.pills(
+            "The goal applies to",
+            SOURCES,
+            selection_mode="multi",
+            format_func=SOURCES.__getitem__,
+            help="With none chosen: all but the fact guard's, which count only where the others are too few.",
+            **kept("search-sources"),
+        )
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
-            with st.popover("Options", icon=":material/tune:"):
-                modes = st.pills(
-                    "Modes",
-                    SEARCHED_MODES,
-                    selection_mode="multi",
-                    help="With none chosen, all are searched.",
-                    **kept("search-modes"),
-                )
-                help = "With none chosen: all but the fact guard's, which count only where the others are too few."
-                sources = st.pills(
-                    "The goal applies to",
-                    SOURCES,
-                    selection_mode="multi",
-                    format_func=SOURCES.__getitem__,
-                    help=help,
-                    **kept("search-sources"),
-                )
             st.caption("Free: no model is called.")
     spec = {"conversations": ids, "goal": goal / 100, "model": model, "sources": sources}
     spec |= {"modes": modes or SEARCHED_MODES, "base": working_policy().model_dump()}
-    start.button(
-        "Find the best policy",
-        type="primary",
-        icon=":material/auto_graph:",
-        disabled=SEARCHES.busy,
-        on_click=lambda: SEARCHES.start(f"Keep {goal}% of {counted(len(ids), 'conversation')}", spec),
-    )
+    name = f"Keep {goal}% of the facts · {counted(len(ids), 'conversation')}"
+    with start:
+        SEARCHES.start_button("Find the best policy", ":material/auto_graph:", name, spec, limits={})

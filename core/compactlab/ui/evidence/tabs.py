@@ -6,7 +6,7 @@ import streamlit as st
 
 from compactlab.store import open_store
 from compactlab.ui.errors import callback, plain_errors
-from compactlab.ui.samples import add_samples
+from compactlab.ui.pieces import no_conversations
 
 
 def open_tab(page: str, name: str) -> None:
@@ -16,8 +16,7 @@ def open_tab(page: str, name: str) -> None:
 
 def tabs(page: str, drawers: dict[str, Callable[[], None]]) -> None:
     if not open_store().conversations.count():
-        st.info("There are no conversations. Load your logs on the Conversations page.", icon=":material/forum:")
-        st.button("Bring back the samples", on_click=callback(add_samples))
+        no_conversations()
         return
     key = f"{page}-tab"
     if key not in st.session_state:

@@ -8,6 +8,7 @@ from compactlab.errors import InputError
 from compactlab.models.calls import Endpoint
 from compactlab.text import plain, shorten
 from compactlab.ui.errors import callback, show_error
+from compactlab.ui.pieces import section
 from compactlab.ui.working import replace_policy, working_policy
 
 _UPLOADS, _WAITING, _USED, _ERROR = "export-uploads", "export-waiting", "export-used", "export-error"
@@ -34,8 +35,8 @@ def use(policy: Policy, name: str) -> None:
 
 def loader() -> None:
     key = f"export-upload-{st.session_state.get(_UPLOADS, 0)}"
-    st.subheader("Load a policy", anchor=False)
-    st.file_uploader(
+    section("Load a policy")
+    st.container(key="cl-load").file_uploader(
         "Policy file",
         key=key,
         max_upload_size=1,

@@ -6,12 +6,13 @@ from typing import Any
 import streamlit as st
 
 from compactlab.engine.policy import Policy
+from compactlab.lab.naming import describe
 from compactlab.text import escape, plain, printable, shorten
+from compactlab.ui.pieces import link, section
 from compactlab.ui.registry import resolve
-from compactlab.ui.shell import PAGES
 
 
-def differences(policy: Policy) -> dict[str, tuple[Any, Any]]:
+def _changed(policy: Policy) -> dict[str, tuple[Any, Any]]:
     """By key, the default and the policy's value, as JSON values."""
     defaults = Policy().model_dump(mode="json")
     return {
@@ -22,7 +23,7 @@ def differences(policy: Policy) -> dict[str, tuple[Any, Any]]:
 def policy_file(policy: Policy) -> None:
     text = policy.dumps()
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("Your policy", anchor=False)
+        section("Your policy", describe(policy))
         st.download_button(
             "Download policy.json",
             text,
@@ -43,7 +44,7 @@ def policy_file(policy: Policy) -> None:
 
 def _differences(policy: Policy) -> None:
     rows = []
-    for key, (default, value) in differences(policy).items():
+    for key, (default, value) in _changed(policy).items():
         idle = (
             "" if Policy.applies(key, policy.mode) else f'<br><span class="cl-muted">No effect in {policy.mode}</span>'
         )
@@ -53,10 +54,12 @@ def _differences(policy: Policy) -> None:
         )
     if rows:
         head = "<tr><th>Setting</th><th>Default</th><th>Yours</th></tr>"
-        st.html(f'<table class="cl-differences">{head}{"".join(rows)}</table>')
+        st.html(f'<div class="cl-rows cl-differences"><table>{head}{"".join(rows)}</table></div>')
     else:
         st.caption("Every setting is at its default, which is a policy you can ship as it is.")
-        st.page_link(PAGES["Tune"].file, label="Tune it", icon=PAGES["Tune"].icon)
+        with st.container(horizontal=True):
+            link("Tune", "Tune it")
+            link("Optimize", "Search for a better one")
 
 
 def _value(value: Any) -> str:
@@ -66,6 +69,8 @@ def _value(value: Any) -> str:
         return "<br>".join(f"{escape(shorten(k, 80))}: {_value(v)}" for k, v in value.items() if v is not None)
     if isinstance(value, list):
         return "<br>".join(map(_value, value))
+    if type(value) is int:
+        return f"{value:,}"
     return escape(shorten(value, 240)) if isinstance(value, str) else json.dumps(value)
 
 

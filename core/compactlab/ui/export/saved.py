@@ -3,23 +3,24 @@
 import streamlit as st
 
 from compactlab.engine.policy import Policy
+from compactlab.lab.naming import describe
 from compactlab.palette import badge
 from compactlab.store import open_store
-from compactlab.text import counted, escape, file_name, plain, shorten
+from compactlab.text import escape, file_name, plain, shorten
 from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.export.loading import use
-from compactlab.ui.export.policy_file import differences
+from compactlab.ui.pieces import section
 
 _NAME = "export-name"
-_PAGE = 8
+_PAGE = 5
 
 
 def saved_policies(working: Policy) -> None:
-    st.subheader("Saved policies", anchor=False)
+    section("Saved policies")
     _save_form(working)
     names = open_store().policies.names()
     if not names:
-        st.caption("Save a few under their own names, to come back to them and to compare them.")
+        st.caption("Save this one under a name, to come back to it or to run it in a grid on Compare.")
     rows, pages = st.container(gap="xsmall"), -(-len(names) // _PAGE)
     page = st.pagination(pages, key=f"export-page-{pages}") if pages > 1 else 1
     for name in names[(page - 1) * _PAGE : page * _PAGE]:
@@ -45,11 +46,10 @@ def _save_form(working: Policy) -> None:
 
 
 def _row(name: str, policy: Policy, in_use: bool) -> None:
-    note = f"{policy.mode} · {counted(len(differences(policy)), 'change')}"
     with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
         st.html(
             f'<div class="cl-saved"><b>{escape(shorten(name))}</b> {badge("in use", "kept") if in_use else ""}'
-            f'<div class="cl-muted">{note}</div></div>'
+            f'<div class="cl-muted">{escape(describe(policy))}</div></div>'
         )
         st.button("Use", key=f"export-use-{name}", disabled=in_use, on_click=callback(use), args=(policy, name))
         with st.popover("More", type="tertiary", key=f"export-more-{name}"):
@@ -61,6 +61,7 @@ def _row(name: str, policy: Policy, in_use: bool) -> None:
                 key=f"export-download-{name}",
                 icon=":material/download:",
                 type="tertiary",
+                on_click="ignore",
             )
             st.button(
                 "Delete for good",
