@@ -20,6 +20,8 @@ class TextCache(dict[str, V]):
     Threads may share it: a race only computes a value twice.
     """
 
+    __slots__ = ("_characters", "_compute", "_max_characters", "_previous")
+
     def __init__(self, compute: Callable[[str], V], max_characters: int = 16_000_000) -> None:
         super().__init__()
         self._compute = compute

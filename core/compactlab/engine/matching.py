@@ -6,19 +6,22 @@ from compactlab.caching import TextCache
 from compactlab.engine.patterns import lazy_re
 from compactlab.engine.wording import HAN
 
-_THOUSANDS = lazy_re(r"(?<=\d),(?=\d{3}(?!\d))")
-_ZERO_DECIMALS = lazy_re(r"(?<=\d)\.0+(?![\d.]\d|\d)")
+_THOUSANDS = lazy_re(r",(?<=\d,)(?=\d{3}(?!\d))")
+_ZERO_DECIMALS = lazy_re(r"\.(?<=\d\.)0+(?![\d.]\d|\d)")
 _TRAILING_ZERO = lazy_re(r"(?<![\d.])(\d+\.\d)0(?![\d.]\d|\d)")
-_ORDINAL = lazy_re(r"(?<=\d)(?:st|nd|rd|th)\b")
+_ORDINAL = lazy_re(r"(?:st|nd|rd|th)(?<=\d..)\b")
 # A space matters only between two words or two numbers: "7 pm" is "7pm", and "88 号" is "88号".
 _IDLE_SPACE = lazy_re(rf" (?:(?![^\W{HAN}])|(?<![^\W{HAN}] )|(?<=\d )(?=\D)|(?<=\D )(?=\d)(?<![a-z] ))")
 _MARKUP = str.maketrans({"*": None, "`": None, "’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "￥": "¥"})
+_HAS_MARKUP = lazy_re(f"[{''.join(map(chr, _MARKUP))}]")
 
 
 def _normalize(text: str) -> str:
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_MARKUP).split())
-    text = _TRAILING_ZERO.sub(r"\1", _ZERO_DECIMALS.sub("", _THOUSANDS.sub("", text)))
-    return _IDLE_SPACE.sub("", _ORDINAL.sub("", text))
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = " ".join((text.translate(_MARKUP) if _HAS_MARKUP.search(text) else text).split())
+    text = _ZERO_DECIMALS.sub("", _THOUSANDS.sub("", text))
+    text = _ORDINAL.sub("", _TRAILING_ZERO.sub(r"\1", text) if "." in text else text)
+    return _IDLE_SPACE.sub("", text) if " " in text else text
 
 
 _NORMALIZED = TextCache(_normalize)

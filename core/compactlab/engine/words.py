@@ -2,7 +2,9 @@
 
 import math
 import threading
+from functools import cache
 from itertools import chain
+from typing import Any
 
 import Stemmer
 
@@ -44,7 +46,7 @@ _CHATTER = lazy_re(
     r"h+m+|u+[hm]+|o+[fhp]+s?|a+[hw]+|(?:ha)+h?|ugh|wow|whoa|phew|hey|hi|hello|bye|goodbye|yep|yup|nope"
     r"|nah|alright|sure|"
     r"great|perfect|awesome|excellent|wonderful|fantastic|lovely|glad|congrat\w+|sorry|apologi\w+|appreciate\w*|noted|"
-    r"\w{4,}(?:fully|tely|ally|inly|stly|ably|usly)|really|actually|哈+|客气|不客气|抱歉|不好意思|再见|感谢"
+    r"(?=\w{8})\w++(?:(?<=\w{4}fully)|(?<=tely|ally|inly|stly|ably|usly))|really|actually|哈+|客气|不客气|抱歉|不好意思|再见|感谢"
 )
 _per_thread = threading.local()
 
@@ -56,6 +58,8 @@ def has_han(text: str) -> bool:
 def _stem(word: str) -> str:
     if word in FUNCTION_WORDS:
         return ""
+    if has_han(word):
+        return word
     word = _IRREGULAR.get(word, word)
     if not hasattr(_per_thread, "stemmer"):
         _per_thread.stemmer = Stemmer.Stemmer("english", 0)
@@ -71,21 +75,35 @@ def words_of(text: str) -> list[str]:
     """In lower case, with Chinese divided into words."""
     if text.isascii():
         return text.encode().translate(_LOWER_WITHOUT_SIGNS).decode().split()
-    return as_words(chinese_pieces(text)) if has_han(text) else _WORD.findall(text.lower())
+    if has_han(text):
+        return list(chain.from_iterable(map(_WORDS_IN_PIECE.__getitem__, chinese_pieces(text))))
+    return _WORD.findall(text.lower())
 
 
 def chinese_pieces(text: str) -> list[str]:
     """The words and signs of a Chinese text. Joined, they are the text."""
+    pieces: list[str] = _jieba().cut(text, False)
+    return pieces
+
+
+def part_of_speech(word: str) -> str:
+    """The dictionary's tag for a Chinese word."""
+    tag: str = _jieba().tag(word, False)[0][1]
+    return tag
+
+
+@cache
+def _jieba() -> Any:
     import rjieba
 
-    return rjieba.cut(text, False)
+    return rjieba
 
 
-_WORDS_IN_PIECE = TextCache(lambda piece: (piece,) if has_han(piece) else tuple(_WORD.findall(piece.lower())))
+def words_in(piece: str) -> list[str]:
+    return [piece] if has_han(piece) else _WORD.findall(piece.lower())
 
 
-def as_words(pieces: list[str]) -> list[str]:
-    return list(chain.from_iterable(map(_WORDS_IN_PIECE.__getitem__, pieces)))
+_WORDS_IN_PIECE = TextCache(words_in)
 
 
 def stems_of(text: str) -> list[str]:
@@ -109,9 +127,9 @@ def _rarity(word: str) -> float:
 
 def _is_proper(word: str) -> bool:
     """The tokenizer learned it with a capital and not without, as it did "Lisbon"."""
-    encode = encoder("o200k_base")
     if len(word) < 4 or not word.isalpha() or word in FUNCTION_WORDS or word.endswith(("ing", "ed", "ly", "ers")):
         return False
+    encode = encoder("o200k_base")
     return RARITY[word] == 1 and len(encode(" " + word.capitalize())) == 1 and len(encode(" " + word)) > 1
 
 

@@ -5,6 +5,7 @@ from itertools import accumulate
 from compactlab.caching import TextCache
 from compactlab.engine.facts.values import Span
 from compactlab.engine.patterns import lazy_re
+from compactlab.engine.words import part_of_speech
 
 # The dictionary tags many ordinary two-character words as people or brands, so those need three.
 _SHORTEST_PROPER = {"ns": 2, "nt": 2, "nr": 3, "nrt": 3, "nrfg": 3, "nz": 3}
@@ -21,15 +22,13 @@ _BRANCH = lazy_re(r"[(（][^()（）\0]{0,20}[店馆区站场院][)）]")
 
 # The classes: P proper noun, E ends as a place or a title does, o a lone character (left over where the dictionary
 # knows no word, as in most names), v verb or modifier, n other content word, i may introduce a name, ( opens a bracket.
-_MAY_HOLD_A_NAME = lazy_re(r"[Pi(]|o[onv]*E")
-_RUN = lazy_re(r"(?<![PEovn])[PEovn]{1,14}(?![PEovn])")
+_MAY_HOLD_A_NAME = lazy_re(r"P|i|\(|o[onv]*E")
+_RUN = lazy_re(r"[PEovn](?<![PEovn].)[PEovn]{0,13}+(?![PEovn])")
 _NAME = lazy_re(r"v*+(.*P(?:.*E)?|.*o.*E)")
 
 
 def _classify(word: str) -> str:
-    import rjieba
-
-    tag = rjieba.tag(word, False)[0][1]
+    tag = part_of_speech(word)
     if word in _INTRODUCING_WORDS or word in "(（":
         return "i" if word in _INTRODUCING_WORDS else "("
     if tag in _ENDING_TAGS or word in _ENDING_WORDS:

@@ -1,6 +1,7 @@
 """Prose divided into clauses, each with its values."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -8,10 +9,10 @@ from compactlab.caching import TextCache
 from compactlab.engine.facts.chinese_names import find_chinese_names
 from compactlab.engine.facts.cues import Cue, chinese_cues, english_cues
 from compactlab.engine.facts.names import find_names
-from compactlab.engine.facts.outline import Part, add_line, code_pieces, outline
+from compactlab.engine.facts.outline import Form, Part, add_line, code_pieces, outline
 from compactlab.engine.facts.values import Span, Value, blanked, chinese_spans, english_spans
 from compactlab.engine.patterns import lazy_re
-from compactlab.engine.words import FUNCTION_WORDS, PROPER, as_words, chinese_pieces, words_of
+from compactlab.engine.words import FUNCTION_WORDS, PROPER, chinese_pieces, words_in, words_of
 
 
 class Clause(NamedTuple):
@@ -28,20 +29,23 @@ class Clause(NamedTuple):
 
 
 _MAX_FIELD_NAME = 32
-# Each step of the reading runs over this many texts before the next starts. Its code and tables then stay in the
+# Each step of the reading runs over this many clauses before the next starts. Its code and tables then stay in the
 # processor's cache, which is much faster than taking each clause through every step.
-_BATCH = 250
+_BATCH = 200
 _NOT_ONLY_CHINESE = lazy_re(r"[A-Z《「“\"`]")
-_IF_CONTENT = TextCache(lambda word: "" if word in FUNCTION_WORDS or word[0].isdigit() else word)
-_CONTENT_OF_PIECE = TextCache(lambda piece: tuple(filter(_IF_CONTENT.__getitem__, as_words([piece]))))
+
+
+def _if_content(word: str) -> str:
+    return "" if word in FUNCTION_WORDS or word[0].isdigit() else word
+
+
+_IF_CONTENT = TextCache(_if_content)
+_CONTENT_OF_PIECE = TextCache(lambda piece: tuple(filter(_if_content, words_in(piece))))
 
 
 def read_prose(texts: Sequence[str]) -> list[tuple[Clause, ...]]:
     """`PROSE[text]` for each, but faster."""
-    read: list[tuple[Clause, ...]] = []
-    for start in range(0, len(texts), _BATCH):
-        read += PROSE.many(texts[start : start + _BATCH], _read_texts)
-    return read
+    return PROSE.many(texts, _read_texts)
 
 
 def verbatim(line: str) -> list[Clause]:
@@ -56,10 +60,27 @@ def _read_texts(texts: list[str]) -> list[tuple[Clause, ...]]:
 
 
 def _read(parts: list[Part]) -> list[Clause]:
-    english = _read_english([part for part in parts if part[1] in ("english", "listed")])
-    chinese = _read_chinese([part for part in parts if part[1] in ("chinese", "chinese_later")])
-    readers = {"english": english, "listed": english, "chinese": chinese, "chinese_later": chinese}
-    return [_read_code(text) if form == "code" else next(readers[form]) for text, form, _ in parts]
+    # Stock phrases come again and again, and are read once.
+    by_reader: dict[_Reader, list[Part]] = defaultdict(list)
+    for part in dict.fromkeys(parts):
+        by_reader[_READERS[part[1]]].append(part)
+    read: dict[Part, Clause] = {}
+    for reader, own in by_reader.items():
+        for start in range(0, len(own), _BATCH):
+            batch = own[start : start + _BATCH]
+            read.update(zip(batch, reader(*zip(*batch, strict=True)), strict=True))
+    clauses = list(map(read.__getitem__, parts))
+    if _read_chinese in by_reader:
+        for at, clause in enumerate(clauses):
+            # One with a value of its own goes on from the clause before only if that has a value too.
+            if (
+                clause.values
+                and clause.cues & Cue.LEANING
+                and parts[at][1] == "chinese_later"
+                and not clauses[at - 1].values
+            ):
+                clauses[at] = clause._replace(cues=chinese_cues(clause.text))
+    return clauses
 
 
 def _read_code(text: str) -> Clause:
@@ -70,40 +91,34 @@ def _read_code(text: str) -> Clause:
     return Clause(text, values, tuple([word for clause in read for word in clause.words]), verbatim=True)
 
 
-def _read_english(parts: list[Part]) -> Iterator[Clause]:
-    texts, forms, headings = zip(*parts, strict=True)
+def _read_english(texts: Sequence[str], forms: Sequence[Form], headings: Sequence[int | None]) -> Iterable[Clause]:
     words = list(map(words_of, texts))
     content = [tuple(filter(None, map(_IF_CONTENT.__getitem__, own))) for own in words]
     cues = list(map(english_cues, texts, words))
     spans, rests = zip(*map(english_spans, texts, words), strict=True)
     names = list(map(_english_names, rests, content, forms))
-    yield from list(map(Clause, texts, map(_values, texts, spans, names), content, cues, headings))
+    return map(Clause, texts, map(_values, texts, spans, names), content, cues, headings)
 
 
-def _english_names(rest: str, words: tuple[str, ...], form: str) -> list[Span]:
+def _english_names(rest: str, words: tuple[str, ...], form: Form) -> list[Span]:
     for word in filter(PROPER.__getitem__, words):
         if word in rest and len(word.capitalize()) == len(word):
             rest = rest.replace(f" {word}", f" {word.capitalize()}")
-    names = find_names(rest)
     # In a list's "Total Price: $20" the capitals mark a field, not a name.
-    if names and form == "listed" and (field := f"{rest} ".find(": ", 0, _MAX_FIELD_NAME)) > 0:
-        return [span for span in names if span[0] > field]
-    return names
+    return find_names(rest, after=f"{rest} ".find(": ", 0, _MAX_FIELD_NAME) + 1 if form == "listed" else 0)
 
 
-def _read_chinese(parts: list[Part]) -> Iterator[Clause]:
-    texts, forms, headings = zip(*parts, strict=True)
+def _read_chinese(texts: Sequence[str], forms: Sequence[Form], headings: Sequence[int | None]) -> Iterable[Clause]:
     cues = list(map(chinese_cues, texts))
     spans, rests = zip(*map(chinese_spans, texts), strict=True)
     pieces = list(map(chinese_pieces, rests))
     content = [tuple(chain.from_iterable(map(_CONTENT_OF_PIECE.__getitem__, own))) for own in pieces]
     names = list(map(_chinese_names, rests, pieces))
-    values = list(map(_values, texts, spans, names))
     for at, form in enumerate(forms):
         # The later part of a Chinese sentence often leaves out the subject that the earlier gave.
-        if form == "chinese_later" and not names[at] and (values[at - 1] or not values[at]):
+        if form == "chinese_later" and not names[at]:
             cues[at] |= Cue.LEANING
-    yield from list(map(Clause, texts, values, content, cues, headings))
+    return map(Clause, texts, map(_values, texts, spans, names), content, cues, headings)
 
 
 def _chinese_names(rest: str, pieces: list[str]) -> list[Span]:
@@ -119,5 +134,13 @@ def _values(text: str, spans: list[Span], names: list[Span]) -> tuple[Value, ...
     return tuple([Value(kind, text[start:stop]) for start, stop, kind in sorted(spans + names)])
 
 
+_Reader = Callable[..., Iterable[Clause]]
+_READERS: dict[Form, _Reader] = {
+    "english": _read_english,
+    "listed": _read_english,
+    "chinese": _read_chinese,
+    "chinese_later": _read_chinese,
+    "code": lambda texts, *_: map(_read_code, texts),
+}
 # PROSE[text] is the text's clauses.
 PROSE = TextCache(lambda text: _read_texts([text])[0])

@@ -20,6 +20,9 @@ _OUTCOME_KEY = lazy_re(r"(?i)(?:success|ok|\w+ed)$")
 _MAX_FIELD = 80
 _MAX_DEPTH = 30
 _FIELDS_IN_A_CLAUSE = 8
+# The same few keys come in every row.
+_NAMES_AN_ID = TextCache(lambda key: _ID_KEY.search(key) is not None)
+_NAMES_A_STATE = TextCache(lambda key: _STATE_KEY.search(key) is not None)
 
 
 def _read(text: str) -> tuple[Clause, ...]:
@@ -51,11 +54,10 @@ def _walk(key: str, node: Any, parent: int | None, clauses: list[Clause], depth:
 
 def _add_object(key: str, node: dict[str, Any], parent: int | None, clauses: list[Clause], depth: int) -> None:
     node = {without_surrogates(name): value for name, value in node.items()}
-    fields = {name: _text(value) for name, value in node.items() if not isinstance(value, dict | list)}
-    fields = {name: text for name, text in fields.items() if 0 < len(text) <= _MAX_FIELD}
+    fields = {name: text for name, value in node.items() if 0 < len(text := _text(value)) <= _MAX_FIELD}
     exact = {name: value for name, text in fields.items() if (value := _exact(name, text))}
     # An object may be filed under its identifier.
-    if (filed := _exact("", key)) and any(map(str.isdigit, key)) and filed not in exact.values():
+    if any(map(str.isdigit, key)) and (filed := _exact("", key)) and filed not in exact.values():
         exact, key = {"": filed, **exact}, ""
     ordered = sorted(exact.items(), key=lambda item: item[1].kind != "identifier")
     own = [
@@ -83,17 +85,19 @@ def _add_object(key: str, node: dict[str, Any], parent: int | None, clauses: lis
 
 
 def _text(scalar: Any) -> str:
+    if isinstance(scalar, str):
+        return without_surrogates(scalar).strip()
     if isinstance(scalar, bool):
         return str(scalar).lower()
-    return "" if scalar is None or isinstance(scalar, dict | list) else without_surrogates(str(scalar)).strip()
+    return "" if scalar is None or isinstance(scalar, dict | list) else str(scalar)
 
 
 def _exact(key: str, text: str) -> Value | None:
     clauses = PROSE[text]
     for value in clauses[0].values if clauses else ():
         if value.kind in EXACT_KINDS and value.text == text and ("_" not in text or any(map(str.isdigit, text))):
-            return value if not text.isdigit() or value.kind == "phone" or _ID_KEY.search(key) else None
-    return Value("identifier", text) if _ID_KEY.search(key) and " " not in text and len(text) > 1 else None
+            return value if not text.isdigit() or value.kind == "phone" or _NAMES_AN_ID[key] else None
+    return Value("identifier", text) if _NAMES_AN_ID[key] and " " not in text and len(text) > 1 else None
 
 
 def _details(label: str, fields: dict[str, str], parent: int | None) -> Clause:
@@ -105,9 +109,9 @@ def _details(label: str, fields: dict[str, str], parent: int | None) -> Clause:
     values = [
         Value("quantity", v.text) if v.text.isdigit() else v for v in values if "_" not in v.text or " " in v.text
     ]
-    cues = Cue.DONE if any(map(_STATE_KEY.search, fields)) else 0
+    cues = Cue.DONE if any(map(_NAMES_A_STATE.__getitem__, fields)) else 0
     for name, said in fields.items():
-        stated = _STATE_KEY.search(name) and _FAILURE.match(f"{name} {said}") and said not in ("false", "0")
+        stated = _NAMES_A_STATE[name] and _FAILURE.match(f"{name} {said}") and said not in ("false", "0")
         if stated or (said == "false" and _OUTCOME_KEY.match(name)):
             cues |= Cue.FAILED
     return Clause(text, tuple(values), tuple(word for clause in read for word in clause.words), cues, parent, label)

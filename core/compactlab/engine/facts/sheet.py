@@ -1,7 +1,6 @@
 """The fact sheet of some messages: their values, what each is worth, and which no longer hold."""
 
 import math
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -133,22 +132,23 @@ class Sheet:
     @cached_property
     def weights(self) -> dict[str, float]:
         """By value, in lower case: more for what the user said, what was said again, and what was said lately."""
-        crowding = Counter(note.position for note in self.notes for _ in note.clause.values)
+        holders = [(index, note) for index, note in enumerate(self.notes) if note.clause.values]
+        crowding = [0] * len(self.messages)
+        for _, note in holders:
+            crowding[note.position] += len(note.clause.values)
         best: dict[str, float] = {}
-        said: Counter[str] = Counter()
+        said: dict[str, int] = {}
         last = max(len(self.messages), 1)
         outdated = self.changes.outdated
-        for index, note in enumerate(self.notes):
-            if not note.clause.values:
-                continue
+        for index, note in holders:
             share = _ROLE_WEIGHTS[note.role] * (0.85 + 0.15 * note.position / last)
-            thinning = min(_LISTING / crowding[note.position], 1) ** 0.35
+            thinning = (_LISTING / crowding[note.position]) ** 0.35 if crowding[note.position] > _LISTING else 1
             for value in note.clause.values:
                 key = value.text.lower()
                 weight = _weight(value, note) * share * (thinning if value.kind == "identifier" else thinning**2)
                 if outdated and (index, value) in outdated:
                     weight = min(weight, 0.5)
-                said[key] += note.role != "tool"
+                said[key] = said.get(key, 0) + (note.role != "tool")
                 if weight > best.get(key, 0):
                     best[key] = weight
         return {key: weight * (1 + 0.2 * math.log(min(said[key], 8) or 1)) for key, weight in best.items()}
@@ -189,14 +189,13 @@ def _is_plain_count(value: Value) -> bool:
 
 
 def _weight(value: Value, note: Note) -> float:
-    weight = WEIGHTS[value.kind]
-    if note.role != "user" and _is_plain_count(value):
-        return weight * 0.4
-    if value.kind == "quantity" and "." in value.text:
-        return weight * 1.4
-    if value.kind == "date" and value.text.lower() == "today":
+    kind, text = value
+    weight = WEIGHTS[kind]
+    if kind == "quantity":
+        return weight * (0.4 if note.role != "user" and _is_plain_count(value) else 1.4 if "." in text else 1)
+    if kind == "date" and text.lower() == "today":
         return weight * 0.3
-    if value.kind == "name" and note.role != "user":
+    if kind == "name" and note.role != "user" and len(note.clause.values) > 1:
         # Of several things offered together, most are never mentioned again.
         names = [other.text for other in note.clause.values if other.kind == "name"]
         return weight * 0.6 if is_list(note.clause.text, names) else weight

@@ -134,7 +134,7 @@ _ZH_GIVEN_ADDRESS = lazy_re(
     r"(?:地址(?:是在?|在|为|[:：])"
     rf"|位于)([{HAN}][^，。！？；\0哪什的]{{0,40}}?[省市区县镇村路街][^，。！？；\0]{{1,40}}?)(?=[，。！？；]|$)"
 )
-_ZH_HOUSE_NUMBER = lazy_re(r"\d\s?(?:号|弄|栋|幢)")
+_ZH_HOUSE_NUMBER = lazy_re(r"[号弄栋幢](?:(?<=\d.)|(?<=\d\s.))")
 
 
 def _any_of(*tables: dict[Kind, str], start: str) -> re.Pattern[str]:
@@ -144,7 +144,7 @@ def _any_of(*tables: dict[Kind, str], start: str) -> re.Pattern[str]:
 
 _WORD_START = rf"(?<![{_ASCII_WORD}])(?=[!-~€£¥￥₹])"
 _SIGNS = _any_of(_WITH_SIGNS, start=_WORD_START)
-_HAS_SIGN = lazy_re(r"[@/\\_.](?:(?<!\.)|[a-z]{2})")
+_DOTTED = lazy_re(r"\.[a-z]{2}")
 _DIGITS = _any_of(_WITH_DIGITS, start=_WORD_START)
 _HAS_DIGIT = lazy_re(r"\d")
 _WORDS = _any_of(_IN_WORDS, start=r"\b(?=[A-Za-z])")
@@ -161,10 +161,10 @@ _VALUE_WORDS = frozenset([*NUMBER_WORDS, *_WEEKDAYS, *(day + "s" for day in _WEE
 def english_spans(sentence: str, words: list[str]) -> tuple[list[Span], str]:
     """Where the values are, and the sentence with them blanked. `words` are the sentence's own, in lower case."""
     spans: list[Span] = []
-    if _HAS_SIGN.search(sentence):
+    if _has_sign(sentence):
         sentence = _take(_SIGNS, sentence, spans)
-    if digit := _HAS_DIGIT.search(sentence):
-        sentence = _take_numbers(sentence, digit, spans)
+    if not "".join(words).isalpha():
+        sentence = _take_numbers(sentence, spans)
     if not _VALUE_WORDS.isdisjoint(words):
         sentence = _take_spelled(sentence, _VALUE_WORDS.intersection(words), spans)
     return spans, sentence
@@ -172,7 +172,7 @@ def english_spans(sentence: str, words: list[str]) -> tuple[list[Span], str]:
 
 def chinese_spans(sentence: str) -> tuple[list[Span], str]:
     spans: list[Span] = []
-    if _HAS_SIGN.search(sentence):
+    if _has_sign(sentence):
         sentence = _take(_SIGNS, sentence, spans)
     if _ZH_HOUSE_NUMBER.search(sentence):
         sentence = _take_chinese_addresses(sentence, spans)
@@ -181,8 +181,7 @@ def chinese_spans(sentence: str) -> tuple[list[Span], str]:
         sentence = blanked(sentence, spans[-1:])
     if first := _CHINESE_START.search(sentence):
         sentence = _take(_CHINESE, sentence, spans, first.start())
-    if digit := _HAS_DIGIT.search(sentence):
-        sentence = _take_numbers(sentence, digit, spans)
+        sentence = _take_numbers(sentence, spans)
     return spans, sentence
 
 
@@ -191,6 +190,10 @@ def blanked(sentence: str, spans: list[Span]) -> str:
     for start, stop, _ in spans:
         sentence = sentence[:start] + "\0" * (stop - start) + sentence[stop:]
     return sentence
+
+
+def _has_sign(text: str) -> bool:
+    return "@" in text or "/" in text or "_" in text or "\\" in text or _DOTTED.search(text) is not None
 
 
 def _span(match: re.Match[str]) -> Span:
@@ -203,14 +206,15 @@ def _take(pattern: re.Pattern[str], sentence: str, spans: list[Span], *within: i
     return blanked(sentence, found)
 
 
-def _take_numbers(sentence: str, digit: re.Match[str] | None, spans: list[Span]) -> str:
+def _take_numbers(sentence: str, spans: list[Span]) -> str:
     """The pattern is slow, so it is tried only from just before each digit."""
     found: list[Span] = []
     done = 0
-    while digit and (match := _DIGITS.search(sentence, max(done, _lead_in(sentence, digit.start())))):
+    while digit := _HAS_DIGIT.search(sentence, done):
+        if not (match := _DIGITS.search(sentence, max(done, _lead_in(sentence, digit.start())))):
+            break
         found.append(_span(match))
         done = match.end()
-        digit = _HAS_DIGIT.search(sentence, done)
     spans += found
     return blanked(sentence, found)
 

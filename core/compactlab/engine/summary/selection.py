@@ -57,13 +57,18 @@ def best_first(
 
     costs, weights = [_least_cost(note.clause) for note in notes], sheet.weights
     heap = [(_FIRST, index) for index in focused] + [
-        (-rough_worth(note, weights) / costs[index], index)
+        (-rough_worth(note, weights, covered) / costs[index], index)
         for index, note in enumerate(notes)
         if note.clause.words or note.clause.values
     ]
     heapify(heap)
     while heap:
         _, index = heappop(heap)
+        note = notes[index]
+        # Most of those that come to the top only repeat a value, which a second guess shows.
+        unread = note.clause.values and index not in worths and index not in focused
+        if unread and falls_behind(index, rough_worth(note, weights, covered) / costs[index]):
+            continue
         if index in chosen or not (gain := news(said := worth(index))):
             continue
         group = [index]

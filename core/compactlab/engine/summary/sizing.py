@@ -48,8 +48,8 @@ def size(frame: Frame, recalls: bool) -> Sizing:
     earliest = history.turn_from(max(len(history) - policy.keep_recent, frame.covered + 1))
     room = budget - wrapper_tokens(frame) - _headroom(frame, budget, recalls)
     room_now = room - frame.pending_tokens
-    # Counting stops once the old messages are known to want the whole room.
-    old_tokens = _tokens_before(frame, earliest, room * _COMPRESSION * (2 if recalls else 1))
+    # Counting stops once more old messages would change no share of the room.
+    old_tokens = _tokens_before(frame, earliest, room * (_COMPRESSION + 1 if recalls else _COMPRESSION))
     wanted = old_tokens if recalls else min(old_tokens // _COMPRESSION, policy.summary_tokens or room)
     last_round = sum(turn.tokens for turn in islice(frame.turns_back(), 1))
     assured = budget * _RECENT

@@ -1,6 +1,6 @@
 """What a note is worth to a summary."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from math import hypot
 
 from compactlab.engine.facts.cues import Cue
@@ -61,12 +61,13 @@ def _subject(sheet: Sheet, note: Note) -> str:
     return ""
 
 
-def rough_worth(note: Note, weights: dict[str, float]) -> float:
-    """A quick and generous guess at the sum of `worth_of`."""
+def rough_worth(note: Note, weights: dict[str, float], covered: Container[str]) -> float:
+    """A quick and generous guess at what `worth_of` adds to the items that are covered."""
     clause = note.clause
     worth = min(_WORD_WEIGHTS[note.role] * _rarity(clause.words), _MOST_FROM_WORDS)
     for value in clause.values:
-        worth += weights[value.text.lower()] * (1 + _PAIR_SHARE)
+        key = value.text.lower()
+        worth += weights[key] * (_PAIR_SHARE if key in covered else 1 + _PAIR_SHARE)
     if note.role != "user":
         if clause.cues & (Cue.PROMISE | Cue.DONE | Cue.FAILED):
             return worth + WEIGHTS["promise"]
