@@ -9,6 +9,9 @@ from compactlab import Policy
 from compactlab.lab import Caller, Grid, run_grid
 from compactlab.models.client import LiteLLMClient
 from compactlab.store import open_store
+from compactlab.ui import jobs
+from compactlab.ui.chat import turns
+from compactlab.ui.chat.chat import JOB, load_chat
 from support.commands import run
 from support.logs import order_chat, write_log
 from support.standins import Fail, Hang, Raw, StandIns
@@ -80,3 +83,11 @@ def test_a_question_gets_the_cause_in_place_of_each_answer(server, words, summar
         ("error", True, False)
     ] * 2
     assert open_store().replies.count() == 0
+
+
+def test_a_chat_turn_keeps_the_message_and_logs_the_cause(server, words):
+    store = open_store()
+    id = turns.send(load_chat(store.conversations.start_chat("Mine"), server.model.model), "Where to?")
+    assert jobs.find(JOB, str(id)).finished.wait(120)
+    assert [message["content"] for message in store.conversations.get(id).messages] == ["Where to?"]
+    assert words in store.chats.request(id, 1)["error"]

@@ -123,7 +123,7 @@ def _explain(error: Exception, path: Path) -> str:
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or getattr(error, "errno", None) == errno.ENOSPC:
         return f"The disk that holds {path.parent} is full or failing. Nothing was changed. Free space, {elsewhere}."
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-        return f"Another program keeps the database {path} locked. Nothing was changed. Close it and try again."
+        return f"An import or another program keeps the database {path} locked. Nothing was changed. Try again later."
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM) or isinstance(error, OSError):
         cause = getattr(error, "strerror", None) or error
         return f"Cannot write to the data folder {path.parent} ({cause}). Make it writable, {elsewhere}."
