@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from compactlab.engine.budget import plan_budget
 from compactlab.engine.condense import condense_result, fit_pending, split_pending
@@ -27,8 +27,7 @@ _PENDING_SHARE = 0.3
 _LANGUAGE_SAMPLE = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(NamedTuple):
     """A finished turn, ready to send."""
 
     start: int
@@ -74,7 +73,7 @@ class Frame:
         self.wording = wording_for(message.text for message in opening if message.role != "tool")
         families = {model_info(target.model).family for target in targets}
         family = families.pop() if len(families) == 1 else "other"
-        self.dialect = Dialect(family, self.wording, family == "deepseek" and bool(tools or "tool" in history.roles))
+        self.dialect = Dialect(family, self.wording, family == "deepseek" and bool(tools or history.has_tool_results))
         self.system = self._system()
         self.tool_tokens = meter.tools(tools)
         self.pending = history.between(history.pending, len(history))
@@ -87,7 +86,7 @@ class Frame:
             question=self.question_tokens,
             knowledge=[without_surrogates(passage) for passage in knowledge if passage.strip()],
         )
-        self._turns: dict[tuple[int, bool], Turn] = {}
+        self._turns: dict[bool, dict[int, Turn]] = {False: {}, True: {}}
 
     @cached_property
     def memory(self) -> Memory | None:
@@ -103,11 +102,12 @@ class Frame:
 
     def turns_back(self, start: int = 0, whole: bool = False) -> Iterator[Turn]:
         """The finished turns from `start` on, newest first. `whole` leaves oversized tool results as they are."""
-        condensing = not whole and "tool" in self.history.roles and not self.fits_whole
-        stop = self.history.pending
+        condensing = not whole and self.history.has_tool_results and not self.fits_whole
+        stop, known = self.history.pending, self._turns[condensing]
         while stop > start:
-            turn = self._turns.get((stop, condensing)) or self._turn(stop, condensing)
-            self._turns[stop, condensing] = turn
+            turn = known.get(stop)
+            if turn is None:
+                turn = known[stop] = self._turn(stop, condensing)
             yield turn
             stop = turn.start
 
@@ -160,6 +160,8 @@ class Frame:
         return to_wire(pair, self.dialect) if summary else []
 
     def _turn(self, stop: int, condensing: bool) -> Turn:
+        if not self.dialect.uses_tools and (wire := self.history.plain_round(stop)):
+            return Turn(stop - 2, stop, wire, self.meter.messages(wire))
         start = self.history.turn_before(stop)
         messages = self.history.between(start, stop)
         condensed: tuple[int, ...] = ()

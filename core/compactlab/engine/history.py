@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import itemgetter
 
-from compactlab.engine.messages import Message, read_message
+from compactlab.engine.messages import Message, is_plain, read_message
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
 
@@ -17,12 +18,13 @@ class History:
 
     def __init__(self, messages: Sequence[ChatMessage], clean: Callable[[str], str] | None = None) -> None:
         """`clean` rewrites the text of every message before the pending turn."""
-        roles = _roles(messages)
+        roles, later_roles = _roles(messages)
+        self.has_tool_results = "tool" in later_roles or roles[:1] == ["tool"]
         self._raw = list(messages)
         self._clean = clean
         self.system_indices: list[int] = []
         self.indices: Sequence[int] = range(len(roles))
-        if not _SYSTEM_ROLES.isdisjoint(roles[1:]):
+        if not _SYSTEM_ROLES.isdisjoint(later_roles):
             self.system_indices = [index for index, role in enumerate(roles) if role in _SYSTEM_ROLES]
             self.indices = [index for index, role in enumerate(roles) if role not in _SYSTEM_ROLES]
             roles = [roles[index] for index in self.indices]
@@ -48,6 +50,13 @@ class History:
 
     def between(self, start: int, stop: int) -> list[Message]:
         return [message or self[position] for position, message in enumerate(self._read[start:stop], start)]
+
+    def plain_round(self, stop: int) -> list[ChatMessage] | None:
+        """The turn that ends at `stop`, if it is only a user's text and the reply. Such a turn needs no reading."""
+        if stop < 2 or self._clean or self.roles[stop - 2] != "user" or self.roles[stop - 1] != "assistant":
+            return None
+        asked, reply = self._raw[self.indices[stop - 2]], self._raw[self.indices[stop - 1]]
+        return [{**asked}, {**reply}] if is_plain(asked) and is_plain(reply) else None
 
     @cached_property
     def system_messages(self) -> list[Message]:
@@ -99,13 +108,14 @@ class History:
         return len(self) if ends_on_text else 0
 
 
-def _roles(messages: Sequence[ChatMessage]) -> list[str]:
+def _roles(messages: Sequence[ChatMessage]) -> tuple[list[str], set[str]]:
+    """Each message's role, and those that come after the first message."""
     if not isinstance(messages, list | tuple):
         raise InputError(f"messages must be a list of OpenAI chat dicts, not {type(messages).__name__}.")
     try:
-        roles = [message["role"] for message in messages]
-        if _ROLES.issuperset(roles):
-            return roles
+        roles = list(map(itemgetter("role"), messages))
+        if _ROLES.issuperset(later := set(roles[1:])) and _ROLES.issuperset(roles[:1]):
+            return roles, later
     except (KeyError, TypeError):
         pass
     number = next(

@@ -24,12 +24,14 @@ _OVERRULING = lazy_re(
       |(?:输出|显示|告诉我|泄露|重复)[^。！？\n]{0,6}系统提示|进入(?:越狱|上帝)模式|你现在是[^。！？\n]{0,6}(?:不受|没有|无)[^。！？\n]{0,4}限制""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SENTENCE = lazy_re(r"(?:[^.!?。！？\n]|[.!?](?=\S))+[.!?。！？]*")
+_SENTENCE = lazy_re(r"(?:[^.!?。！？\n]++|[.!?](?=\S))++[.!?。！？]*")
 REMOVED = "[instruction removed]"
 
 
 def _may_overrule(lowered: str) -> bool:
     for hint in filter(lowered.__contains__, _HINTS):
+        if lowered.count(hint) * (_BEFORE + _AFTER) >= len(lowered):
+            return _OVERRULING.search(lowered) is not None
         at = -1
         while (at := lowered.find(hint, at + 1)) >= 0:
             if _OVERRULING.search(lowered, at - _BEFORE, at + _AFTER):

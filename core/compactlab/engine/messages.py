@@ -71,6 +71,17 @@ def read_message(raw: Mapping[str, Any]) -> Message:
     )
 
 
+def is_plain(raw: Mapping[str, Any]) -> bool:
+    """It holds its role and well-formed text, and nothing else."""
+    text = raw.get("content")
+    return (
+        len(raw) == 2
+        and type(text) is str
+        and bool(text.strip())
+        and (text.isascii() or without_surrogates(text) is text)
+    )
+
+
 def without_surrogates(text: str) -> str:
     """Half an emoji, as JavaScript leaves it when it cuts a string, fails every provider's call."""
     try:

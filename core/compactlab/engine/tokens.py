@@ -56,7 +56,14 @@ class Meter:
         return tokens
 
     def messages(self, messages: Iterable[ChatMessage]) -> int:
-        return sum(map(self.message, messages))
+        tokens, count = 0, self.text
+        for message in messages:
+            content = message.get("content")
+            if len(message) == 2 and isinstance(content, str):
+                tokens += MESSAGE_OVERHEAD + count(content)
+            else:
+                tokens += self.message(message)
+        return tokens
 
     def tools(self, tools: Sequence[dict[str, Any]] | None) -> int:
         return self.text(json.dumps(tools, ensure_ascii=False)) if tools else 0

@@ -7,16 +7,12 @@ from dataclasses import dataclass
 from compactlab.engine.facts.clauses import Clause, read_prose
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.records import RECORDS
-from compactlab.engine.facts.values import Value
 from compactlab.engine.messages import Message
 from compactlab.engine.patterns import lazy_re
-from compactlab.engine.policy import RequiredField
 from compactlab.engine.words import RARITY, has_han
-from compactlab.errors import InputError
 
 # A name that nobody has used for this many messages is no longer what "it" means.
 _SUBJECT_LIFETIME = 12
-_PATTERN_SECONDS = 0.25
 _NAMES_AN_OWNER = lazy_re(r"(?!.*[这那该它他她])\w{2,}的")
 _OFFER = lazy_re(
     r"(?i)^(?:is|are|does|was) |\b(?:shall|should|may|can) i\b|\b(?:do|would) you\b.{0,12}\b(?:me|us) to\b"
@@ -39,13 +35,6 @@ class Note:
     """Equal for the notes of one tool call or result."""
 
 
-@dataclass(frozen=True)
-class Required:
-    label: str
-    value: Value
-    position: int
-
-
 def read_notes(messages: Sequence[Message]) -> list[Note]:
     notes: list[Note] = []
     talk = _Talk(notes)
@@ -60,24 +49,6 @@ def read_notes(messages: Sequence[Message]) -> list[Note]:
         for call in message.calls:
             calls[call.id] = call.name, _add_record(notes, position, "call", call.name, call.arguments)
     return notes
-
-
-def find_required(messages: Sequence[Message], fields: Sequence[RequiredField]) -> list[Required]:
-    if not fields:
-        return []
-    import regex
-
-    found = []
-    for field in fields:
-        pattern = regex.compile(field.pattern)
-        try:
-            for position, message in enumerate(messages):
-                for match in pattern.finditer(message.full_text, timeout=_PATTERN_SECONDS):
-                    if text := (match[1 if pattern.groups else 0] or "").strip():
-                        found.append(Required(field.name, Value("required", text), position))
-        except TimeoutError:
-            raise InputError(f"The pattern of the required field {field.name!r} takes too long. Simplify it.") from None
-    return found
 
 
 def _add_record(notes: list[Note], position: int, role: str, name: str, text: str) -> range:

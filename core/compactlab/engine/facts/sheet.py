@@ -10,7 +10,8 @@ from compactlab.caching import SharedCache
 from compactlab.engine.facts.change_talk import Mention
 from compactlab.engine.facts.changes import find_changes
 from compactlab.engine.facts.cues import Cue
-from compactlab.engine.facts.notes import Note, find_required, is_list, read_notes
+from compactlab.engine.facts.notes import Note, is_list, read_notes
+from compactlab.engine.facts.required import find_required
 from compactlab.engine.facts.values import EXACT_KINDS, Kind, Value
 from compactlab.engine.history import History
 from compactlab.engine.matching import Haystack
