@@ -2,11 +2,11 @@
 
 python benchmarks/app.py [launch] [slider] [en] [zh] [MODE ...] [MESSAGES ...]
 
-A move lasts from the key press to the frame after the last change on the page. The two apps take turns, so that
-other load on the machine falls on both, and every move is to a value that the app has not seen.
+A move lasts from the key press to the frame after the last change on the page. The apps take turns, so that other
+load on the machine falls on all, and every move is to a value that the app has not seen. The empty app runs twice:
+with Streamlit's defaults, and with our config.toml, which spares it a garbage collection after each rerun.
 """
 
-import random
 import shutil
 import statistics
 import sys
@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from conversations import conversation
 from playwright.sync_api import Browser, Page
 
 from compactlab import Compactor, Conversation, Policy
@@ -28,11 +29,11 @@ from compactlab.ui.paths import app_folder
 sys.path.insert(0, str(app_folder() / "tests"))
 from support.browser import App, chromium
 
-MOVES, LAUNCHES = 5, 5
+MOVES, LAUNCHES = 7, 7
 EMPTY = 'import streamlit as st\nst.text(st.sidebar.slider("Value", 0, 1000))\n'
-CHART = ".js-plotly-plot .bars"
-WORDS = "order refund parcel address invoice please thanks changed tomorrow delivery account number the to my is"
-CHINESE = "订单 退款 包裹 地址 发票 请 谢谢 已经 修改 明天 配送 账户 号码 的 我 是 要 到了"
+TEXT, EMPTIES = '[data-testid="stText"]', ("empty", "configured")
+CHART = ".cl-chart .bars"
+PRIVATE = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
 
 TIME_A_MOVE = """(chart) => { window.timed = new Promise(resolve => {
   const app = document.querySelector('[data-testid="stApp"]'), state = () => app.dataset.testScriptState;
@@ -52,29 +53,28 @@ TIME_A_MOVE = """(chart) => { window.timed = new Promise(resolve => {
 }) }"""
 
 
-def conversation(length: int, chinese: bool) -> Conversation:
-    """Distinct messages of 5 to 35 words, one in five with an identifier or an amount, ending on a question."""
-    chance, words = random.Random(length), (CHINESE if chinese else WORDS).split()
-    messages = []
-    for at in range(length - 1):
-        text = ("" if chinese else " ").join(chance.choices(words, k=chance.randint(5, 35)))
-        value = chance.choice([f" KX-{chance.randrange(10**6)}", f" ${chance.randrange(5000)}", *[""] * 8])
-        messages.append({"role": ("user", "assistant")[at % 2], "content": text + value + ("。" if chinese else ".")})
-    return Conversation([{"role": "system", "content": "Be brief."}, *messages], f"{length} messages")
-
-
 @contextmanager
-def apps() -> Iterator[tuple[App, App]]:
-    with tempfile.TemporaryDirectory() as folder:
-        script = Path(folder, "empty.py")
-        script.write_text(EMPTY)
-        shutil.copytree(app_folder() / ".streamlit", Path(folder, ".streamlit"))
-        ours, empty = App(folder), App(folder, (sys.executable, "-m", "streamlit", "run", str(script), "--server.port"))
+def apps() -> Iterator[tuple[App, App, App]]:
+    """compactlab, an empty app, and an empty app with our configuration."""
+
+    def empty(folder: str) -> App:
+        Path(folder, "empty.py").write_text(EMPTY)
+        return App(folder, (sys.executable, "-m", "streamlit", "run", "empty.py", *PRIVATE, "--server.port"))
+
+    with tempfile.TemporaryDirectory() as plain, tempfile.TemporaryDirectory() as configured:
+        shutil.copytree(app_folder() / ".streamlit", Path(configured, ".streamlit"))
+        running = App(plain), empty(plain), empty(configured)
         try:
-            yield ours, empty
+            yield running
         finally:
-            ours.kill()
-            empty.kill()
+            for app in running:
+                app.kill()
+
+
+def report(what: str, rows: list[list[float]], more: str = "") -> None:
+    ours, *empty = map(statistics.median, zip(*rows, strict=True))
+    against = (f"{name} {base:5.3f} s {ours / base:4.1f}×" for name, base in zip(EMPTIES, empty, strict=True))
+    print(f"{what:28} {ours:5.3f} s ", *against, more, sep="  ", flush=True)
 
 
 def opened(browser: Browser, app: App, ready: str, page: Page | None = None) -> Page:
@@ -105,11 +105,11 @@ def engine_seconds(policy: Policy, messages: list[dict[str, Any]]) -> float:
     return statistics.median(times[1:])
 
 
-def sliders(browser: Browser, length: int, chinese: bool, modes: list[str]) -> None:
-    with apps() as (ours, empty):
-        store, tried = Store(ours.home), conversation(length, chinese)
+def sliders(browser: Browser, length: int, language: str, modes: list[str]) -> None:
+    with apps() as (ours, *empties):
+        store, tried = Store(ours.home), Conversation(conversation(language, length)[:-1], "Timed")
         store.settings.put("chosen_conversation", store.conversations.add([tried]).ids[0])
-        blank, page = opened(browser, empty.start(), '[data-testid="stText"]'), None
+        blanks, page = [opened(browser, empty.start(), TEXT) for empty in empties], None
         ours.start()
         for mode in modes:
             store.settings.put("working_policy", {"mode": mode})
@@ -117,16 +117,13 @@ def sliders(browser: Browser, length: int, chinese: bool, modes: list[str]) -> N
             label = "Reserved for the reply" if mode == "full" else "History budget"
             if mode == "full":
                 page.get_by_text("Window and counting").click()
-            pairs = [(move(page, label, CHART), move(blank, "Value", None)) for _ in range(MOVES + 1)][1:]
-            tune, base = map(statistics.median, zip(*pairs, strict=True))
+            rows = [
+                [move(page, label, CHART), *(move(blank, "Value", None) for blank in blanks)] for _ in range(MOVES + 1)
+            ]
             engine = engine_seconds(Policy.parse({"mode": mode}), tried.messages)
-            name = f"{mode}, {length:,} {'Chinese' if chinese else 'English'}"
-            print(
-                f"{name:30} {tune:6.3f} s  empty {base:6.3f} s  {tune / base:4.1f}×  engine {engine:6.3f} s", flush=True
-            )
-        blank.context.close()
-        if page:
-            page.context.close()
+            report(f"{mode}, {length:,} {language}", rows[1:], f"engine {engine:5.3f} s")
+        for context in browser.contexts:
+            context.close()
 
 
 def launch(browser: Browser) -> None:
@@ -139,10 +136,9 @@ def launch(browser: Browser) -> None:
         app.kill()
         return seconds
 
-    with apps() as (ours, empty):
-        pairs = [(timed(ours, CHART), timed(empty, '[data-testid="stText"]')) for _ in range(LAUNCHES)]
-    tune, base = map(statistics.median, zip(*pairs, strict=True))
-    print(f"{'launch to the first chart':30} {tune:6.3f} s  empty {base:6.3f} s  {tune / base:4.1f}×", flush=True)
+    with apps() as (ours, *empties):
+        rows = [[timed(ours, CHART), *(timed(empty, TEXT) for empty in empties)] for _ in range(LAUNCHES)]
+    report("launch to the first chart", rows)
 
 
 def main(arguments: list[str]) -> None:
@@ -156,7 +152,7 @@ def main(arguments: list[str]) -> None:
         if "slider" in wanted:
             for length in [int(argument) for argument in arguments if argument.isdigit()] or [2_000, 20_000]:
                 for language in chosen("en", "zh"):
-                    sliders(browser, length, language == "zh", chosen(*MODES))
+                    sliders(browser, length, language, chosen(*MODES))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def test_the_app_the_command_line_the_library_and_the_proxy_agree(app, page, tmp
     change_policy(mode="hybrid", history_tokens=1100, keep_recent=4, target_models=[MODELS["deepseek"]])
 
     visit(page, app.start().url)
-    page.get_by_role("tab", name="Exact request").click()
+    page.get_by_role("radio", name="Exact request").click()
     expect(page.get_by_text("The body of the next call")).to_be_visible()
     in_the_app = json.loads(download(page, "Download").read_bytes())["messages"]
     navigate(page, "Export")

@@ -1,4 +1,5 @@
 import os
+import random
 
 import pytest
 
@@ -64,3 +65,11 @@ def test_a_long_text_counts_within_a_few_tokens_of_the_whole():
 
 def test_an_embedding_model_has_a_price_for_its_input():
     assert model_info("openai/text-embedding-3-small").prices == Prices(0.02, 0)
+
+
+@pytest.mark.parametrize("name", ["deepseek", "claude_legacy"])
+def test_a_long_text_counted_by_sentences_has_the_count_of_the_whole(name):
+    pieces = [*"aZ7的址é_/$'()-，：５😀 \t\r\n.;!?。；！？", "42", "'s", "<think>", "  ", "..."]
+    for seed in range(20):
+        text = "".join(random.Random(seed).choices(pieces, k=2_500))
+        assert COUNTS[name][text] == len(encoder(name)(text))

@@ -1,24 +1,25 @@
-"""Reading and working the Tune page under AppTest."""
+"""Reading and working the Tune page, under AppTest or in a browser."""
 
 import html
 import json
 import re
 
+from playwright.sync_api import expect
+
 from compactlab.engine.conversation import Conversation
 from compactlab.store import open_store
 from compactlab.ui import jobs
+from support.markup import markup
 
 
 def words(at):
     """All the text on the page."""
-    markup = " ".join(element.proto.body for element in at.get("html") if "<style>" not in element.proto.body)
     said = [*at.markdown, *at.caption, *at.error, *at.warning, *at.info, *at.success]
-    text = html.unescape(re.sub(r"<[^>]+>", " ", markup)) + " ".join(e.value for e in said).replace("\\", "")
+    text = html.unescape(re.sub(r"<[^>]+>", " ", markup(at))) + " ".join(e.value for e in said).replace("\\", "")
     return " ".join(text.split())
 
 
 def rerun(at, tab=None):
-    """AppTest forgets the open tab at each run."""
     if tab:
         at.session_state["tune-tab"] = tab
     assert not at.run().exception
@@ -27,7 +28,13 @@ def rerun(at, tab=None):
 
 def slide(at, key, value):
     at.select_slider(key=f"policy-{key}").set_value(value)
-    return rerun(at)
+    return rerun(rerun(at))  # After a move AppTest holds only the fragment that was redrawn.
+
+
+def nudge(page, label, key, becomes):
+    slider = page.get_by_role("slider", name=label)
+    slider.press(key)
+    expect(slider).to_have_attribute("aria-valuetext", becomes)
 
 
 def press(at, label, tab=None):

@@ -13,6 +13,7 @@ from compactlab.ui.chat import turns
 from compactlab.ui.chat.chat import JOB, load_chat
 from compactlab.ui.chat.log import log_at
 from compactlab.ui.working import change_policy
+from support.markup import markup
 from support.standins import MODELS, Fail, Hang, Raw, Say, StandIns
 
 OPENING = ["My order is ZX-48213.", "Noted.", "Ship it to 12 Juniper Street.", "Done.", "Thanks!", "You are welcome."]
@@ -38,7 +39,7 @@ def click(at, label):
 
 
 def shown(at):
-    html = " ".join(re.sub(r"<[^>]+>", "", element.proto.body) for element in at.get("html"))
+    html = re.sub(r"<[^>]+>", "", markup(at))
     alerts = [*at.error, *at.warning, *at.info, *at.success, *at.caption]
     return f"{html} {' '.join(element.value for element in alerts)}".replace("\\", "")
 

@@ -11,6 +11,7 @@ from compactlab.formats import load
 from compactlab.ui import jobs
 from compactlab.ui.importing import JOB
 from support.browser import navigate, settle, visit
+from support.markup import markup
 
 UNCLEAR_CSV = "甲,乙,丙\n发票怎么开？,在订单页申请。,备注一\n几天能到？,三天左右。,备注二\n".encode()
 
@@ -59,7 +60,7 @@ def test_good_records_load_and_bad_ones_are_listed(at, store):
 def test_a_search_shows_a_conversation_that_it_found(at, store):
     store.conversations.add(Conversation([{"role": "user", "content": text}], text) for text in ("Lamps", "椅子"))
     at.run().text_input(key="search").set_value("椅子").run()
-    shown = "".join(element.proto.body for element in at.get("html"))
+    shown = markup(at)
     assert '"cl-title">椅子' in shown and "Lamps" not in shown
 
 
@@ -89,7 +90,7 @@ def test_the_list_shows_one_page_and_searches_all(at, store):
     assert len(at.run().container(key="cl-list").button) == 10
     at.text_input(key="search").set_value("第499").run()
     (row,) = at.container(key="cl-list").button
-    assert "第499单" in "".join(element.proto.body for element in row.click().run().get("html"))
+    assert "第499单" in markup(row.click().run())
 
 
 def test_upload_paste_rename_download_delete_and_restart(app, page, store):

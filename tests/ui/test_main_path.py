@@ -8,18 +8,12 @@ from compactlab import Policy, Probe
 from compactlab.ui.working import change_policy
 from support.browser import navigate, settle, visit
 from support.standins import StandIns
-from support.tuning import choose, rounds
+from support.tuning import choose, nudge, rounds
 
 KEY = "sk-planted-0123456789abcdefghijklmnop"
 SUMMARY = "The customer ordered a chair, moved house twice and is returning a rug."
 QUESTION = "Which things did I buy, and where do they go?"
 ANSWERS = {"openai": "The first model's answer.", "anthropic": "The second model's answer."}
-
-
-def nudge(page, label, key, becomes):
-    slider = page.get_by_role("slider", name=label)
-    slider.press(key)
-    expect(slider).to_have_attribute("aria-valuetext", becomes)
 
 
 def test_open_tune_summarize_compare_export_and_load(app, page, store):
@@ -29,7 +23,7 @@ def test_open_tune_summarize_compare_export_and_load(app, page, store):
             store.models.add(server.endpoint(provider, api_key_env="STAND_IN_KEY"))
         visit(page, app.start(STAND_IN_KEY=KEY).url)
         status = page.locator(".st-key-cl-status")
-        expect(page.locator(".js-plotly-plot")).to_contain_text("gpt-5.4-mini")
+        expect(page.locator(".st-key-cl-budget")).to_contain_text("gpt-5.4-mini")
         expect(status).to_contain_text("This is the built-in summary")
 
         nudge(page, "Keep recent", "ArrowLeft", "7")
@@ -97,12 +91,13 @@ def test_markup_in_any_text_stays_text_on_tune_and_export(app, page, store):
     page.on("request", lambda request: "planted" in request.url and fetched.append(request.url))
 
     visit(page, app.start().url)
-    expect(page.locator(".js-plotly-plot")).to_contain_text("planted")
+    expect(page.locator(".st-key-cl-budget")).to_contain_text("planted")
     page.get_by_text("Required fields").click()
     page.get_by_role("button", name="Summarize ·").hover()
     for tab in ("Facts", "Follow-ups", "Instructions", "Exact request", "Transcripts"):
-        page.get_by_role("tab", name=tab).click()
-        expect(page.get_by_role("tabpanel", name=tab)).to_contain_text("<img src=/planted.png>")
+        page.get_by_role("radio", name=tab).click()
+        settle(page)
+        expect(page.locator(".st-key-tune-tab ~ *").last).to_contain_text("<img src=/planted.png>")
         assert page.locator(".planted").count() == 0
     navigate(page, "Export")
     expect(page.locator(".cl-differences")).to_contain_text(markup)

@@ -6,6 +6,7 @@ from compactlab import Compactor, Policy, load
 from compactlab.engine.policy import MODES
 from compactlab.ui.paths import app_folder
 from compactlab.ui.working import change_policy, replace_policy, working_policy
+from support.markup import markup
 from support.tuning import choose, exact_request, press, rerun, rounds, slide, words
 
 SAMPLE = next(iter(load(app_folder() / "sample_sessions" / "support_en.json")))
@@ -91,8 +92,7 @@ def test_a_lost_answer_is_shown_and_leads_to_its_source(open_page):
     at.session_state["tune-facts-query"] = "nest15"
     rerun(at, "Facts")
     at.radio[0].set_value(next(row for row in at.radio[0].options if "[lost]" in row and "NEST15" in row))
-    markup = "".join(element.proto.body for element in rerun(at, "Facts").get("html"))
-    assert "NEST15" in markup.partition('cl-focus"')[2].partition("cl-message")[0]
+    assert "NEST15" in markup(rerun(at, "Facts")).partition('cl-focus"')[2].partition("cl-message")[0]
 
 
 def test_hybrid_is_given_a_question_and_recalls_for_it(open_page):
@@ -112,7 +112,7 @@ def test_a_history_past_the_window_gives_the_cause_and_keeps_the_chart(open_page
     change_policy(mode="full", context_window=1024)
     at = open_page("Tune")
     assert "over the model's window of 1,024" in words(at)
-    assert "over 1,024" in at.get("plotly_chart")[0].proto.spec
+    assert "Token budget" in words(at) and " over 1,024" in words(at)
 
 
 def test_the_triggers_can_be_previewed(open_page):

@@ -5,6 +5,7 @@ from compactlab.engine.conversation import Conversation
 from compactlab.engine.display import Mark, message_html
 from compactlab.palette import base_layout
 from compactlab.text import dollars, file_name, shorten
+from support.markup import markup
 
 
 def html_of(message, **options):
@@ -53,7 +54,7 @@ def test_a_long_transcript_opens_on_the_page_of_its_cut():
             mark=lambda index: Mark("kept", "kept") if index >= 19_992 else None,
         )
 
-    shown = AppTest.from_function(script, default_timeout=30).run().get("html")[0].proto.body
+    shown = markup(AppTest.from_function(script, default_timeout=30).run())
     before, after = shown.split('class="cl-cut"')
     assert (before.count("cl-message"), after.count("cl-message"), after.count(">kept<")) == (92, 8, 8)
     assert 'id="t-19993"' in after and "≈ " in after

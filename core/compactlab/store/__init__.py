@@ -35,9 +35,12 @@ class Store:
         self.results = Results(connections)
         self.runs = Runs(connections)
 
-    def transaction(self) -> AbstractContextManager[object]:
-        """All of this thread's writes inside the block happen, or none does."""
-        return self._connections.write()
+    def transaction(self, *, flush: bool = True) -> AbstractContextManager[object]:
+        """All of this thread's writes inside the block happen, or none does.
+
+        Without `flush` it does not wait for the disk. A killed process then loses nothing, but a power cut may undo it.
+        """
+        return self._connections.write(flush=flush)
 
     def close(self) -> None:
         self._connections.close()

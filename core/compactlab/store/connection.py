@@ -54,12 +54,13 @@ class Connections:
                 self._idle.append(db)
 
     @contextmanager
-    def write(self) -> Iterator[Database]:
+    def write(self, *, flush: bool = True) -> Iterator[Database]:
         with self.read() as db:
             if db.conn.in_transaction:
                 with db.atomic():
                     yield db
                 return
+            db.conn.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
             # A deferred transaction that reads and then writes fails at once, without waiting for other writers.
             db.conn.execute("BEGIN IMMEDIATE")
             try:

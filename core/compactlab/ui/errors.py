@@ -9,8 +9,13 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from compactlab.errors import CompactlabError
 from compactlab.text import plain
 
+SHOWN_ONCE = "shown-once"
+"""A key of the session's state, set while the page holds something that the next rerun should clear away."""
+_FROM_CALLBACK = "callback-error"
+
 
 def show_error(error: BaseException | str) -> None:
+    st.session_state[SHOWN_ONCE] = True
     st.error(plain(str(error)), icon=":material/error:")
 
 
@@ -27,13 +32,29 @@ def plain_errors() -> Iterator[None]:
 
 
 def callback(action: Callable[..., object]) -> Callable[..., None]:
-    """A widget's callback that shows our errors and drops the action's result."""
+    """A widget's callback, after which the whole page is drawn again, with the error if there was one of ours."""
 
-    @plain_errors()
     def run(*arguments: object, **named: object) -> None:
-        action(*arguments, **named)
+        try:
+            action(*arguments, **named)
+        except CompactlabError as error:
+            st.session_state[_FROM_CALLBACK] = str(error)
+        if in_fragment_rerun():
+            st.rerun()
 
     return run
+
+
+def show_callback_error() -> None:
+    # The container is always there, so that an error does not move every later element to another place.
+    with st.container():
+        if error := st.session_state.pop(_FROM_CALLBACK, None):
+            show_error(error)
+
+
+def in_fragment_rerun() -> bool:
+    context = get_script_run_ctx()
+    return bool(context and context.fragment_ids_this_run)
 
 
 def explain_uncaught_errors() -> None:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import streamlit as st
 
 from compactlab.engine.display import message_style
-from compactlab.ui.errors import explain_uncaught_errors
+from compactlab.ui.errors import explain_uncaught_errors, show_callback_error
 from compactlab.ui.samples import seed_samples
 
 PageName = Literal["Tune", "Conversations", "Chat", "Compare", "Optimize", "Export", "Models"]
@@ -29,7 +29,7 @@ PAGES: dict[PageName, Page] = {
 }
 
 _HERE = Path(__file__).parent
-_STYLE = (_HERE / "style.css").read_text("utf-8")
+_STYLE = "".join((_HERE / name).read_text("utf-8") for name in ("style.css", "live/style.css"))
 # Streamlit fetches a Material page icon from Google's servers, so the tab's icon is our own.
 _ICON = "data:image/svg+xml;base64," + b64encode((_HERE / "icon.svg").read_bytes()).decode()
 
@@ -45,6 +45,7 @@ def set_up(name: PageName, purpose: str = "") -> None:
             st.page_link(page.file, label=label, icon=page.icon)
     if purpose:
         st.html(f'<div class="cl-heading"><h1>{name}</h1><span>{purpose}</span></div>')
+    show_callback_error()
     seed_samples()
 
 

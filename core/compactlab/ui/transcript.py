@@ -1,8 +1,6 @@
-"""A conversation on the screen: one st.html for a page of messages, so its length does not slow a rerun."""
+"""A conversation on the screen, a page of messages at a time, so that its length does not slow a rerun."""
 
-import json
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 
 import streamlit as st
 
@@ -10,17 +8,11 @@ from compactlab.engine.display import Mark, cut_line, message_html
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import ChatMessage
 from compactlab.text import token_count
+from compactlab.ui.live import cards
 
 __all__ = ["Mark", "transcript"]
 
 PAGE_SIZE = 100
-
-# The element may not be drawn yet, and heights are estimates until it is in view, so this takes a few frames.
-_SCROLL = """<script>{ let frames = 20; const step = () => {
-  const target = document.getElementById(%s), box = target?.parentElement;
-  if (box) box.scrollTop += target.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 3;
-  if (--frames) requestAnimationFrame(step);
-}; step(); }</script>"""
 
 
 def transcript(
@@ -28,6 +20,7 @@ def transcript(
     *,
     key: str,
     meter: Meter,
+    heading: str = "",
     mark: Callable[[int], Mark | None] | None = None,
     cut: int | None = None,
     cut_label: str = "cut",
@@ -38,17 +31,21 @@ def transcript(
     page_size: int = PAGE_SIZE,
     from_end: bool = False,
 ) -> None:
-    """`mark` takes a message's index, and is asked only about the page that is shown.
+    """`heading` is HTML. `mark` takes a message's index, and is asked only about the page that is shown.
 
     The cut line is drawn above the message at index `cut`. The view goes to `focus`, which is outlined, or else to
     `show`, or else to the cut. `height` is the most pixels, or a CSS length. Message n has the anchor `#{key}-{n}`.
-    Long messages are folded, except from the index `whole_from` on.
-    With `from_end`, as in a chat, the last page is the full one and the pager stands above it.
+    Long messages are folded, except from the index `whole_from` on. With `from_end` the last page is the full one.
     """
-    target = next((max(0, min(index, len(messages) - 1)) for index in (focus, show, cut) if index is not None), None)
-    pager, body = st.container() if from_end else nullcontext(), st.container()
-    with pager:
-        indexes = _page(len(messages), key, target, page_size, -len(messages) % page_size if from_end else 0)
+    target = next((index for index in (focus, show, cut) if index is not None), None)
+    # The reader's own choice of place holds until the target changes.
+    chosen_under, chosen = st.session_state.get(f"{key}-place", (None, None))
+    if chosen_under != target:
+        chosen = None
+        st.session_state.pop(f"{key}-place", None)
+    place = max(0, min((target or 0) if chosen is None else chosen, len(messages) - 1))
+    start = place - (place - len(messages) * from_end) % page_size
+    indexes = range(max(start, 0), min(start + page_size, len(messages)))
     parts = []
     for index in indexes:
         if index == cut:
@@ -66,25 +63,17 @@ def transcript(
         )
     if cut == indexes.stop:
         parts.append(cut_line(cut_label))
-    limit = f"{height}px" if isinstance(height, int) else height or "none"
-    html = f'<div class="cl-transcript" tabindex="0" style="max-height:{limit}">{"".join(parts)}</div>'
-    body.html(html)
-    if target is not None and target in indexes:
-        # A separate element, so that scripts stay off in the one that holds users' text.
-        # A redrawn transcript starts at its top, so the hash makes the script run again.
-        anchor = json.dumps(f"{key}-{target + 1}").replace("<", r"\u003c")
-        body.html(f'<i class="cl-script" data-for="{hash(html)}"></i>{_SCROLL % anchor}', unsafe_allow_javascript=True)
 
+    def go(number: int) -> None:
+        st.session_state[f"{key}-place"] = target, number - 1
 
-def _page(length: int, key: str, target: int | None, size: int, short: int) -> range:
-    """The first page is `short` of a full one."""
-    pages = -(-length // size)
-    if pages <= 1:
-        return range(length)
-    # A new target makes a new widget, which opens on the target's page.
-    first = ((target or 0) + short) // size + 1
-    with st.container(horizontal=True, vertical_alignment="center"):
-        page = st.pagination(pages, default=first, width="stretch", key=f"{key}-page-{pages}-{target}")
-        shown = range(max((page - 1) * size - short, 0), min(page * size - short, length))
-        st.caption(f"{shown.start + 1:,}–{shown.stop:,} of {length:,}", width="content")
-    return shown
+    cards(
+        parts,
+        key=f"{key}-cards",
+        heading=heading,
+        height=f"{height}px" if isinstance(height, int) else height or "none",
+        show=f"{key}-{place + 1}",
+        page=indexes,
+        length=len(messages),
+        on_go=go,
+    )

@@ -20,7 +20,7 @@ def working_policy() -> Policy:
 def change_policy(**changes: Any) -> Policy:
     """Saves what the user has just set, and nothing else. A bad value raises InputError."""
     store = open_store()
-    with store.transaction():
+    with store.transaction(flush=False):
         policy = working_policy().replace(**changes)
         store.settings.put(_KEY, store.settings.get(_KEY, {}) | _settings(policy, set(changes)))
     return working_policy()

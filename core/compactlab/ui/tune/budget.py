@@ -1,6 +1,6 @@
 """One context, as each model counts it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,20 @@ from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import ChatMessage, Endpoint
 from compactlab.models.providers import PROVIDERS
+from compactlab.palette import Thing
+from compactlab.text import shorten
 
+NAMES: dict[Thing, str] = {
+    "system": "System",
+    "tools": "Tools",
+    "knowledge": "Knowledge",
+    "summary": "Summary",
+    "recalled": "Recalled",
+    "recent": "Word for word",
+    "question": "Question",
+    "headroom": "Headroom",
+    "reply": "Reply reserve",
+}
 _EXAMPLE_PROVIDERS = ("openai", "anthropic", "gemini", "deepseek", "dashscope")
 
 
@@ -27,6 +40,8 @@ class ModelBudget:
     window: int | None
     reply: int
     margin: int
+    over: int = 0
+    """By how much this model's count passes the history budget."""
 
 
 def charted_models(policy: Policy) -> tuple[str, ...]:
@@ -45,9 +60,25 @@ def model_budget(
         return ModelBudget(model, before, None, 0, window, policy.reply_tokens, margin)
     whole = policy.mode == "full" and not context.tokens.knowledge
     after = before if whole else recount(context, Meter.for_models(policy, [model]), tools)
-    unused = 0 if policy.mode == "full" else max(context.budget.history - after.history, 0)
+    left = 0 if policy.mode == "full" else context.budget.history - after.history
     before = replace(before, knowledge=after.knowledge)
-    return ModelBudget(model, before, after, unused, window, policy.reply_tokens, margin)
+    return ModelBudget(model, before, after, max(left, 0), window, policy.reply_tokens, margin, max(-left, 0))
+
+
+def labels(rows: Sequence[ModelBudget]) -> list[str]:
+    """Without the provider, unless that is all that tells two rows apart."""
+    bare = [row.model.rpartition("/")[2] for row in rows]
+    names = (name if name and bare.count(name) == 1 else row.model for name, row in zip(bare, rows, strict=True))
+    return [shorten(name, 30) for name in names]
+
+
+def stack(sent: Tokens, **more: int) -> Iterator[tuple[Thing, int, int]]:
+    """Each part that is there, with its start and its length."""
+    sizes, start = vars(sent) | more, 0
+    for thing in NAMES:
+        if (tokens := sizes.get(thing, 0)) > 0:
+            yield thing, start, tokens
+            start += tokens
 
 
 def split(context: Context) -> tuple[list[ChatMessage], ...]:

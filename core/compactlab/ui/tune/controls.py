@@ -5,12 +5,12 @@ from collections.abc import Callable
 import streamlit as st
 
 from compactlab.engine.policy import MODES, Mode, Policy
-from compactlab.ui.errors import callback, plain_errors
+from compactlab.ui.errors import SHOWN_ONCE, callback
 from compactlab.ui.tune.model_controls import embedding, model_limits, summarizer, target_models
 from compactlab.ui.tune.required import required_fields
 from compactlab.ui.tune.subject import Subject, change_subject
 from compactlab.ui.tune.widgets import TYPED, bound, settings
-from compactlab.ui.working import change_policy, replace_policy, reset_policy
+from compactlab.ui.working import change_policy, replace_policy, reset_policy, working_policy
 
 _MODES: dict[Mode, tuple[str, str]] = {
     "single_turn": ("Single turn", "The question alone, with no history."),
@@ -44,7 +44,7 @@ def sidebar(policy: Policy, subject: Subject | None) -> None:
         if Policy.applies("embedding", policy.mode):
             _tucked("Vector recall", lambda: embedding(policy))
         _tucked("Window and counting", lambda: _window(policy))
-        _footer(policy)
+        _footer()
 
 
 def _tucked(label: str, draw: Callable[[], None]) -> None:
@@ -70,16 +70,16 @@ def _window(policy: Policy) -> None:
     model_limits(policy)
 
 
-def _footer(policy: Policy) -> None:
-    @plain_errors()
+def _footer() -> None:
     def reset() -> None:
-        st.session_state[_UNDO] = policy
+        st.session_state[_UNDO] = working_policy()
         reset_policy()
 
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
         st.toggle("Type exact values", key=TYPED, persist_state="session")
         # It is offered once, so that it cannot undo later work as well.
         if earlier := st.session_state.pop(_UNDO, None):
+            st.session_state[SHOWN_ONCE] = True
             st.button("Undo reset", type="tertiary", on_click=callback(replace_policy), args=(earlier,))
         else:
-            st.button("Reset", type="tertiary", icon=":material/restart_alt:", on_click=reset)
+            st.button("Reset", type="tertiary", icon=":material/restart_alt:", on_click=callback(reset))

@@ -30,16 +30,23 @@ def details(preview: Preview) -> None:
         "Transcripts": side_by_side,
         "Facts": findings.facts,
         "Follow-ups": findings.answers if preview.answers else None,
-        f"Instructions :orange-badge[{flagged:,}]" if flagged else "Instructions": findings.instructions,
+        "Instructions": findings.instructions,
         "Summary prompt": prompt if Policy.applies("summary_prompt", preview.policy.mode) else None,
         "Knowledge": _knowledge,
         "Exact request": _request,
     }
     shown = {label: draw for label, draw in tabs.items() if draw}
-    for tab, draw in zip(st.tabs(list(shown), key="tune-tab", on_change="rerun"), shown.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw(preview, context)
+    # Styled as tabs. The browser takes 20 ms longer over each rerun of a page with st.tabs.
+    tab = st.segmented_control(
+        "Details",
+        list(shown),
+        default="Transcripts",
+        required=True,
+        format_func=lambda tab: f"{tab} :orange-badge[{flagged:,}]" if flagged and tab == "Instructions" else tab,
+        key="tune-tab",
+        label_visibility="collapsed",
+    )
+    shown.get(tab, side_by_side)(preview, context)
 
 
 def _knowledge(preview: Preview, context: Context) -> None:

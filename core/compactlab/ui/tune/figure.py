@@ -6,84 +6,103 @@ A context is a sliver of a large window, so there are two scales: tokens on the 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
+from plotly.graph_objects import Figure
 
 from compactlab.engine.compactor import Compactor
-from compactlab.engine.context import Context, Tokens
+from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
 from compactlab.palette import COLORS, Thing, base_layout, fill, tint
-from compactlab.text import chart_text, shorten
-from compactlab.ui.tune.budget import ModelBudget, charted_models, model_budget
+from compactlab.text import chart_text
+from compactlab.ui.tune.budget import NAMES, ModelBudget, charted_models, labels, model_budget, stack
 
-NAMES: dict[Thing, str] = {
-    "system": "System",
-    "tools": "Tools",
-    "knowledge": "Knowledge",
-    "summary": "Summary",
-    "recalled": "Recalled",
-    "recent": "Word for word",
-    "question": "Question",
-    "headroom": "Headroom",
-    "reply": "Reply reserve",
-}
+CAPTIONS = ("Before → after (≈ estimate)", "Whole window, with margin")
 # Past this many times the largest budget, a bar of the whole history is broken off so that the parts stay legible.
 _LONGEST_BEFORE = 3
-_ROW_HEIGHT = 38
+_ROW_HEIGHT, _AXIS_HEIGHT = 32, 20  # As in style.css, which lines up the page's words with the bars.
+_AXIS = {"type": "linear", "fixedrange": True, "automargin": False, "showgrid": False}
 # A row's position, a start, a length, a colour and the hover text.
 _Bar = tuple[float, float, float, str, str]
-_CAPTIONS = {
-    "tickvals": [-0.55, 0.5],
-    "ticktext": ["Before → after (≈ estimate)", "Whole window, with margin"],
-    "tickangle": 0,
-}
 
 
 def budget_figure(policy: Policy, conversation: Conversation, context: Context, models: Sequence[str] = ()) -> Any:
     """Before and after for each model: by default the policy's target models, or examples if it has none."""
     messages, tools, compactor = conversation.messages, conversation.tools, Compactor(policy)
-    return draw(
-        [
-            model_budget(policy, model, compactor.full_tokens(messages, model=model, tools=tools), context, tools)
-            for model in models or charted_models(policy)
-        ]
-    )
-
-
-def draw(rows: Sequence[ModelBudget], *, bare: bool = False) -> Any:
-    """`bare` leaves the legend and the theme to the page, which makes the figure much quicker to draw again."""
-    after = max(row.after.total + row.unused + row.reply if row.after else 0 for row in rows)
-    before = max(row.before.total for row in rows)
-    reach = max(after, min(before, after * _LONGEST_BEFORE or before), 1)
-    labels = [_label(row, rows) for row in rows]
-    axis = {"fixedrange": True, "automargin": False, "showgrid": False}
-    layout = base_layout(
-        height=_ROW_HEIGHT * len(rows) + (30 if bare else 58),
-        margin={"l": 14 + 6 * max(map(len, labels)), "r": 4, "t": 4 if bare else 32, "b": 26},
-        barmode="overlay",
-        hovermode="closest",
+    rows = [
+        model_budget(policy, model, compactor.full_tokens(messages, model=model, tools=tools), context, tools)
+        for model in models or charted_models(policy)
+    ]
+    names = labels(rows)
+    after = [_bars(bars, name=NAMES[thing], width=0.44, showlegend=True) for thing, bars in _after(rows).items()]
+    windows = [(at + 0.22, *part) for at, row in enumerate(rows) for part in window_parts(row)]
+    traces = [
+        _bars(list(_before(rows)), name="Before", width=0.18),
+        *after,
+        _bars(windows, name="Window", width=0.24, xaxis="x2"),
+        _texts(rows),
+    ]
+    return Figure(traces, _layout(rows)).update_layout(
+        height=38 * len(rows) + 58,
+        margin={"l": 14 + 6 * max(map(len, names)), "r": 4, "t": 32, "b": 26},
         legend={"itemclick": False, "itemdoubleclick": False, "y": 1},
-        xaxis=axis | {"domain": [0, 0.62], "range": [0, reach], "showgrid": True, "tickformat": "~s"},
-        xaxis2=axis | {"domain": [0.64, 1], "range": [-1, 1], "anchor": "y", "zeroline": False, **_CAPTIONS},
-        yaxis=axis
-        | {
-            "range": [len(rows) - 0.5, -0.5],
-            "tickvals": list(range(len(rows))),
-            "ticktext": list(map(chart_text, labels)),
-        },
+        xaxis={"domain": [0, 0.62]},
+        xaxis2=_AXIS
+        | {"domain": [0.64, 1], "range": [-1, 1], "anchor": "y", "zeroline": False}
+        | {"tickvals": [-0.55, 0.5], "ticktext": CAPTIONS, "tickangle": 0},
+        yaxis={"visible": True, "tickvals": list(range(len(rows))), "ticktext": list(map(chart_text, names))},
     )
-    parts = _after(rows)
-    bars = [_bars(bars, name=NAMES[thing], width=0.44, showlegend=True) for thing, bars in parts.items()]
-    if bare:
-        layout |= {"template": {"layout": {}}, "showlegend": False}
-        bars = [_bars([bar for bars in parts.values() for bar in bars], name="After", width=0.44)]
-    traces = [_before(rows, reach), *bars, _windows(rows), *_figures(rows, reach)]
-    # Validating takes longer than all the rest of a rerun. A test validates instead.
-    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+
+
+def bars_figure(rows: Sequence[ModelBudget]) -> dict[str, Any]:
+    """The left part alone, as one trace, since each trace and axis adds to the time of a slider's move."""
+    before, after = list(_before(rows)), [bar for bars in _after(rows).values() for bar in bars]
+    return {"data": [_bars(before + after, width=[0.18] * len(before) + [0.48] * len(after))], "layout": _layout(rows)}
 
 
 def legend(rows: Sequence[ModelBudget]) -> list[Thing]:
     return list(_after(rows))
+
+
+def change_text(row: ModelBudget) -> str:
+    before = f"{'' if row.before.exact else '≈ '}{row.before.total:,}"
+    return f"{before} → <b>{row.after.total:,}</b>" if row.after else before
+
+
+def window_text(row: ModelBudget) -> str:
+    if row.window is None:
+        return "Window unknown"
+    used = (row.after or row.before).total
+    if used > row.window:
+        return f'<span style="color:{COLORS["lost"]}">{used - row.window:,} over {row.window:,}</span>'
+    share = used / row.window
+    return f"{'under 0.1%' if share < 0.001 else f'{share:.1%}'} of {row.window:,}"
+
+
+def window_parts(row: ModelBudget) -> Iterator[tuple[float, float, str, str]]:
+    """Each part's start and length, as shares of the model's window, with its colour and its hover text."""
+    if window := row.window:
+        sent = row.after or row.before
+        free = window - row.margin - row.reply - sent.total
+        for thing, start, tokens in stack(sent, headroom=free, reply=row.reply):
+            yield start / window, tokens / window, fill(thing), f"{NAMES[thing]}: {tokens:,}"
+        yield 1 - row.margin / window, row.margin / window, tint("headroom", 0.5), f"Safety margin: {row.margin:,}"
+
+
+def _layout(rows: Sequence[ModelBudget]) -> dict[str, Any]:
+    return base_layout(
+        height=_ROW_HEIGHT * len(rows) + _AXIS_HEIGHT,
+        margin={"l": 4, "r": 12, "t": 0, "b": _AXIS_HEIGHT, "autoexpand": False},
+        barmode="overlay",
+        hovermode="closest",
+        xaxis=_AXIS | {"range": [0, _reach(rows)], "showgrid": True, "tickformat": "~s", "tickangle": 0},
+        yaxis=_AXIS | {"range": [len(rows) - 0.5, -0.5], "visible": False},
+    )
+
+
+def _reach(rows: Sequence[ModelBudget]) -> int:
+    after = max(row.after.total + row.unused + row.reply if row.after else 0 for row in rows)
+    before = max(row.before.total for row in rows)
+    return max(after, min(before, after * _LONGEST_BEFORE or before), 1)
 
 
 def _bars(parts: Sequence[_Bar], **more: Any) -> dict[str, Any]:
@@ -92,23 +111,16 @@ def _bars(parts: Sequence[_Bar], **more: Any) -> dict[str, Any]:
     return bar | {"marker": {"color": color, "line": {"width": 0}}, "showlegend": False} | more
 
 
-def stack(sent: Tokens, **more: int) -> Iterator[tuple[Thing, int, int]]:
-    """Each part that is there, with its start and its length."""
-    sizes, start = vars(sent) | more, 0
-    for thing in NAMES:
-        if (tokens := sizes.get(thing, 0)) > 0:
-            yield thing, start, tokens
-            start += tokens
-
-
-def _before(rows: Sequence[ModelBudget], reach: int) -> dict[str, Any]:
-    parts = [
-        (at - 0.24, start, min(tokens, reach - start), tint(thing, 0.55), f"Before · {NAMES[thing]}: {tokens:,}")
-        for at, row in enumerate(rows)
-        for thing, start, tokens in stack(row.before)
-        if start < reach
-    ]
-    return _bars(parts, name="Before", width=0.18)
+def _before(rows: Sequence[ModelBudget]) -> Iterator[_Bar]:
+    reach = _reach(rows)
+    for at, row in enumerate(rows):
+        stop = reach * 0.955 if row.before.total > reach else reach
+        for thing, start, tokens in stack(row.before):
+            if start < stop:
+                bar = tint(thing, 0.55), f"Before · {NAMES[thing]}: {tokens:,}"
+                yield at - 0.26, start, min(tokens, stop - start), *bar
+        if stop < reach:  # Dashes show that it goes on.
+            yield from ((at - 0.26, reach * share, reach * 0.009, *bar) for share in (0.961, 0.976, 0.991))
 
 
 def _after(rows: Sequence[ModelBudget]) -> dict[Thing, list[_Bar]]:
@@ -120,50 +132,9 @@ def _after(rows: Sequence[ModelBudget]) -> dict[Thing, list[_Bar]]:
     return {thing: bars for thing, bars in parts.items() if bars}
 
 
-def _windows(rows: Sequence[ModelBudget]) -> dict[str, Any]:
-    parts = []
-    for at, row in enumerate(rows):
-        if window := row.window:
-            for thing, start, tokens in stack(row.after or row.before, headroom=_free(row), reply=row.reply):
-                parts.append((at + 0.22, start / window, tokens / window, fill(thing), f"{NAMES[thing]}: {tokens:,}"))
-            share = row.margin / window
-            parts.append((at + 0.22, 1 - share, share, tint("headroom", 0.5), f"Safety margin: {row.margin:,}"))
-    return _bars(parts, name="Window", width=0.24, xaxis="x2")
-
-
-def _free(row: ModelBudget) -> int:
-    return (row.window or 0) - row.margin - row.reply - (row.after or row.before).total
-
-
-def _figures(rows: Sequence[ModelBudget], reach: int) -> Iterator[dict[str, Any]]:
-    labels = []
-    for at, row in enumerate(rows):
-        before = f"{'' if row.before.exact else '≈ '}{row.before.total:,}"
-        labels.append((-1, at + 0.06, f"{before} → <b>{row.after.total:,}</b>" if row.after else before))
-        labels.append((0, at - 0.16, _window_text(row)))
-    yield _texts(labels, "x2")
-    if broken := [(reach, at - 0.26, "⋯") for at, row in enumerate(rows) if row.before.total > reach]:
-        yield _texts(broken, "x")
-
-
-def _texts(labels: Sequence[tuple[float, float, str]], axis: str) -> dict[str, Any]:
-    x, y, text = map(list, zip(*labels, strict=True))
+def _texts(rows: Sequence[ModelBudget]) -> dict[str, Any]:
+    texts = [(-1, at + 0.06, change_text(row)) for at, row in enumerate(rows)]
+    texts += [(0, at - 0.16, window_text(row)) for at, row in enumerate(rows)]
+    x, y, text = map(list, zip(*texts, strict=True))
     style = {"textposition": "middle right", "textfont": {"size": 13}, "cliponaxis": False, "hoverinfo": "skip"}
-    return {"type": "scatter", "mode": "text", "xaxis": axis, "x": x, "y": y, "text": text, "showlegend": False} | style
-
-
-def _window_text(row: ModelBudget) -> str:
-    if row.window is None:
-        return "Window unknown"
-    used = (row.after or row.before).total
-    if used > row.window:
-        return f'<span style="color:{COLORS["lost"]}">{used - row.window:,} over {row.window:,}</span>'
-    share = used / row.window
-    return f"{'under 0.1%' if share < 0.001 else f'{share:.1%}'} of {row.window:,}"
-
-
-def _label(row: ModelBudget, rows: Sequence[ModelBudget]) -> str:
-    """Without the provider, unless that is all that tells two rows apart."""
-    bare = row.model.rpartition("/")[2]
-    alone = sum(other.model.rpartition("/")[2] == bare for other in rows) == 1
-    return shorten(bare if alone and bare else row.model, 30)
+    return {"type": "scatter", "mode": "text", "xaxis": "x2", "x": x, "y": y, "text": text, "showlegend": False} | style

@@ -20,25 +20,29 @@ from compactlab.ui.tune.summaries import KIND, Plan, changed, start_summary
 _EMBEDDING = "tune-embedding"
 
 
-def progress(subject: Subject) -> None:
-    for kind in (KIND, _EMBEDDING):
-        if (job := _job(kind, subject)) and job.running:
-            jobs.watch(job.kind, job.key)
+def running_jobs(subject: Subject) -> list[jobs.Job]:
+    return [job for kind in (KIND, _EMBEDDING) if (job := _job(kind, subject)) and job.running]
+
+
+def progress(running: list[jobs.Job]) -> None:
+    for job in running:
+        if (seen := jobs.watch(job.kind, job.key)) and not seen.running:
+            st.rerun()  # It ended while the preview was being worked out.
 
 
 def status(preview: Preview) -> None:
-    with st.container(key="cl-status", gap="xsmall"):
-        if preview.error:
-            show_error(preview.error)
+    if preview.error:
+        show_error(preview.error)
+    if preview.plan and preview.standing != "current":
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.html(_lines(preview))
-            if preview.plan and preview.standing != "current":
-                _summarize_button(preview, preview.plan)
-        if preview.plan and preview.standing != "current":
-            _last_error(KIND, preview.subject)
-        if preview.policy.embedding and preview.client.lacks_vectors:
-            _embed_button(preview, preview.policy.embedding)
-            _last_error(_EMBEDDING, preview.subject)
+            _summarize_button(preview, preview.plan)
+        _last_error(KIND, preview.subject)
+    else:
+        st.html(_lines(preview))
+    if preview.policy.embedding and preview.client.lacks_vectors:
+        _embed_button(preview, preview.policy.embedding)
+        _last_error(_EMBEDDING, preview.subject)
 
 
 def _job(kind: str, subject: Subject) -> jobs.Job | None:

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from compactlab.palette import CHART_CONFIG, COLORS, Thing, fill
+from compactlab.palette import COLORS, Thing
 from compactlab.text import counted, escape, printable, shorten
-from compactlab.ui.tune.figure import NAMES, draw, legend, stack
+from compactlab.ui.tune.budget import stack
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.subject import Subject, change_subject
 from compactlab.ui.tune.widgets import bound
@@ -30,6 +30,7 @@ def question_picker(subject: Subject) -> None:
 
 def scoreboard(preview: Preview) -> None:
     if preview.context is None:
+        st.empty()  # What follows keeps its place, and is not built anew.
         return
     before, after = preview.before.total, preview.context.tokens
     saved = 1 - after.total / before if before else 0
@@ -65,22 +66,6 @@ def scoreboard(preview: Preview) -> None:
             )
         )
     st.html(f'<div class="cl-cards">{"".join(cards)}</div>{_chips(preview)}')
-
-
-def budget_chart(preview: Preview) -> None:
-    note = "before (thin) and after" + ("" if preview.policy.target_models else ", for example models")
-    keys = "".join(f'<span style="--c:{fill(thing)}">{NAMES[thing]}</span>' for thing in legend(preview.budgets))
-    with st.container(gap="xxsmall"):
-        st.html(
-            f'<div class="cl-section"><b>Token budget</b><span class="cl-muted">{note}</span>'
-            f'<div class="cl-legend">{keys}</div></div>'
-        )
-        st.plotly_chart(
-            draw(preview.budgets, bare=True),
-            config=CHART_CONFIG,
-            key="tune-budget",
-            alt="Tokens before and after compaction for each model",
-        )
 
 
 def _card(title: str, figure: str, note: str, parts: list[tuple[Thing, int]], hint: str) -> str:

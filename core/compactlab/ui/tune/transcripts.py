@@ -23,10 +23,9 @@ _MARKS: dict[Fate, Mark] = {
 def side_by_side(preview: Preview, context: Context) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        _heading("Before", len(preview.subject.messages), preview.before.total, context.tokens.exact)
-        history(preview, context, key="before")
+        heading = _heading("Before", len(preview.subject.messages), preview.before.total, context.tokens.exact)
+        history(preview, context, key="before", heading=heading)
     with right:
-        _heading("After", len(context.messages), context.tokens.total, context.tokens.exact)
         system, summary, recent, pending = map(len, split(context))
         quoting = "question, with recalled turns" if context.tokens.recalled else "question"
         marks = [
@@ -38,6 +37,7 @@ def side_by_side(preview: Preview, context: Context) -> None:
         transcript(
             context.messages,
             key="after",
+            heading=_heading("After", len(context.messages), context.tokens.total, context.tokens.exact),
             meter=_meter(preview),
             mark=marks.__getitem__,
             whole_from=0 if context.summary else None,
@@ -45,13 +45,14 @@ def side_by_side(preview: Preview, context: Context) -> None:
         )
 
 
-def history(preview: Preview, context: Context, *, key: str, focus: int | None = None) -> None:
+def history(preview: Preview, context: Context, *, key: str, heading: str = "", focus: int | None = None) -> None:
     """The whole history, with what became of each message."""
     fates = context.fates
     gone = (at for at in range(len(fates), 0, -1) if fates[at - 1] in ("summarized", "recalled", "dropped"))
     transcript(
         preview.subject.messages,
         key=key,
+        heading=heading,
         meter=_meter(preview),
         mark=lambda index: _MARKS[fates[index]],
         cut=next(gone, None),
@@ -76,6 +77,6 @@ def _meter(preview: Preview) -> Meter:
     return Meter.for_models(preview.policy, preview.policy.target_models)
 
 
-def _heading(title: str, messages: int, tokens: int, exact: bool) -> None:
+def _heading(title: str, messages: int, tokens: int, exact: bool) -> str:
     note = f"{counted(messages, 'message')} · {token_count(tokens, exact)}"
-    st.html(f'<div class="cl-section"><b>{title}</b><span class="cl-muted">{note}</span></div>')
+    return f'<div class="cl-section"><b>{title}</b><span class="cl-muted">{note}</span></div>'

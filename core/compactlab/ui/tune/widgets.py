@@ -8,6 +8,7 @@ import streamlit as st
 
 from compactlab.engine.policy import Policy
 from compactlab.ui.errors import callback
+from compactlab.ui.tune.redraw import slide
 from compactlab.ui.working import change_policy
 
 TYPED = "tune-typed"
@@ -86,7 +87,7 @@ def _setting(key: str, value: Any) -> None:
             **bound(
                 f"policy-{key}",
                 unset if value is None else value,
-                lambda new: change_policy(**{key: None if new == unset else new}),
+                lambda new: slide(**{key: None if new == unset else new}),
             ),
         )
 

@@ -1,0 +1,68 @@
+"""What the browser keeps, and what it must not keep, when a slider redraws only the results."""
+
+from playwright.sync_api import expect
+
+from compactlab.ui.working import change_policy, working_policy
+from support.browser import navigate, settle, visit
+from support.tuning import choose, nudge, rounds
+
+
+def bars(page):
+    return page.locator(".cl-chart").evaluate("chart => chart.data[0].hovertext")
+
+
+def test_a_move_updates_the_chart_in_place_and_keeps_the_readers_place(app, page):
+    choose(rounds(*(f"Line {number} is about order AB-{number:05}." for number in range(1, 401))))
+    visit(page, app.start().url)
+    before = page.locator(".st-key-before-cards")
+    expect(before.locator(".cl-cut")).to_be_in_viewport()
+    page.locator(".cl-chart .bars").wait_for()
+    page.locator(".cl-chart").evaluate("chart => chart.dataset.first = 'yes'")
+    earlier = bars(page)
+
+    before.get_by_role("spinbutton", name="Go to message").fill("120")
+    page.keyboard.press("Enter")
+    expect(page.locator("#before-120")).to_be_in_viewport()
+    nudge(page, "History budget", "ArrowLeft", "2,750")
+    settle(page)
+    assert bars(page) != earlier
+    expect(page.locator(".cl-chart")).to_have_attribute("data-first", "yes")
+    expect(page.locator("#before-120")).to_be_in_viewport()
+
+    for button, message in (("Later", 126), ("Earlier", 125), ("First page", 1), ("Last page", 400)):
+        before.get_by_role("button", name=button).click()
+        expect(page.locator(f"#before-{message}")).to_be_attached()
+    before.get_by_role("button", name="First page").click()
+    expect(before.get_by_role("button", name="Earlier")).to_be_disabled()
+    nudge(page, "Keep recent", "ArrowLeft", "7")
+    expect(before.locator(".cl-cut")).to_be_in_viewport()
+
+    navigate(page, "Export")
+    navigate(page, "Tune")
+    page.locator(".cl-chart .bars").wait_for()
+
+
+def test_a_move_leaves_nothing_stale_outside_the_results(app, page, store):
+    visit(page, app.start().url)
+    page.get_by_role("button", name="Reset").click()
+    expect(page.get_by_role("button", name="Undo reset")).to_be_visible()
+    nudge(page, "Keep recent", "ArrowLeft", "7")
+    expect(page.get_by_role("button", name="Undo reset")).to_be_hidden()
+
+    page.get_by_text("Required fields").click()
+    page.get_by_role("button", name="Add the field").click()
+    expect(page.get_by_test_id("stAlertContentError")).to_be_visible()
+    nudge(page, "Keep recent", "ArrowLeft", "6")
+    expect(page.get_by_test_id("stAlertContentError")).to_be_hidden()
+
+    page.get_by_role("radio", name="Summary prompt").click()
+    expect(page.get_by_text("A prompt needs a model")).to_be_visible()
+    change_policy(mode="window")  # As another tab would.
+    nudge(page, "History budget", "ArrowLeft", "2,750")
+    expect(page.get_by_role("slider", name="Keep recent")).to_be_hidden()
+    expect(page.get_by_role("radio", name="Transcripts")).to_be_checked()
+    assert (working_policy().keep_recent, working_policy().history_tokens) == (6, 2750)
+
+    store.conversations.delete(store.conversations.find(limit=1)[0])
+    nudge(page, "History budget", "ArrowLeft", "2,500")
+    expect(page.locator("#before-1")).not_to_contain_text("Larkspur")
