@@ -158,7 +158,7 @@ def search(bench: Bench, scale: int) -> Steps:
     bench.add_conversations(1_000 * scale)
     budgets = range(200, 1200, 10 // scale)
     policies = [Policy(mode=mode, history_tokens=tokens) for mode, tokens in product(("window", "summary"), budgets)]
-    bench.add_run("optimize", "Search", optimize([order_chat(n) for n in range(3)], policies=policies))
+    bench.add_run("optimize", "Search", optimize([order_chat(n, 16) for n in range(3)], policies=policies))
     yield "first open", bench.open("Optimize", ".scatterlayer .point")
     yield "choose a point", median(lambda n: bench.click_point(30 * scale * n))
 

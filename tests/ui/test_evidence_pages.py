@@ -49,6 +49,12 @@ def test_with_no_model_the_reader_says_that_it_is_not_one(tab):
     assert "My order number is ORD-48213." in page
 
 
+def test_the_reader_says_whether_each_context_holds_the_accepted_answer(tab):
+    change_policy(mode="last_n", last_n=3)
+    compacted, full = shown(tab("Compare", "Ask")).split('class="ev-answer"')[1:]
+    assert "Not in the context" in compacted and "The context holds the answer" in full
+
+
 def test_asking_calls_only_on_the_button_and_outlives_the_session(tab, store):
     with StandIns(reply="It is ORD-48213.") as server, StandIns(reply=Fail(401)) as broken:
         store.models.add(server.endpoint("openai"), "Works")

@@ -15,7 +15,7 @@ from compactlab.ui.model_setup import ModelForm, save_model
 from compactlab.ui.registry import my_models, resolve
 from compactlab.ui.working import working_policy
 from support.browser import settle, visit
-from support.standins import Fail, StandIns
+from support.standins import Fail, Hang, StandIns
 
 KEY = "planted-0123456789-secret"
 
@@ -79,6 +79,18 @@ def test_a_failed_test_gives_its_cause(open_page, store):
         at = open_page("Models").button(key="test-openai/local").click().run()
         assert jobs.find(TEST_JOB, "openai/local").finished.wait(60)
     assert "Out of memory" in at.run().error[0].value
+
+
+def test_a_silent_test_can_be_cancelled_and_its_end_leaves_the_edit_dialog_open(open_page, store):
+    with StandIns(Hang()) as server:
+        store.models.add(server.endpoint(model="openai/local"))
+        at = open_page("Models").button(key="test-openai/local").click().run()
+        at.button(key="edit-button-openai/local").click().run()
+        job = jobs.find(TEST_JOB, "openai/local")
+        job.stop.set()
+        assert job.finished.wait(30) and job.status == "cancelled"
+    next(button for button in at.run().button if button.label == "Remove model").click().run()
+    assert not my_models()
 
 
 def test_a_typed_key_goes_to_its_own_provider_or_server_only():

@@ -9,7 +9,7 @@ from compactlab.lab.grid.result import VERDICTS, GridResult, Verdict
 from compactlab.lab.naming import describe
 from compactlab.lab.replaying import Trace
 from compactlab.lab.search.result import STAGES, Point, SearchResult
-from compactlab.lab.stats import percent
+from compactlab.lab.stats import Share, percent
 from compactlab.palette import COLORS, SERIES, Thing, base_layout, tint
 from compactlab.text import chart_text, shorten
 
@@ -30,6 +30,7 @@ _MODE_MARKERS = {
 }
 _OTHER_MARKER = {"color": COLORS["tools"], "symbol": "triangle-up", "size": 8}
 MOST_FACTS = 30
+_ROOMY_COLUMNS = 8
 _ASSUMED = ", at the vendor's price"
 _FULL_LINE = {"color": COLORS["headroom"], "dash": "dot", "width": 2}
 
@@ -42,12 +43,19 @@ def heat_map(result: GridResult, source: ProbeOrigin, chosen: tuple[str, str] | 
     scale = [[0, tint("lost", 0.4)], [0.6, tint("outdated", 0.28)], [1, tint("kept", 0.36)]]
     rates = [[share.rate for share in row] for row in shares]
     tiles = go.Heatmap(z=rates, zmin=0, zmax=1, colorscale=scale, showscale=False, xgap=4, ygap=4, hoverinfo="skip")
+    crowded = len(models) > _ROOMY_COLUMNS
+
+    def label(share: Share) -> str:
+        if crowded:
+            return percent(share.rate) if share.total else "–"
+        return str(share) if share.total else "not scored"
+
     # A heat map's tiles cannot be selected, so its labels take the clicks.
     labels = go.Scatter(
         x=[column for _, column in cells],
         y=[row for row, _ in cells],
         customdata=cells,
-        text=[str(shares[row][column]) if shares[row][column].total else "not scored" for row, column in cells],
+        text=[label(shares[row][column]) for row, column in cells],
         mode="markers+text",
         marker={"size": 46, "symbol": "square", "opacity": 0},
         selected={"marker": {"opacity": 0}},
@@ -55,11 +63,14 @@ def heat_map(result: GridResult, source: ProbeOrigin, chosen: tuple[str, str] | 
         textfont={"size": 14, "weight": 700},
         hoverinfo="none",
     )
+    columns = _names(models) | {"side": "top", "range": [-0.5, len(models) - 0.5]}
+    if len(models) > 3:
+        columns["ticktext"] = [text.replace("/", "/<br>", 1) for text in columns["ticktext"]]
     layout = base_layout(
-        height=50 + 52 * len(policies),
+        height=(110 if crowded else 50) + 52 * len(policies),
         showlegend=False,
         hoverdistance=-1,
-        xaxis=_names(models) | {"side": "top", "range": [-0.5, len(models) - 0.5]},
+        xaxis=columns,
         yaxis=_names(policies) | {"range": [len(policies) - 0.5, -0.5]},
     )
     figure = go.Figure([tiles, labels], layout)
@@ -93,7 +104,9 @@ def causes_chart(result: GridResult, source: ProbeOrigin, model: str) -> go.Figu
     layout = base_layout(height=50 + 52 * len(counts), barmode="stack", bargap=0.35, showlegend=True, yaxis=rows)
     note = {"text": "no misses", "x": 0, "xref": "paper", "xanchor": "left", "showarrow": False, "opacity": 0.7}
     layout["annotations"] = [note | {"y": row} for row, count in enumerate(counts) if count["right"] == count.total()]
-    return go.Figure(bars, layout).update_xaxes(visible=False)
+    # A few misses among many probes should not fill the chart.
+    reach = max(max(count.total() - count["right"], count.total() / 4) for count in counts)
+    return go.Figure(bars, layout).update_xaxes(visible=False, range=[0, reach or 1])
 
 
 def tokens_chart(trace: Trace) -> go.Figure:

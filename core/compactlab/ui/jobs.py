@@ -3,10 +3,12 @@
 import logging
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from queue import Empty, SimpleQueue
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -15,6 +17,8 @@ from compactlab.errors import CompactlabError
 from compactlab.store import open_store
 from compactlab.text import plain
 from compactlab.ui.errors import plain_errors, show_error
+
+T = TypeVar("T")
 
 _FINISHED_JOBS_KEPT = 100
 
@@ -46,6 +50,35 @@ class Job:
         if self.stop.is_set():
             raise JobCancelledError
         self.fraction, self.text = fraction, text or self.text
+
+    def call(self, work: Callable[[], T]) -> T:
+        """As `stream`, for one result."""
+        [result] = self.stream(lambda: [work()])
+        return result
+
+    def stream(self, produce: Callable[[], Iterable[T]]) -> Iterator[T]:
+        """Reads in a thread of its own, so that Cancel works at once even while a provider is silent."""
+        arrived: SimpleQueue[tuple[T] | BaseException | None] = SimpleQueue()
+
+        def read() -> None:
+            try:
+                for item in produce():
+                    if self.stop.is_set():
+                        return
+                    arrived.put((item,))
+                arrived.put(None)
+            except BaseException as error:
+                arrived.put(error)
+
+        threading.Thread(target=read, name=f"compactlab-{self.kind}-call", daemon=True).start()
+        while True:
+            self.report()
+            with suppress(Empty):
+                if (got := arrived.get(timeout=0.1)) is None:
+                    return
+                if isinstance(got, BaseException):
+                    raise got
+                yield got[0]
 
 
 _lock = threading.Lock()

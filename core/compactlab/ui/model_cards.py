@@ -12,7 +12,7 @@ from compactlab.text import counted, dollars, escape, plain, shorten
 from compactlab.ui import jobs
 from compactlab.ui.clients import CalibratingClient
 from compactlab.ui.errors import callback
-from compactlab.ui.model_forms import KEY_PLACES, TEST_JOB, edit_model
+from compactlab.ui.model_forms import EDITING, KEY_PLACES, TEST_JOB, edit_model
 from compactlab.ui.model_setup import ModelForm, key_variable_of, provider_of, save_model
 from compactlab.ui.pieces import facts, link, section, steps
 from compactlab.ui.registry import Model, my_models
@@ -34,6 +34,8 @@ def your_models() -> None:
         )
     for model in models:
         _card(model)
+        if model.saved and st.session_state.get(EDITING) == model.name:
+            edit_model(model.saved)
     if any(model.price_assumed for model in models):
         st.caption("An assumed price is the vendor's. If your server's differs, give it under Edit.")
     _found_keys(models)
@@ -57,8 +59,8 @@ def _card(model: Model) -> None:
             )
             if st.button("Test", icon=":material/bolt:", key=f"test-{model.name}", help="Sends one short message."):
                 jobs.start(TEST_JOB, model.name, lambda job: _test(job, model), text="Calling…")
-            if st.button("Edit", icon=":material/edit:", key=f"edit-button-{model.name}") and model.saved:
-                edit_model(model.saved)
+            if st.button("Edit", icon=":material/edit:", key=f"edit-button-{model.name}"):
+                st.session_state[EDITING] = model.name
         facts(_facts(model))
         if variable and not source:
             st.caption(f"Paste the key under Edit, or set `{variable}` in the environment or in `.env`.")
@@ -108,7 +110,7 @@ def _facts(model: Model) -> dict[str, str]:
 
 def _test(job: jobs.Job, model: Model) -> None:
     request = Request(model.endpoint, [{"role": "user", "content": "Reply with the word OK."}], _TEST_REPLY_TOKENS)
-    job.live = CalibratingClient(LiteLLMClient(timeout=60, attempts=1)).complete(request)
+    job.live = job.call(lambda: CalibratingClient(LiteLLMClient(timeout=60, attempts=1)).complete(request))
 
 
 def _verdict(reply: Reply, model: Model) -> str:

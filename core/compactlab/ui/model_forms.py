@@ -16,6 +16,8 @@ from compactlab.ui.model_setup import ModelForm, model_labels, save_model
 from compactlab.ui.pieces import section
 
 TEST_JOB = "model-test"
+EDITING = "model-editing"
+"""Names the model whose dialog is open, which would otherwise close when a test ends and the page reruns."""
 KEY_PLACES = {"typed": "in memory", "environment": "in the environment", ".env": "in .env"}
 
 
@@ -69,7 +71,11 @@ def _any_fields(key: str) -> ModelForm:
     return _with_key(ModelForm(name, url=url), key)
 
 
-@st.dialog("Edit model", width="medium")
+def _stop_editing() -> None:
+    st.session_state.pop(EDITING, None)
+
+
+@st.dialog("Edit model", width="medium", on_dismiss=_stop_editing)
 @plain_errors()
 def edit_model(saved: SavedModel) -> None:
     endpoint, info = saved.endpoint, model_info(saved.endpoint.model)
@@ -112,6 +118,7 @@ def edit_model(saved: SavedModel) -> None:
     else:
         return
     jobs.forget(TEST_JOB, endpoint.model)
+    _stop_editing()
     st.rerun()
 
 

@@ -1,11 +1,6 @@
 """What happens when the user sends something. Models are called in a job, which writes to the store as it goes."""
 
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from queue import Empty, SimpleQueue
-from typing import TypeVar
 
 from compactlab.engine.compactor import Compactor
 from compactlab.errors import CompactlabError, InputError
@@ -17,8 +12,6 @@ from compactlab.ui.chat.chat import JOB, NO_MODEL, Chat, load_chat, said, use_mo
 from compactlab.ui.chat.compactions import remember
 from compactlab.ui.chat.log import TurnLog, log_at
 from compactlab.ui.clients import live_client
-
-T = TypeVar("T")
 
 NOTICE = "chat_notice"
 _SAVE_SECONDS = 0.5
@@ -88,9 +81,7 @@ def _name(chat: Chat) -> str:
 
 def _compact(chat: Chat, focus: str, job: jobs.Job) -> None:
     compactor = Compactor(chat.policy, live_client())
-    [context] = _cancellable(
-        job, lambda: iter([compactor.compact(chat.messages, chat.state, model=chat.model, focus=focus)])
-    )
+    context = job.call(lambda: compactor.compact(chat.messages, chat.state, model=chat.model, focus=focus))
     remember(chat, context, focus)
     status = context.outcome.status if summarizes(chat.policy) else "skipped"
     notice = {"length": len(chat.messages), "status": status, "text": answer(chat.policy, context)}
@@ -100,7 +91,7 @@ def _compact(chat: Chat, focus: str, job: jobs.Job) -> None:
 def _take_turn(chat: Chat, job: jobs.Job) -> None:
     compactor, log = Compactor(chat.policy, live_client()), TurnLog(model=_name(chat))
     try:
-        [context] = _cancellable(job, lambda: iter([compactor.build(chat.messages, chat.state, model=chat.model)]))
+        context = job.call(lambda: compactor.build(chat.messages, chat.state, model=chat.model))
         remember(chat, context)
         log.describe(chat, context)
         log.save(chat)
@@ -113,7 +104,7 @@ def _take_turn(chat: Chat, job: jobs.Job) -> None:
 
 def _stream(chat: Chat, model: Endpoint, log: TurnLog, job: jobs.Job) -> None:
     job.live, saved = log, 0.0
-    for piece in _cancellable(job, lambda: live_client().stream(Request(model, log.messages))):
+    for piece in job.stream(lambda: live_client().stream(Request(model, log.messages))):
         if isinstance(piece, Reply):
             log.finish, log.usage, log.seconds = piece.finish, piece.usage, piece.seconds
             if not piece.text or piece.finish == "error":
@@ -130,28 +121,3 @@ def _stream(chat: Chat, model: Endpoint, log: TurnLog, job: jobs.Job) -> None:
 
 def _append_reply(chat: Chat, text: str, model: str) -> None:
     chat.store.conversations.append(chat.id, said("assistant", text, model), position=len(chat.messages))
-
-
-def _cancellable(job: jobs.Job, produce: Callable[[], Iterator[T]]) -> Iterator[T]:
-    """Reads in a thread of its own, so that Cancel works at once even while a provider is silent."""
-    arrived: SimpleQueue[tuple[T] | BaseException | None] = SimpleQueue()
-
-    def read() -> None:
-        try:
-            for item in produce():
-                if job.stop.is_set():
-                    return
-                arrived.put((item,))
-            arrived.put(None)
-        except BaseException as error:
-            arrived.put(error)
-
-    threading.Thread(target=read, name="compactlab-chat-call", daemon=True).start()
-    while True:
-        job.report()
-        with suppress(Empty):
-            if (got := arrived.get(timeout=0.1)) is None:
-                return
-            if isinstance(got, BaseException):
-                raise got
-            yield got[0]

@@ -5,13 +5,14 @@ import streamlit as st
 from compactlab.lab.figures import VERDICT_THINGS
 from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, Answer, GridResult
 from compactlab.lab.grid.run import READER
-from compactlab.palette import COLORS, badge
+from compactlab.lab.presence import passage_with
+from compactlab.palette import COLORS, Thing, badge
 from compactlab.text import dollars, escape, printable, shorten, token_count
 from compactlab.ui.pieces import json_download, request_messages
 
 
 def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, str] | None = None) -> None:
-    """`first` is the policy and model whose request is offered first."""
+    """`first` is the policy and model whose answers and request come first."""
     probe = result.questions[question].probe
     if probe.answers:
         accepted = "".join(badge(shorten(text, 80), "kept") for text in probe.answers)
@@ -19,7 +20,8 @@ def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, 
         outdated = outdated and f'<span class="cl-muted">&ensp;Outdated</span>{outdated}'
         source = "" if probe.source is None else f'<span class="cl-muted">&ensp;From message {probe.source + 1}</span>'
         st.html(f'<div class="ev-key"><span class="cl-muted">Accepted</span>{accepted}{outdated}{source}</div>')
-    st.html("".join(_row(result, model, question) for model in result.models))
+    models = sorted(result.models, key=lambda model: first is not None and model != first[1])
+    st.html("".join(_row(result, model, question) for model in models))
     details = st.expander("The exact request", icon=":material/code:", key=f"{key}-request", on_change="rerun")
     if details.open:
         with details:
@@ -29,25 +31,37 @@ def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, 
 def _row(result: GridResult, model: str, question: int) -> str:
     hint = "It shows the passage that best matches the question's words." if model == READER else ""
     name = "" if model == NO_MODEL else f'<div><b>{escape(model)}</b><small class="cl-muted">{hint}</small></div>'
-    cards = "".join(_card(result.answer(policy, model, question)) for policy in result.policies)
+    cards = "".join(_card(result, result.answer(policy, model, question)) for policy in result.policies)
     return f'<div class="ev-row">{name}<section class="ev-answers">{cards}</section></div>'
 
 
-def _card(answer: Answer) -> str:
-    thing, label = VERDICT_THINGS[answer.verdict], VERDICTS[answer.verdict]
+def _standing(result: GridResult, answer: Answer) -> tuple[Thing, str]:
+    accepted = result.questions[answer.question].probe.answers
+    if answer.verdict == "ungraded" and answer.model == READER and accepted:
+        # The reader can pick another passage, which would make a kept value look lost.
+        held = passage_with(result.request(answer), accepted)
+        return ("kept", "The context holds the answer") if held else ("lost", "Not in the context word for word")
+    labels = VERDICTS | {"ungraded": ""}
+    if answer.model == NO_MODEL:
+        labels["right"] = "Kept"
+    if answer.policy == FULL:
+        labels["hard"] = "Wrong"
+    return VERDICT_THINGS[answer.verdict], labels[answer.verdict]
+
+
+def _card(result: GridResult, answer: Answer) -> str:
+    thing, label = _standing(result, answer)
     figures = [] if answer.tokens is None else [token_count(answer.tokens, answer.exact)]
     if answer.seconds is not None:
         figures += ["price unknown" if answer.cost is None else dollars(answer.cost), f"{answer.seconds:.1f} s"]
     figures += ["graded by the judge"] * answer.judged
-    if answer.model == NO_MODEL and answer.verdict == "right":
-        label = "Kept"
-    elif answer.policy == FULL and answer.verdict == "hard":
-        label = "Wrong"
     nothing = "No passage matches." if answer.model == READER else "The context does not hold the value."
-    text = escape(answer.text) if answer.text else f'<span class="cl-muted">{nothing}</span>'
+    text = escape(answer.text or nothing)
+    if answer.verdict == "error" or not answer.text:
+        text = f'<i class="cl-muted">{text}</i>'
     return (
         f'<div class="ev-answer" style="--c:{COLORS[thing]}"><header><b>{escape(answer.policy)}</b>'
-        f"{'' if answer.verdict == 'ungraded' else badge(label, thing)}</header>"
+        f"{label and badge(label, thing)}</header>"
         f'<div class="cl-text">{text}</div><footer class="cl-muted">{" · ".join(figures)}</footer></div>'
     )
 

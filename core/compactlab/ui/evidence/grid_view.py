@@ -1,7 +1,5 @@
 """The Grid tab: from the heat map to the answers, and on to the exact request."""
 
-from statistics import fmean
-
 import streamlit as st
 
 from compactlab.engine.conversation import ProbeOrigin
@@ -17,6 +15,8 @@ from compactlab.ui.evidence.pieces import SOURCE_HINTS, chart, clicked, figures_
 from compactlab.ui.pieces import section
 
 _MOST_LISTED = 500
+_MOST_BESIDE = 4
+"""With more models, the heat map takes the whole width."""
 _EXPLAINED = {
     "Every policy meets every model": "Beside a plain window and the full history, as controls.",
     "Every miss gets its cause": "Dropped, outdated, misread, or wrong with the full history too.",
@@ -64,8 +64,11 @@ def _finding(result: GridResult, source: ProbeOrigin, policy: str, model: str) -
     for control in controls:
         if (difference := result.difference(policy, control, model, source)).conversations:
             found[f"against the {control.lower()}: {difference.call}"] = f"{round(difference.mean * 100):+} points"
-    if FULL in controls and (ours := result.tokens(policy, model)) and any(full := result.tokens(FULL, model)):
-        saved = round(1 - fmean(ours) / fmean(full), 2)
+    # Paired, since a run that stopped early may have built only some of the requests.
+    answers = result.cell(policy, model, source) if FULL in controls else []
+    pairs = [(answer.tokens, result.answer(FULL, model, answer.question).tokens) for answer in answers]
+    if built := [(ours, full) for ours, full in pairs if ours and full]:
+        saved = round(1 - sum(ours for ours, _ in built) / sum(full for _, full in built), 2)
         found[f"{'more' if saved < 0 else 'fewer'} tokens than the full history"] = f"{abs(saved):.0%}"
     return found
 
@@ -77,7 +80,8 @@ def _charts(result: GridResult, source: ProbeOrigin, cell: tuple[str, str], key:
             st.session_state[f"{key}-model"] = result.models[place[1]]
 
     asked = result.models != [NO_MODEL]
-    left, right = st.columns([2 + min(len(result.models), 4), 4], gap="large")
+    wide = len(result.models) > _MOST_BESIDE
+    left, right = (st.container(), st.container()) if wide else st.columns([2 + len(result.models), 4], gap="large")
     with left:
         section("Answered right" if asked else "Kept", "Click a cell to see its answers.")
         alt = "The share of probes that passed, by policy and model"

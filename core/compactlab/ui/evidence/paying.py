@@ -42,7 +42,7 @@ def estimated(kind: str, spec: Spec, rehearse: Callable[[Spec, Progress], Estima
     seen = jobs.watch(kind, key, cancel=False)
     estimate: Estimate | None = seen.live if seen and seen.status == "done" else None
     if estimate:
-        st.markdown(plain(str(estimate)))
+        st.markdown(plain(str(estimate)), width="stretch")
     return estimate
 
 
