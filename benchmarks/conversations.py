@@ -1,27 +1,55 @@
-"""Seeded conversations of any length, for timing. No two messages are alike, so no cache is flattered."""
+"""Seeded conversations of any length, for timing.
+
+The engine reads a repeated clause only once, so each clause gets one word that is drawn at random. About as many
+clauses then repeat as in real chats. The vocabulary is still only that of the samples.
+"""
 
 import json
 import random
 import re
+from functools import cache
 from pathlib import Path
+
+import rjieba
 
 SAMPLES = Path(__file__).parent.parent / "sample_sessions"
 _FILES = {"en": ("planning_en", "support_en"), "zh": ("support_zh",)}
 _SENTENCE = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
+_CLAUSE = re.compile(r"[^，]+")
+_PLAIN_WORD = re.compile(r"[a-z]{3,}|[\u4e00-\u9fff]{2,}")
 _DIGIT = re.compile(r"\d")
+# Shorter clauses are stock phrases, such as "Thank you".
+_FEWEST_WORDS = 2
+
+
+@cache
+def _pieces(text):
+    """Its words and signs, and which of them may be swapped."""
+    pieces = rjieba.cut(text)
+    return pieces, [at for at, piece in enumerate(pieces) if _PLAIN_WORD.fullmatch(piece)]
 
 
 def conversation(language, length, seed=0):
-    """Sentences of the samples, shuffled and with new digits. It has `length` messages and ends on an assistant's."""
+    """Sentences of the samples, shuffled and with new digits and words. It has `length` messages, a user's first."""
     rng = random.Random(seed)
-    sentences = {"user": [], "assistant": []}
+    sentences, words = {"user": [], "assistant": []}, []
     for name in _FILES[language]:
         for message in json.loads((SAMPLES / f"{name}.json").read_text(encoding="utf-8"))["messages"]:
             sentences.get(message["role"], []).extend(filter(None, _SENTENCE.split(message["content"])))
+            words += filter(_PLAIN_WORD.fullmatch, rjieba.cut(message["content"]))
+
+    def varied(clause):
+        pieces, plain = _pieces(clause[0])
+        if len(plain) < _FEWEST_WORDS:
+            return clause[0]
+        at = rng.choice(plain)
+        return "".join([*pieces[:at], rng.choice(words), *pieces[at + 1 :]])
+
     seen, messages = set(), []
     while len(messages) < length:
         role = "assistant" if len(messages) % 2 else "user"
-        text = (" " if language == "en" else "").join(rng.sample(sentences[role], rng.choice((1, 2, 2, 3))))
+        chosen = rng.sample(sentences[role], rng.choice((1, 2, 2, 3)))
+        text = (" " if language == "en" else "").join(_CLAUSE.sub(varied, sentence) for sentence in chosen)
         text = _DIGIT.sub(lambda _: str(rng.randrange(1, 10)), text)
         if text not in seen:
             seen.add(text)

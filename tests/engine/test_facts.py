@@ -42,6 +42,23 @@ def test_values_are_found(text, kind, value):
     assert (kind, value) in [(fact.kind, fact.text) for _, fact in find_facts([user(text)])]
 
 
+@pytest.mark.parametrize(
+    ("texts", "names"),
+    [
+        (["Autocorrect strikes again."], []),
+        (["What is the cat called?", "Mochi."], ["Mochi"]),
+        (["Mochi is my cat."], ["Mochi"]),
+        (["Mochi sleeps all day.", "Is Mochi well?"], ["Mochi"]),
+        (["昨天买的东西都到了。"], []),
+        (["等了一个礼拜。"], []),
+        (["别寄公司了。"], []),
+        (["下个月搬去苏州。"], ["苏州"]),
+    ],
+)
+def test_an_ordinary_word_is_not_listed_as_a_name(texts, names):
+    assert [fact.text for _, fact in find_facts(talk(*texts)) if fact.kind == "name"] == names
+
+
 def outdated(messages):
     return {fact.text: fact.replaced_by for _, fact in find_facts(messages) if fact.replaced_by}
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 from compactlab.caching import TextCache
 from compactlab.engine.facts.values import Span
 from compactlab.engine.patterns import lazy_re
-from compactlab.engine.words import part_of_speech
+from compactlab.engine.words import chinese_pieces, part_of_speech
 
 # The dictionary tags many ordinary two-character words as people or brands, so those need three.
 _SHORTEST_PROPER = {"ns": 2, "nt": 2, "nr": 3, "nrt": 3, "nrfg": 3, "nz": 3}
@@ -68,3 +68,21 @@ def find_chinese_names(sentence: str, words: list[str]) -> list[Span]:
         elif name := _NAME.match(classes, *run.span()):
             spans.append((offsets[name.start(1)], offsets[name.end(1)], "name"))
     return spans
+
+
+def reads_as_ordinary(name: str, clause: str) -> bool:
+    """Whether grammar suggests that what was found as a name is not one."""
+    head, _, tail = clause.partition(name)
+    own = chinese_pieces(name)
+    *before, last = chinese_pieces(head)[-1:] + own
+    if not before or len(last) != 2:
+        return False
+    shape, tag = "".join(map(_CLASS.__getitem__, own)), part_of_speech(before[-1])
+    if shape.endswith("oE"):
+        # A verb and its object, as in "回学院" or "别回学院".
+        return tag == "v" and (len(own) == 2 or before[-2].endswith(("别", "不")))
+    # The dictionary takes many short nouns and verbs for places. A place is counted or qualified only as part of a
+    # longer noun, as in "老北京布鞋".
+    lone = shape.find("P") == len(shape) - 1 and "E" not in shape
+    in_a_noun = tail and _CLASS[chinese_pieces(tail)[0]] in "nP"
+    return lone and not in_a_noun and (before[-1] in "的请把" or tag in ("m", "q", "d", "a"))

@@ -101,18 +101,21 @@ def _read_english(texts: Sequence[str], forms: Sequence[Form], headings: Sequenc
 
 
 def _english_names(rest: str, words: tuple[str, ...], form: Form) -> list[Span]:
+    if form == "listed":
+        # In a list's "Total Price: $20" the capitals mark a field, not a name.
+        return find_names(rest, after=f"{rest} ".find(": ", 0, _MAX_FIELD_NAME) + 1)
+    # Outside a typeset list, people often type a name in lower case.
     for word in filter(PROPER.__getitem__, words):
         if word in rest and len(word.capitalize()) == len(word):
             rest = rest.replace(f" {word}", f" {word.capitalize()}")
-    # In a list's "Total Price: $20" the capitals mark a field, not a name.
-    return find_names(rest, after=f"{rest} ".find(": ", 0, _MAX_FIELD_NAME) + 1 if form == "listed" else 0)
+    return find_names(rest)
 
 
 def _read_chinese(texts: Sequence[str], forms: Sequence[Form], headings: Sequence[int | None]) -> Iterable[Clause]:
     cues = list(map(chinese_cues, texts))
     spans, rests = zip(*map(chinese_spans, texts), strict=True)
     pieces = list(map(chinese_pieces, rests))
-    content = [tuple(chain.from_iterable(map(_CONTENT_OF_PIECE.__getitem__, own))) for own in pieces]
+    content = [sum(map(_CONTENT_OF_PIECE.__getitem__, own), ()) for own in pieces]
     names = list(map(_chinese_names, rests, pieces))
     for at, form in enumerate(forms):
         # The later part of a Chinese sentence often leaves out the subject that the earlier gave.

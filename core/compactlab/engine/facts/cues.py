@@ -136,14 +136,14 @@ class _Finder:
         for cue, units in hints.items():
             for unit in units:
                 self._cues_of[unit] = self._cues_of.get(unit, 0) | cue
-        self._hints = frozenset(self._cues_of)
+        self.hints = frozenset(self._cues_of)
         self._patterns = {cue: lazy_re(pattern) for cue, pattern in patterns.items() if pattern}
         self._tests = cache(self._tests_for)
 
-    def find(self, clause: str, units: Iterable[str]) -> int:
+    def find(self, clause: str, hints: Iterable[str]) -> int:
         cues = 0
-        for unit in self._hints.intersection(units):
-            cues |= self._cues_of[unit]
+        for hint in hints:
+            cues |= self._cues_of[hint]
         for cue, search in self._tests(cues):
             if not search(clause):
                 cues ^= cue
@@ -163,16 +163,17 @@ def _after_a_sign(pattern: str) -> str:
 _ENGLISH = _Finder(
     {cue: row[0].split() for cue, row in _CUES.items()}, {cue: _after_a_sign(row[1]) for cue, row in _CUES.items()}
 )
+_CHINESE_HINT = lazy_re(f"[{''.join(_CHINESE_HINTS.values())}]")
 _CHINESE = _Finder(_CHINESE_HINTS, {cue: row[2] for cue, row in _CUES.items()})
 
 
 def english_cues(clause: str, words: list[str]) -> int:
     """A sum of Cue flags."""
     lowered = " " + clause.lower()
-    cues = _ENGLISH.find(lowered, words)
+    cues = _ENGLISH.find(lowered, _ENGLISH.hints.intersection(words))
     return cues | Cue.QUESTION if lowered[-1] in "?？" or _ASKS_IN_ENGLISH.match(lowered) else cues
 
 
 def chinese_cues(clause: str) -> int:
-    cues = _CHINESE.find(clause, clause)
+    cues = _CHINESE.find(clause, _CHINESE_HINT.findall(clause))
     return cues | Cue.QUESTION if clause.endswith(("?", "？")) or _ASKS_IN_CHINESE.search(clause) else cues

@@ -37,7 +37,7 @@ _BINDING = lazy_re(r"(?i)\b(?:if|unless|until|either|instead|between)\b")
 _BINDING_CHINESE = lazy_re(r"如果|要是|假如|除非|否则|的话|而是|不是|只要|若")
 
 
-def outline(text: str) -> list[Part]:
+def outline(text: str) -> tuple[Part, ...]:
     parts: list[Part] = []
     headings: list[tuple[int, int]] = []
     in_code = False
@@ -60,7 +60,7 @@ def outline(text: str) -> list[Part]:
         # List items lean on the line that introduces them.
         if (depth or line[-1] in ":：") and len(parts) > first:
             headings.append((depth, first if depth else len(parts) - 1))
-    return parts
+    return tuple(parts)
 
 
 def code_pieces(line: str) -> list[str]:
@@ -114,8 +114,11 @@ def _sentences(line: str) -> list[str]:
 
 
 def _split_chinese(sentence: str) -> list[str]:
-    if len(pieces := _CHINESE_BREAK.split(sentence)) == 1 or _BINDING_CHINESE.search(sentence):
+    if "，" not in sentence or _BINDING_CHINESE.search(sentence):
         return [sentence]
+    pieces = _CHINESE_BREAK.split(sentence) if ")" in sentence or "）" in sentence else sentence.split("，")
+    if len(pieces) == 1:
+        return pieces
     clauses: list[str] = []
     for piece in _stripped(pieces):
         # A short denial, as in "那个地址，不要了", is about the words before it.

@@ -9,6 +9,7 @@ from typing import Any
 from compactlab.caching import SharedCache
 from compactlab.engine.facts.change_talk import Mention
 from compactlab.engine.facts.changes import find_changes
+from compactlab.engine.facts.chinese_names import reads_as_ordinary
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.notes import Note, is_list, read_notes
 from compactlab.engine.facts.required import find_required
@@ -17,7 +18,7 @@ from compactlab.engine.history import History
 from compactlab.engine.matching import Haystack
 from compactlab.engine.messages import Message
 from compactlab.engine.policy import RequiredField
-from compactlab.engine.words import RARITY, STEMS
+from compactlab.engine.words import PROPER, RARITY, STEMS, has_han
 
 # What losing one costs. A name or a date can be asked for again; an order number often cannot.
 WEIGHTS: dict[Kind, float] = {
@@ -101,6 +102,8 @@ class Sheet:
             for value in (*note.clause.values, *statements(note)):
                 if _is_plain_count(value) and (index, value) not in outdated:
                     continue
+                if self._is_doubtful_name(value, note):
+                    continue
                 known = facts.get(key := value.text.lower())
                 if known is None or (known.replaced_by and (index, value) not in outdated):
                     new = self.replacement((index, value))
@@ -112,6 +115,17 @@ class Sheet:
                 said, new_text = (known.clause, known.replaced_by) if known else (found.value.text, None)
                 facts[key] = Fact("required", found.value.text, found.position, said, found.label, new_text)
         return sorted(facts.values(), key=lambda fact: fact.position)
+
+    def _is_doubtful_name(self, value: Value, note: Note) -> bool:
+        """A summary had better keep it, but said once and with no other sign of a name it is not listed as one."""
+        (kind, word), clause = value, note.clause
+        if kind != "name" or note.record >= 0 or len(self.positions[value]) > 1:
+            return False
+        if has_han(word):
+            return reads_as_ordinary(word, clause.text)
+        only_opens = word.isalpha() and word.istitle() and clause.text.startswith(word) and not PROPER[word.lower()]
+        answers = any(self.notes[need].clause.cues & Cue.QUESTION for need in note.needs)
+        return only_opens and not (answers or clause.cues & Cue.PERSONAL)
 
     @cached_property
     def required_values(self) -> dict[str, list[str]]:

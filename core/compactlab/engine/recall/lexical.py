@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -20,12 +20,13 @@ _PARTIAL_MATCH = 0.4
 _MOST_PARTIAL_MATCHES = 20
 
 # TERMS[text] is the text's stems.
-TERMS = TextCache(stems_of)
+TERMS = TextCache(lambda text: tuple(stems_of(text)))
 
 
 class Index:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.documents = list(map(TERMS.__getitem__, texts))
+    def __init__(self, texts: Sequence[str], terms: Iterable[Sequence[str]] | None = None) -> None:
+        """`terms` are each text's stems, where the caller has them already."""
+        self.documents = list(map(TERMS.__getitem__, texts) if terms is None else terms)
         self.lengths = np.fromiter(map(len, self.documents), float, len(texts))
         average = max(float(self.lengths.sum()) / max(len(texts), 1), 1)
         self._damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * self.lengths / average)

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from compactlab.caching import SharedCache
+from compactlab.caching import SharedCache, TextCache
+from compactlab.engine.facts.clauses import PROSE
 from compactlab.engine.frame import Frame
 from compactlab.engine.messages import Message
 from compactlab.engine.patterns import lazy_re
 from compactlab.engine.recall.dates import day_number, days_asked
-from compactlab.engine.recall.lexical import Index, Scores
+from compactlab.engine.recall.lexical import TERMS, Index, Scores
 from compactlab.engine.recall.vectors import similarities
 from compactlab.engine.steps import Steps
-from compactlab.engine.words import stems_of
+from compactlab.engine.words import STEMS, has_han, stems_of
 from compactlab.models.calls import ModelError
 
 # The share of a message's score that its neighbours get, by distance. An answer seldom repeats its question's words,
@@ -41,7 +42,7 @@ class _Archive:
 
     def __init__(self, messages: Sequence[Message]) -> None:
         self.texts = [message.full_text for message in messages]
-        self.index = Index(self.texts)
+        self.index = Index(self.texts, map(_terms, messages))
         days = [message.day for message in messages]
         numbers = {day: day_number(day) for day in set(days)}
         self.days = np.array([numbers[day] for day in days])
@@ -51,6 +52,23 @@ class _Archive:
         self.worth = (self.index.lengths + 6) ** -_LENGTH_PENALTY
 
 
+def _terms(message: Message) -> Sequence[str]:
+    chinese_prose = message.role != "tool" and not (message.calls or message.attachments) and has_han(message.text)
+    return _CHINESE_TERMS[message.text] if chinese_prose else TERMS[message.full_text]
+
+
+def _chinese_terms(text: str) -> Sequence[str]:
+    """Dividing Chinese into words is slow, and the summary has done it already for all but the values."""
+    terms: list[str] = []
+    for clause in PROSE[text]:
+        terms += map(STEMS.__getitem__, clause.words)
+        for kind, value in clause.values:
+            if kind != "name":
+                terms += TERMS[value]
+    return tuple(terms)
+
+
+_CHINESE_TERMS = TextCache(_chinese_terms)
 _archives: SharedCache[str, _Archive] = SharedCache(200_000, lambda archive: len(archive.texts) + 50)
 
 

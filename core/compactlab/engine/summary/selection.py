@@ -39,6 +39,7 @@ def best_first(
             replacing[index] = (*replacing.get(index, ()), new_index)
     dependents: dict[int, set[int]] = {}
     focused = _about(sheet, focus)
+    guessed = set(focused)
 
     def worth(index: int) -> Worth:
         if index not in worths:
@@ -57,18 +58,18 @@ def best_first(
 
     costs, weights = [_least_cost(note.clause) for note in notes], sheet.weights
     heap = [(_FIRST, index) for index in focused] + [
-        (-rough_worth(note, weights, covered) / costs[index], index)
+        (-rough_worth(note, weights, covered, False) / costs[index], index)
         for index, note in enumerate(notes)
         if note.clause.words or note.clause.values
     ]
     heapify(heap)
     while heap:
         _, index = heappop(heap)
-        note = notes[index]
-        # Most of those that come to the top only repeat a value, which a second guess shows.
-        unread = note.clause.values and index not in worths and index not in focused
-        if unread and falls_behind(index, rough_worth(note, weights, covered) / costs[index]):
-            continue
+        # Most that come to the top only repeat a value or hold common words, which a second guess shows.
+        if index not in guessed:
+            guessed.add(index)
+            if falls_behind(index, rough_worth(notes[index], weights, covered, True) / costs[index]):
+                continue
         if index in chosen or not (gain := news(said := worth(index))):
             continue
         group = [index]

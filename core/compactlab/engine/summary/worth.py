@@ -13,6 +13,7 @@ Worth = dict[str, float]
 _WORD_WEIGHTS = {"user": 0.3, "assistant": 0.16, "call": 0.05, "tool": 0.05}
 # A long clause of ordinary words should not outweigh a value.
 _MOST_FROM_WORDS = 0.6
+_HIGH_RARITY = 0.6
 _DONE_WEIGHT = 0.3
 _REQUEST_WORD_WEIGHT = 0.04
 _FIELDS_WEIGHT = 0.1
@@ -61,10 +62,12 @@ def _subject(sheet: Sheet, note: Note) -> str:
     return ""
 
 
-def rough_worth(note: Note, weights: dict[str, float], covered: Container[str]) -> float:
-    """A quick and generous guess at what `worth_of` adds to the items that are covered."""
+def rough_worth(note: Note, weights: dict[str, float], covered: Container[str], closely: bool) -> float:
+    """A generous guess at what `worth_of` adds to the covered items. Unless `closely`, it only counts the words."""
     clause = note.clause
-    worth = min(_WORD_WEIGHTS[note.role] * _rarity(clause.words), _MOST_FROM_WORDS)
+    worth = _WORD_WEIGHTS[note.role] * (_rarity(clause.words) if closely else _HIGH_RARITY * len(clause.words))
+    if worth > _MOST_FROM_WORDS:
+        worth = _MOST_FROM_WORDS
     for value in clause.values:
         key = value.text.lower()
         worth += weights[key] * (_PAIR_SHARE if key in covered else 1 + _PAIR_SHARE)
