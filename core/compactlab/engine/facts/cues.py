@@ -157,7 +157,7 @@ def _after_a_sign(pattern: str) -> str:
     """For a text that opens with an added space. A search skips to a sign several times faster than to a `\\b`."""
     if pattern.startswith("^"):
         return "^ " + pattern[1:]
-    return pattern and rf"\W(?:{pattern.replace('|^', '|(?<=^ )')})"
+    return pattern and f"[^a-z0-9_](?:{pattern.replace('|^', '|(?<=^ )')})"
 
 
 _ENGLISH = _Finder(

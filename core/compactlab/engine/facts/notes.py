@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from compactlab.engine.facts.clauses import Clause, read_prose
 from compactlab.engine.facts.cues import Cue
-from compactlab.engine.facts.records import RECORDS
+from compactlab.engine.facts.records import read_records
 from compactlab.engine.messages import Message
 from compactlab.engine.patterns import lazy_re
 from compactlab.engine.words import RARITY, has_han
@@ -40,22 +40,24 @@ def read_notes(messages: Sequence[Message]) -> list[Note]:
     talk = _Talk(notes)
     calls: dict[str, tuple[str, range]] = {}
     prose = read_prose(["" if message.role == "tool" else message.text for message in messages])
+    results = iter(read_records([message.text for message in messages if message.role == "tool"]))
+    asks = iter(read_records([call.arguments for message in messages for call in message.calls]))
     for position, message in enumerate(messages):
         if message.role == "tool":
             name, arguments = calls.get(str(message.raw.get("tool_call_id") or ""), (message.name, range(0)))
-            _link_result(notes, _add_record(notes, position, "tool", name, message.text), arguments)
+            _link_result(notes, _add_record(notes, position, "tool", name, next(results)), arguments)
             continue
         talk.add(position, message, prose[position])
         for call in message.calls:
-            calls[call.id] = call.name, _add_record(notes, position, "call", call.name, call.arguments)
+            calls[call.id] = call.name, _add_record(notes, position, "call", call.name, next(asks))
     return notes
 
 
-def _add_record(notes: list[Note], position: int, role: str, name: str, text: str) -> range:
+def _add_record(notes: list[Note], position: int, role: str, name: str, clauses: Sequence[Clause]) -> range:
     first = len(notes)
     notes += [
         Note(position, role, name, clause, () if clause.parent is None else (first + clause.parent,), first)
-        for clause in RECORDS[text]
+        for clause in clauses
     ]
     return range(first, len(notes))
 

@@ -1,10 +1,12 @@
 """Tool arguments and results divided into clauses: one for each identifier, and one for the rest of each object."""
 
 import json
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from compactlab.caching import TextCache
-from compactlab.engine.facts.clauses import PROSE, Clause, verbatim
+from compactlab.engine.facts.clauses import PROSE, Clause, read_prose, verbatim
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.values import EXACT_KINDS, Value
 from compactlab.engine.instructions import without_instructions
@@ -25,11 +27,33 @@ _NAMES_AN_ID = TextCache(lambda key: _ID_KEY.search(key) is not None)
 _NAMES_A_STATE = TextCache(lambda key: _STATE_KEY.search(key) is not None)
 
 
-def _read(text: str) -> tuple[Clause, ...]:
+def read_records(texts: Sequence[str]) -> list[tuple[Clause, ...]]:
+    """`RECORDS[text]` for each, but faster."""
+    return RECORDS.many(texts, _read_all)
+
+
+def _read_all(texts: list[str]) -> list[tuple[Clause, ...]]:
+    objects: list[dict[str, Any]] = []
+    parsed = [_parse(text, objects) for text in texts]
+    # The fields' texts are read together now, and are then found in the cache one by one.
+    read_prose([text for fields in objects for text in map(_text, fields.values()) if text])
+    return list(map(_read, texts, parsed))
+
+
+def _parse(text: str, objects: list[dict[str, Any]]) -> Any:
+    """None if it is not a JSON object or list. Each object in it is added to `objects`."""
+
+    def add(fields: dict[str, Any]) -> dict[str, Any]:
+        objects.append(fields)
+        return fields
+
     try:
-        data = json.loads(text, parse_float=str) if text.lstrip()[:1] in ("{", "[") else None
+        return json.loads(text, parse_float=str, object_hook=add) if text.lstrip()[:1] in ("{", "[") else None
     except (ValueError, RecursionError):
-        data = None
+        return None
+
+
+def _read(text: str, data: Any) -> tuple[Clause, ...]:
     if data is None:
         lines = [clause for line in without_instructions(text, "").splitlines() for clause in verbatim(line)]
         failed = lines and _FAILURE.match(lines[0].text)
@@ -92,6 +116,7 @@ def _text(scalar: Any) -> str:
     return "" if scalar is None or isinstance(scalar, dict | list) else str(scalar)
 
 
+@lru_cache(maxsize=4096)
 def _exact(key: str, text: str) -> Value | None:
     clauses = PROSE[text]
     for value in clauses[0].values if clauses else ():
@@ -118,4 +143,4 @@ def _details(label: str, fields: dict[str, str], parent: int | None) -> Clause:
 
 
 # RECORDS[text] is the clauses of a tool's result or of a call's arguments.
-RECORDS = TextCache(_read)
+RECORDS = TextCache(lambda text: _read_all([text])[0])

@@ -102,9 +102,9 @@ class Sheet:
             for value in (*note.clause.values, *statements(note)):
                 if _is_plain_count(value) and (index, value) not in outdated:
                     continue
-                if self._is_doubtful_name(value, note):
-                    continue
                 known = facts.get(key := value.text.lower())
+                if known is None and self._is_doubtful_name(value, note):
+                    continue
                 if known is None or (known.replaced_by and (index, value) not in outdated):
                     new = self.replacement((index, value))
                     said = f"{note.clause.label} {note.clause.text}".strip()
@@ -117,15 +117,15 @@ class Sheet:
         return sorted(facts.values(), key=lambda fact: fact.position)
 
     def _is_doubtful_name(self, value: Value, note: Note) -> bool:
-        """A summary had better keep it, but said once and with no other sign of a name it is not listed as one."""
+        """A summary had better keep it, but with no other sign of a name it is not listed as one."""
         (kind, word), clause = value, note.clause
-        if kind != "name" or note.record >= 0 or len(self.positions[value]) > 1:
+        if kind != "name" or note.record >= 0:
             return False
         if has_han(word):
             return reads_as_ordinary(word, clause.text)
         only_opens = word.isalpha() and word.istitle() and clause.text.startswith(word) and not PROPER[word.lower()]
         answers = any(self.notes[need].clause.cues & Cue.QUESTION for need in note.needs)
-        return only_opens and not (answers or clause.cues & Cue.PERSONAL)
+        return only_opens and not (answers or clause.cues & Cue.PERSONAL or len(self.positions[value]) > 1)
 
     @cached_property
     def required_values(self) -> dict[str, list[str]]:

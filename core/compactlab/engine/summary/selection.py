@@ -16,7 +16,7 @@ _LARGEST_GROUP = 8
 # Below this worth for each token, a note is small talk.
 _LEAST_DENSITY = 0.002
 # A note this close to the best is taken without sorting it again.
-_NEAR_ENOUGH = 0.97
+_NEAR_ENOUGH = 0.99
 _FIRST = -1e9
 
 

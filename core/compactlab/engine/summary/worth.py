@@ -20,6 +20,7 @@ _FIELDS_WEIGHT = 0.1
 _DISCLOSURE_WEIGHT = 1.4
 # A known value beside a new subject is news too: a second hotel at the same price.
 _PAIR_SHARE = 0.2
+_PAIRED_KINDS = frozenset({"amount", "date", "time", "quantity"})
 
 
 def worth_of(sheet: Sheet, index: int, values_only: bool = False) -> Worth:
@@ -38,7 +39,7 @@ def worth_of(sheet: Sheet, index: int, values_only: bool = False) -> Worth:
     for value in clause.values:
         key = value.text.lower()
         worth[key] = weights[key]
-        if subject and value.kind in ("amount", "date", "time", "quantity"):
+        if subject and value.kind in _PAIRED_KINDS:
             worth[f"{subject}\0{key}"] = weights[key] * _PAIR_SHARE
     if (note.record >= 0 or clause.verbatim) and not is_identifier(clause):
         # "Status cancelled" is news for each record that it is said of, and so is a line of code each time.
@@ -68,9 +69,11 @@ def rough_worth(note: Note, weights: dict[str, float], covered: Container[str], 
     worth = _WORD_WEIGHTS[note.role] * (_rarity(clause.words) if closely else _HIGH_RARITY * len(clause.words))
     if worth > _MOST_FROM_WORDS:
         worth = _MOST_FROM_WORDS
-    for value in clause.values:
-        key = value.text.lower()
-        worth += weights[key] * (_PAIR_SHARE if key in covered else 1 + _PAIR_SHARE)
+    for kind, text in clause.values:
+        if (key := text.lower()) not in covered:
+            worth += weights[key]
+        if kind in _PAIRED_KINDS and note.role != "tool":
+            worth += weights[key] * _PAIR_SHARE
     if note.role != "user":
         if clause.cues & (Cue.PROMISE | Cue.DONE | Cue.FAILED):
             return worth + WEIGHTS["promise"]
