@@ -63,7 +63,7 @@ def heat_map(result: GridResult, source: ProbeOrigin, chosen: tuple[str, str] | 
         textfont={"size": 14, "weight": 700},
         hoverinfo="none",
     )
-    columns = _names(models) | {"side": "top", "range": [-0.5, len(models) - 0.5]}
+    columns: dict[str, Any] = _names(models) | {"side": "top", "range": [-0.5, len(models) - 0.5]}
     if len(models) > 3:
         columns["ticktext"] = [text.replace("/", "/<br>", 1) for text in columns["ticktext"]]
     layout = base_layout(
