@@ -11,6 +11,9 @@ from compactlab.engine.patterns import lazy_re
 Mention = tuple[int, Value]
 """A note's index and one of its values."""
 
+LOOK_AHEAD = 40
+"""How many later notes can decide whether a change was made."""
+
 _CHANGE_VERB = r"(?:chang|mov|switch|reschedul|push|rais|updat|lower)\w+"
 _BEFORE_OLD = lazy_re(
     r"(?i)(?:\bnot(?: to| at| on)?|instead of|rather than|no longer(?: \w+){0,2}|(?:old|previous)(?: \w+){1,2}[,:]?"
@@ -61,7 +64,7 @@ def is_denied(notes: Sequence[Note], index: int) -> bool:
     if note.role == "assistant":
         return False
     later = (notes[at] for at in range(index + 1, len(notes)))
-    reply = list(takewhile(lambda n: n.role != "user" or n.position == note.position, islice(later, 40)))
+    reply = list(takewhile(lambda n: n.role != "user" or n.position == note.position, islice(later, LOOK_AHEAD)))
     said = [other for other in reply if other.role == "assistant"]
     failed = any(other.role == "tool" and other.clause.cues & Cue.FAILED for other in reply)
     refused = failed or any(_CANNOT.search(other.clause.text) for other in said[:3])

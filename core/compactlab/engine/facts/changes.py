@@ -4,15 +4,26 @@ Calling a live value outdated misleads as much as the reverse, so each rule asks
 about the same thing.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
+from typing import Self
 
-from compactlab.engine.facts.change_talk import Mention, is_denied, is_new, is_old, leading_to, reports_change
+from compactlab.engine.facts.change_talk import (
+    LOOK_AHEAD,
+    Mention,
+    is_denied,
+    is_new,
+    is_old,
+    leading_to,
+    reports_change,
+)
 from compactlab.engine.facts.contacts import CONTACT_WORDS, Slot, follow_contacts
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.notes import Note
-from compactlab.engine.facts.sameness import same
+from compactlab.engine.facts.sameness import among, same
 from compactlab.engine.facts.values import Kind, Value
 from compactlab.engine.patterns import lazy_re
 from compactlab.engine.words import RARITY, STEMS, words_of
@@ -41,20 +52,53 @@ class Changes:
     """Contact details that were changed to something in no known form."""
 
 
-def find_changes(notes: Sequence[Note], since: int = 0) -> Changes:
-    """The changes made from position `since` on."""
-    mentions: dict[Kind, list[Mention]] = defaultdict(list)
-    for index, note in enumerate(notes):
-        for value in note.clause.values:
-            mentions[value.kind].append((index, value))
-    talk = [index for index, note in enumerate(notes) if note.clause.cues & Cue.CHANGE]
-    changes = Changes()
-    for kind in CONTACT_WORDS:
-        slots = follow_contacts(notes, kind, mentions[kind], talk)
-        _mark_contacts(notes, kind, mentions[kind], slots, changes, since)
-    for kind in _SETTINGS:
-        _follow_settings(notes, mentions[kind], changes, since)
-    return changes
+class ChangeFollower:
+    """Follows a growing list of notes. Only those from position `since` on may change a value."""
+
+    def __init__(self, since: int = 0) -> None:
+        self._since, self._followed = since, 0
+        self._mentions: dict[Kind, list[Mention]] = {kind: [] for kind in (*CONTACT_WORDS, *_SETTINGS)}
+        self._slots: dict[Kind, dict[str, Slot]] = {kind: {} for kind in CONTACT_WORDS}
+        self._outdated: dict[Kind, dict[Mention, Mention]] = {kind: {} for kind in _SETTINGS}
+
+    def copy(self) -> Self:
+        other = copy(self)
+        other._mentions = {kind: mentions.copy() for kind, mentions in self._mentions.items()}
+        other._slots = {kind: {use: copy(slot) for use, slot in slots.items()} for kind, slots in self._slots.items()}
+        other._outdated = {kind: outdated.copy() for kind, outdated in self._outdated.items()}
+        return other
+
+    def follow_settled(self, notes: Sequence[Note]) -> None:
+        """Follows the messages whose changes no further note can deny."""
+        if len(notes) > LOOK_AHEAD:
+            position = notes[-LOOK_AHEAD - 1].position
+            self._follow(notes, bisect_left(notes, position, key=lambda note: note.position))
+
+    def finish(self, notes: Sequence[Note]) -> Changes:
+        self._follow(notes, len(notes))
+        changes = Changes()
+        for kind, slots in self._slots.items():
+            _mark_contacts(notes, kind, self._mentions[kind], slots, changes, self._since)
+        for outdated in self._outdated.values():
+            changes.outdated |= outdated
+        return changes
+
+    def _follow(self, notes: Sequence[Note], stop: int) -> None:
+        new: dict[Kind, list[Mention]] = defaultdict(list)
+        talk = []
+        for index, note in enumerate(notes[self._followed : stop], self._followed):
+            for value in note.clause.values:
+                new[value.kind].append((index, value))
+            if note.clause.cues & Cue.CHANGE:
+                talk.append(index)
+        for kind, mentions in self._mentions.items():
+            start = len(mentions)
+            mentions += new[kind]
+            if kind in CONTACT_WORDS:
+                follow_contacts(notes, kind, new[kind], talk, self._slots[kind])
+            else:
+                _follow_settings(notes, mentions, start, self._outdated[kind], self._since)
+        self._followed = stop
 
 
 def _mark_contacts(
@@ -66,39 +110,42 @@ def _mark_contacts(
             changes.doubted.add(slot.values[-1][1])
         elif slot.changed_at >= since:
             changes.current[kind, purpose] = slot.values[-1]
+    in_force = among([slot.values[-1][1] for slot in slots.values()])
+    moved = [(among([v for _, v in s.values]), s.values[-1]) for s in slots.values() if s.changed_at >= since]
     live: dict[Value, bool] = {}
     verdicts: dict[Value, Mention | None] = {}
     for index, value in mentions:
         if value not in live:
-            live[value] = any(same(slot.values[-1][1], value) for slot in slots.values())
+            live[value] = in_force(value)
         if live[value]:
             continue
         if value not in verdicts:
-            moved = (slot for slot in slots.values() if slot.changed_at >= since)
-            verdicts[value] = next((s.values[-1] for s in moved if any(same(v, value) for _, v in s.values)), None)
+            verdicts[value] = next((new for was_there, new in moved if was_there(value)), None)
         if new := verdicts[value]:
             changes.outdated[index, value] = new
         elif "" in slots and notes[index].clause.cues & Cue.CHANGE and is_old(notes[index], value):
             changes.outdated[index, value] = slots[""].values[-1]
 
 
-def _follow_settings(notes: Sequence[Note], mentions: list[Mention], changes: Changes, since: int) -> None:
-    for number, (index, value) in enumerate(mentions):
+def _follow_settings(
+    notes: Sequence[Note], mentions: list[Mention], start: int, outdated: dict[Mention, Mention], since: int
+) -> None:
+    for number, (index, value) in enumerate(mentions[start:], start):
         note = notes[index]
         if not note.clause.cues & Cue.CHANGE or note.position < since or not _makes_a_change(notes, index, value):
             continue
-        earlier = [m for m in mentions[max(number - _LOOK_BACK, 0) : number] if m not in changes.outdated]
+        earlier = [m for m in mentions[max(number - _LOOK_BACK, 0) : number] if m not in outdated]
         subject = _nouns(note.clause.text.partition(value.text)[0], note)
         named = [v for v in note.clause.values if v.kind == value.kind and v != value and is_old(note, v)]
         old = (index, named[0]) if named else _replaced(notes, earlier, note, subject, value)
         if old is None:
             continue
-        changes.outdated[old] = (index, value)
+        outdated[old] = (index, value)
         for mention in earlier:
             other = notes[mention[0]]
             echoes = abs(notes[old[0]].position - other.position) == 1
             if same(mention[1], old[1]) and (echoes or (subject and subject <= _nouns(other.clause.text, other))):
-                changes.outdated[mention] = (index, value)
+                outdated[mention] = (index, value)
 
 
 def _makes_a_change(notes: Sequence[Note], index: int, value: Value) -> bool:

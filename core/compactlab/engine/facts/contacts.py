@@ -60,18 +60,18 @@ class Slot:
     """False after a change to something that was not recognized."""
 
 
-def follow_contacts(notes: Sequence[Note], kind: Kind, mentions: list[Mention], talk: list[int]) -> dict[str, Slot]:
-    """By purpose. `talk` are the notes that speak of some change."""
-    slots: dict[str, Slot] = {}
+def follow_contacts(
+    notes: Sequence[Note], kind: Kind, mentions: list[Mention], talk: list[int], slots: dict[str, Slot]
+) -> None:
+    """Brings the slots, one for each purpose, up to date. `talk` are the notes that speak of some change."""
     given = {notes[index].position for index, _ in mentions}
-    unnamed = [(index, None) for index in talk if notes[index].position not in given] if mentions else []
+    unnamed = [(index, None) for index in talk if notes[index].position not in given] if mentions or slots else []
     events: list[tuple[int, Value | None]] = sorted([*mentions, *unnamed], key=lambda event: event[0])
     for index, value in events:
         if value is not None:
             _mention(notes, index, value, slots)
         elif "" in slots:
             _change_without_value(notes, index, kind, slots[""])
-    return slots
 
 
 def _mention(notes: Sequence[Note], index: int, value: Value, slots: dict[str, Slot]) -> None:

@@ -2,7 +2,9 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Self
 
 from compactlab.engine.facts.clauses import Clause, read_prose
 from compactlab.engine.facts.cues import Cue
@@ -35,22 +37,39 @@ class Note:
     """Equal for the notes of one tool call or result."""
 
 
-def read_notes(messages: Sequence[Message]) -> list[Note]:
-    notes: list[Note] = []
-    talk = _Talk(notes)
-    calls: dict[str, tuple[str, range]] = {}
-    prose = read_prose(["" if message.role == "tool" else message.text for message in messages])
-    results = iter(read_records([message.text for message in messages if message.role == "tool"]))
-    asks = iter(read_records([call.arguments for message in messages for call in message.calls]))
-    for position, message in enumerate(messages):
-        if message.role == "tool":
-            name, arguments = calls.get(str(message.raw.get("tool_call_id") or ""), (message.name, range(0)))
-            _link_result(notes, _add_record(notes, position, "tool", name, next(results)), arguments)
-            continue
-        talk.add(position, message, prose[position])
-        for call in message.calls:
-            calls[call.id] = call.name, _add_record(notes, position, "call", call.name, next(asks))
-    return notes
+class NoteReader:
+    """Reads a history piece by piece. A copy shares its notes, so the notes of an earlier message are never altered."""
+
+    def __init__(self) -> None:
+        self.notes: list[Note] = []
+        self.position = 0
+        self._talk = _Talk(self.notes)
+        self._calls: dict[str, tuple[str, range]] = {}
+
+    def copy(self) -> Self:
+        other = copy(self)
+        other.notes, other._calls = self.notes.copy(), self._calls.copy()
+        other._talk = self._talk.copy(other.notes)
+        return other
+
+    def read(self, messages: Sequence[Message]) -> None:
+        notes, calls = self.notes, self._calls
+        prose = read_prose(["" if message.role == "tool" else message.text for message in messages])
+        results = iter(read_records([message.text for message in messages if message.role == "tool"]))
+        asks = iter(read_records([call.arguments for message in messages for call in message.calls]))
+        for position, (message, clauses) in enumerate(zip(messages, prose, strict=True), self.position):
+            if message.role == "tool":
+                name, arguments = calls.get(str(message.raw.get("tool_call_id") or ""), (message.name, range(0)))
+                _link_result(notes, _add_record(notes, position, "tool", name, next(results)), arguments)
+                continue
+            self._talk.add(position, message, clauses)
+            for call in message.calls:
+                calls[call.id] = call.name, _add_record(notes, position, "call", call.name, next(asks))
+        self.position += len(messages)
+
+
+def _add_need(notes: list[Note], index: int, need: int) -> None:
+    notes[index] = replace(notes[index], needs=(*notes[index].needs, need))
 
 
 def _add_record(notes: list[Note], position: int, role: str, name: str, clauses: Sequence[Clause]) -> range:
@@ -68,7 +87,7 @@ def _link_result(notes: list[Note], result: range, arguments: range) -> None:
         return
     if failures := [index for index in result[:3] if notes[index].clause.cues & Cue.FAILED]:
         for index in arguments:
-            notes[index].needs += (failures[0],)
+            _add_need(notes, index, failures[0])
     for index in result:
         note = notes[index]
         if not note.needs and not is_identifier(note.clause):
@@ -92,6 +111,11 @@ class _Talk:
         self._named: deque[int] = deque(maxlen=4)
         self._asked: Sequence[int] = ()
         """The questions of the last message that said anything, or failing those all its notes."""
+
+    def copy(self, notes: list[Note]) -> Self:
+        other = copy(self)
+        other._notes, other._named = notes, self._named.copy()
+        return other
 
     def add(self, position: int, message: Message, clauses: Sequence[Clause]) -> None:
         if not clauses:
@@ -117,7 +141,7 @@ class _Talk:
             if cues & Cue.QUESTION:
                 questions.append(index)
         if self._asked and _settles(clauses[0], notes[self._asked[-1]].clause):
-            notes[self._asked[-1]].needs += (first,)
+            _add_need(notes, self._asked[-1], first)
         self._asked = questions or range(first, len(notes))
 
     def _answered(self, answer: Note) -> int | None:

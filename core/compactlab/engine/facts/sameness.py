@@ -1,5 +1,7 @@
 """Whether two values are one value, written in two ways."""
 
+from collections.abc import Callable, Sequence
+
 from compactlab.caching import TextCache
 from compactlab.engine.facts.values import MONTHS, Value
 from compactlab.engine.matching import normalize
@@ -28,6 +30,19 @@ def same(first: Value, second: Value) -> bool:
     if first.kind == second.kind and first.kind in ("date", "amount") and NUMBERS[first.text]:
         return NUMBERS[first.text] == NUMBERS[second.text]
     return normalize(first.text) == normalize(second.text)
+
+
+def among(values: Sequence[Value]) -> Callable[[Value], bool]:
+    """A test of whether a contact detail is the same as one of these, which are of its kind."""
+    bare = [_BARE[value.text] for value in values]
+    joined = "\n".join(bare)
+
+    def holds(value: Value) -> bool:
+        own = _BARE[value.text]
+        overlaps = own in joined or any(map(own.__contains__, bare))  # Far quicker than `same`, and rarely true.
+        return overlaps and any(same(other, value) for other in values)
+
+    return holds
 
 
 def _overlap(first: str, second: str) -> bool:

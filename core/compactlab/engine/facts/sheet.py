@@ -8,10 +8,10 @@ from typing import Any
 
 from compactlab.caching import SharedCache
 from compactlab.engine.facts.change_talk import Mention
-from compactlab.engine.facts.changes import find_changes
 from compactlab.engine.facts.chinese_names import reads_as_ordinary
 from compactlab.engine.facts.cues import Cue
-from compactlab.engine.facts.notes import Note, is_list, read_notes
+from compactlab.engine.facts.notes import Note, is_list
+from compactlab.engine.facts.reading import MAX_CACHED_NOTES, Reading, bookmark
 from compactlab.engine.facts.required import find_required
 from compactlab.engine.facts.values import EXACT_KINDS, Kind, Value
 from compactlab.engine.history import History
@@ -40,7 +40,6 @@ _ROLE_WEIGHTS = {"user": 1.25, "assistant": 1.0, "call": 1.0, "tool": 0.7}
 # A message with more values than this is a listing, most of which nobody will ask about.
 _LISTING = 8
 _DOUBTS = Cue.QUESTION | Cue.NEGATION | Cue.CONDITION
-_MAX_CACHED_NOTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -57,12 +56,12 @@ class Fact:
 
 
 class Sheet:
-    def __init__(self, messages: Sequence[Message], fields: Sequence[RequiredField] = (), since: int = 0) -> None:
-        """Only messages from position `since` on may change a value."""
+    def __init__(
+        self, messages: Sequence[Message], fields: Sequence[RequiredField] = (), reading: Reading | None = None
+    ) -> None:
         self.messages = messages
-        self.notes = read_notes(messages)
+        self.notes, self.changes = (reading or Reading()).finished(messages)
         self.required = find_required(messages, fields)
-        self.changes = find_changes(self.notes, since)
         self.derived: dict[Hashable, Any] = {}
         """What others work out from this sheet, kept as long as it is."""
         self.words = sum([len(note.clause.words) for note in self.notes])
@@ -232,10 +231,11 @@ def statements(note: Note) -> tuple[Value, ...]:
 
 
 _sheets: SharedCache[tuple[str, tuple[RequiredField, ...]], Sheet] = SharedCache(
-    _MAX_CACHED_NOTES, lambda sheet: len(sheet.notes) + 100
+    MAX_CACHED_NOTES, lambda sheet: len(sheet.notes) + 100
 )
 
 
 def sheet_of(history: History, stop: int, fields: tuple[RequiredField, ...] = ()) -> Sheet:
     """The sheet of the first `stop` messages, shared by every policy that asks for the same ones."""
-    return _sheets.get((history.digest(stop), fields), lambda: Sheet(history.between(0, stop), fields))
+    key = history.digest(stop), fields
+    return _sheets.get(key, lambda: Sheet(history.between(0, stop), fields, bookmark(history, stop)))

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from compactlab.engine.facts.changes import Changes
+from compactlab.engine.facts.changes import ChangeFollower, Changes
 from compactlab.engine.facts.clauses import PROSE
 from compactlab.engine.facts.contacts import CONTACT_WORDS
 from compactlab.engine.facts.cues import Cue
+from compactlab.engine.facts.reading import Reading
 from compactlab.engine.facts.records import RECORDS
 from compactlab.engine.facts.sheet import Sheet
 from compactlab.engine.facts.values import Value
@@ -74,7 +75,7 @@ def _changed_since(
     holding = {sheet.notes[index].position for index, _ in sheet.changes.held}
     older = {*holding, *(at - 1 for at in holding if at), *range(max(covered - _LEAD_IN, 0), covered), *positions}
     read = [*sorted(older), *range(covered, len(history))]
-    later = Sheet([history[at] for at in read], since=len(older))
+    later = Sheet([history[at] for at in read], reading=Reading(follower=ChangeFollower(since=len(older))))
     return {read[at]: changes for at, changes in later.outdated_by_position.items()}, later.changes
 
 
