@@ -29,7 +29,7 @@ def test_a_move_updates_the_chart_in_place_and_keeps_the_readers_place(app, page
     expect(page.locator(".cl-chart")).to_have_attribute("data-first", "yes")
     expect(page.locator("#before-120")).to_be_in_viewport()
 
-    for button, message in (("Later", 126), ("Earlier", 125), ("First page", 1), ("Last page", 400)):
+    for button, message in (("Later", 137), ("Earlier", 136), ("First page", 1), ("Last page", 400)):
         before.get_by_role("button", name=button).click()
         expect(page.locator(f"#before-{message}")).to_be_attached()
     before.get_by_role("button", name="First page").click()

@@ -98,6 +98,7 @@ def test_a_lost_answer_is_shown_and_leads_to_its_source(open_page):
 def test_hybrid_is_given_a_question_and_recalls_for_it(open_page):
     change_policy(mode="hybrid")
     at = open_page("Tune")
+    assert "The whole history is smaller than this" in words(at)
     assert exact_request(at)["messages"][-1]["content"].endswith(SAMPLE.probes[0].question)
     at.selectbox(key="tune-question").set_value("How long is the warranty on the frame of the chair?")
     assert "10 years" in exact_request(at)["messages"][-1]["content"]

@@ -56,7 +56,7 @@ def test_a_long_transcript_opens_on_the_page_of_its_cut():
 
     shown = markup(AppTest.from_function(script, default_timeout=30).run())
     before, after = shown.split('class="cl-cut"')
-    assert (before.count("cl-message"), after.count("cl-message"), after.count(">kept<")) == (92, 8, 8)
+    assert (before.count("cl-message"), after.count("cl-message"), after.count(">kept<")) == (25, 8, 8)
     assert 'id="t-19993"' in after and "≈ " in after
 
 

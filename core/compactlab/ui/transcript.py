@@ -35,7 +35,7 @@ def transcript(
 
     The cut line is drawn above the message at index `cut`. The view goes to `focus`, which is outlined, or else to
     `show`, or else to the cut. `height` is the most pixels, or a CSS length. Message n has the anchor `#{key}-{n}`.
-    Long messages are folded, except from the index `whole_from` on. With `from_end` the last page is the full one.
+    Long messages are folded, except from the index `whole_from` on. With `from_end` a page ends at the last message.
     """
     target = next((index for index in (focus, show, cut) if index is not None), None)
     # The reader's own choice of place holds until the target changes.
@@ -44,8 +44,10 @@ def transcript(
         chosen = None
         st.session_state.pop(f"{key}-place", None)
     place = max(0, min((target or 0) if chosen is None else chosen, len(messages) - 1))
-    start = place - (place - len(messages) * from_end) % page_size
-    indexes = range(max(start, 0), min(start + page_size, len(messages)))
+    # Pages are laid out from the target, so that what leads up to it is on its page.
+    edge = len(messages) if from_end else max((target or 0) - page_size // 4, 0)
+    start = max(place - (place - edge) % page_size, 0) if len(messages) > page_size else 0
+    indexes = range(start, min(start + page_size, len(messages)))
     parts = []
     for index in indexes:
         if index == cut:

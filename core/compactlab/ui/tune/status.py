@@ -70,6 +70,8 @@ def _lines(preview: Preview) -> str:
     ]
     if preview.policy.mode in ("single_turn", "hybrid") and not preview.context.tokens.question:
         notes.append("This mode depends on the question. Add a next question above.")
+    if preview.before.history < preview.context.tokens.history <= preview.context.budget.history and not notes:
+        notes.append("The whole history is smaller than this. Lower the history budget to see a saving.")
     if not subject.now and Policy.applies("trigger_tokens", preview.policy.mode):
         text += " This is the next turn as the triggers leave it, not /compact."
     notes += subject.conversation.notes
