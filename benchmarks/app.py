@@ -15,13 +15,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from conversations import conversation
 from playwright.sync_api import Browser, Page
 
-from compactlab import Compactor, Conversation, Policy
-from compactlab.engine.audit import audit, find_facts
+from compactlab import Conversation
 from compactlab.engine.policy import MODES
 from compactlab.store import Store
 from compactlab.ui.paths import app_folder
@@ -34,8 +32,13 @@ EMPTY = 'import streamlit as st\nst.text(st.sidebar.slider("Value", 0, 1000))\n'
 TEXT, EMPTIES = '[data-testid="stText"]', ("empty", "configured")
 CHART = ".cl-chart .bars"
 PRIVATE = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
+SLIDERS = {
+    "summary": ["History budget", "Keep recent"],
+    "hybrid": ["History budget", "Keep recent"],
+    "full": ["Reserved for the reply"],
+}
 
-TIME_A_MOVE = """(chart) => { window.timed = new Promise(resolve => {
+TIME_A_MOVE = """() => { window.timed = new Promise(resolve => {
   const app = document.querySelector('[data-testid="stApp"]'), state = () => app.dataset.testScriptState;
   let pressed, painted;
   addEventListener("keydown", event => { pressed = event.timeStamp }, {once: true, capture: true});
@@ -47,7 +50,6 @@ TIME_A_MOVE = """(chart) => { window.timed = new Promise(resolve => {
   watcher.observe(main, {childList: true, characterData: true, subtree: true});
   const timer = setInterval(() => {
     if (!painted || state() !== "notRunning" || performance.now() - painted < 500) return;
-    if (chart && !document.querySelector(chart)) return;
     clearInterval(timer); watcher.disconnect(); resolve((painted - pressed) / 1000);
   }, 100);
 }) }"""
@@ -71,10 +73,10 @@ def apps() -> Iterator[tuple[App, App, App]]:
                 app.kill()
 
 
-def report(what: str, rows: list[list[float]], more: str = "") -> None:
+def report(what: str, rows: list[list[float]]) -> None:
     ours, *empty = map(statistics.median, zip(*rows, strict=True))
     against = (f"{name} {base:5.3f} s {ours / base:4.1f}×" for name, base in zip(EMPTIES, empty, strict=True))
-    print(f"{what:28} {ours:5.3f} s ", *against, more, sep="  ", flush=True)
+    print(f"{what:44} {ours:5.3f} s ", *against, sep="  ", flush=True)
 
 
 def opened(browser: Browser, app: App, ready: str, page: Page | None = None) -> Page:
@@ -85,24 +87,12 @@ def opened(browser: Browser, app: App, ready: str, page: Page | None = None) -> 
     return page
 
 
-def move(page: Page, label: str, chart: str | None) -> float:
+def move(page: Page, label: str) -> float:
     page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
     page.get_by_role("slider", name=label).focus()
-    page.evaluate(TIME_A_MOVE, chart)
+    page.evaluate(TIME_A_MOVE)
     page.keyboard.press("ArrowRight")
     return float(page.evaluate("window.timed"))
-
-
-def engine_seconds(policy: Policy, messages: list[dict[str, Any]]) -> float:
-    """What a move asks of the engine: one compaction and one audit, with its caches warm. `full` needs no audit."""
-    facts, times = find_facts(messages), []
-    for step in range(MOVES + 1):
-        started = time.perf_counter()
-        context = Compactor(policy.replace(history_tokens=3000 + 250 * step)).compact(messages)
-        if policy.mode != "full":
-            audit(facts, context)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times[1:])
 
 
 def sliders(browser: Browser, length: int, language: str, modes: list[str]) -> None:
@@ -110,18 +100,16 @@ def sliders(browser: Browser, length: int, language: str, modes: list[str]) -> N
         store, tried = Store(ours.home), Conversation(conversation(language, length)[:-1], "Timed")
         store.settings.put("chosen_conversation", store.conversations.add([tried]).ids[0])
         blanks, page = [opened(browser, empty.start(), TEXT) for empty in empties], None
-        ours.start()
         for mode in modes:
-            store.settings.put("working_policy", {"mode": mode})
-            page = opened(browser, ours, CHART, page)
-            label = "Reserved for the reply" if mode == "full" else "History budget"
-            if mode == "full":
-                page.get_by_text("Window and counting").click()
-            rows = [
-                [move(page, label, CHART), *(move(blank, "Value", None) for blank in blanks)] for _ in range(MOVES + 1)
-            ]
-            engine = engine_seconds(Policy.parse({"mode": mode}), tried.messages)
-            report(f"{mode}, {length:,} {language}", rows[1:], f"engine {engine:5.3f} s")
+            ours.restart()  # Or one mode would gain from what another has worked out.
+            for label in SLIDERS.get(mode, ["History budget"]):
+                # Above 20 each stop of "Keep recent" is a new cut. Below, every second one repeats the last.
+                store.settings.put("working_policy", {"mode": mode, "keep_recent": 20 if label == "Keep recent" else 8})
+                page = opened(browser, ours, CHART, page)
+                if mode == "full":
+                    page.get_by_text("Window and counting").click()
+                rows = [[move(page, label), *(move(blank, "Value") for blank in blanks)] for _ in range(MOVES + 1)]
+                report(f"{mode}, {label}, {length:,} {language}", rows[1:])
         for context in browser.contexts:
             context.close()
 
