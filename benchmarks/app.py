@@ -18,6 +18,7 @@ from pathlib import Path
 
 from conversations import conversation
 from playwright.sync_api import Browser, Page
+from stopwatch import TIME_A_STEP
 
 from compactlab import Conversation
 from compactlab.engine.policy import MODES
@@ -37,22 +38,6 @@ SLIDERS = {
     "hybrid": ["History budget", "Keep recent"],
     "full": ["Reserved for the reply"],
 }
-
-TIME_A_MOVE = """() => { window.timed = new Promise(resolve => {
-  const app = document.querySelector('[data-testid="stApp"]'), state = () => app.dataset.testScriptState;
-  let pressed, painted;
-  addEventListener("keydown", event => { pressed = event.timeStamp }, {once: true, capture: true});
-  const watcher = new MutationObserver(() => {
-    requestAnimationFrame(() => setTimeout(() => { painted = performance.now() }));
-  });
-  watcher.observe(app, {attributeFilter: ["data-test-script-state"]});
-  const main = document.querySelector('[data-testid="stMain"]');
-  watcher.observe(main, {childList: true, characterData: true, subtree: true});
-  const timer = setInterval(() => {
-    if (!painted || state() !== "notRunning" || performance.now() - painted < 500) return;
-    clearInterval(timer); watcher.disconnect(); resolve((painted - pressed) / 1000);
-  }, 100);
-}) }"""
 
 
 @contextmanager
@@ -90,7 +75,7 @@ def opened(browser: Browser, app: App, ready: str, page: Page | None = None) -> 
 def move(page: Page, label: str) -> float:
     page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
     page.get_by_role("slider", name=label).focus()
-    page.evaluate(TIME_A_MOVE)
+    page.evaluate(TIME_A_STEP, None)
     page.keyboard.press("ArrowRight")
     return float(page.evaluate("window.timed"))
 

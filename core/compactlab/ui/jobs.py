@@ -11,12 +11,11 @@ from queue import Empty, SimpleQueue
 from typing import Any, Literal, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from compactlab.errors import CompactlabError
 from compactlab.store import open_store
 from compactlab.text import plain
-from compactlab.ui.errors import plain_errors, show_error
+from compactlab.ui.errors import in_fragment_rerun, plain_errors, show_error
 
 T = TypeVar("T")
 
@@ -154,8 +153,7 @@ def watch(
 @plain_errors()
 def _poll(job: Job, draw: Callable[[Job], None], cancel: bool) -> None:
     # In a full run a rerun from here would skip the rest of the page and drop the click that caused the run.
-    context = get_script_run_ctx()
-    if not job.running and context and context.fragment_ids_this_run:
+    if not job.running and in_fragment_rerun():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():

@@ -1,5 +1,7 @@
 """Shorter forms of a clause. They drop courtesy and filler, and never a value, a negation or a condition."""
 
+from functools import lru_cache
+
 from compactlab.engine.facts.clauses import Clause
 from compactlab.engine.facts.cues import Cue, chinese_cues, english_cues
 from compactlab.engine.patterns import lazy_re
@@ -67,6 +69,7 @@ _TITLE_GAP = 10
 _EVERYDAY = 0.55
 
 
+@lru_cache(maxsize=8192)
 def shorten(clause: Clause, tight: bool) -> str:
     chinese = has_han(clause.text)
     text, held = _hold_values(clause)
