@@ -230,6 +230,11 @@ class Policy(_Strict):
     def save(self, path: str | PathLike[str]) -> None:
         Path(path).write_text(self.dumps(), encoding="utf-8")
 
+    @property
+    def summarizes(self) -> bool:
+        """Whether its mode writes summaries."""
+        return self.applies("summarizer", self.mode)
+
     @classmethod
     def applies(cls, key: str, mode: Mode) -> bool:
         """Whether a key has any effect in a mode."""

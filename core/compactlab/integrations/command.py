@@ -37,13 +37,9 @@ def read_commands(messages: Sequence[ChatMessage]) -> Asked:
     return Asked([message for index, message in enumerate(messages) if index not in left_out], focus)
 
 
-def summarizes(policy: Policy) -> bool:
-    return Policy.applies("summarizer", policy.mode)
-
-
 def answer(policy: Policy, context: Context) -> str:
     """What the user is told after /compact."""
-    if not summarizes(policy):
+    if not policy.summarizes:
         return f"The {policy.mode} mode writes no summary, so /compact changes nothing."
     if context.outcome.status == "failed":
         return f"Nothing was compacted, and the history is unchanged. {context.outcome.reason}"

@@ -15,7 +15,7 @@ from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context
 from compactlab.engine.policy import Policy
 from compactlab.errors import ContextOverflowError, InputError
-from compactlab.integrations.command import answer, read_commands, summarizes
+from compactlab.integrations.command import answer, read_commands
 from compactlab.integrations.proxy_router import RouterClient, deployments, policy_for
 from compactlab.integrations.proxy_states import States, state_keys
 
@@ -60,7 +60,7 @@ class CompactionHook(CustomLogger):
         router, group, metadata = proxy_server.llm_router, data["model"], data.get("metadata") or {}
         history, focus = await asyncio.to_thread(read_commands, data["messages"])
         owner = (self._settings, caller.api_key, caller.team_id, caller.user_id, caller.end_user_id, data.get("user"))
-        keys = await asyncio.to_thread(state_keys, owner, history) if summarizes(self.policy) else []
+        keys = await asyncio.to_thread(state_keys, owner, history) if self.policy.summarizes else []
         states = States(keys, proxy_server.redis_usage_cache, cache)
         client = RouterClient(
             router=router,

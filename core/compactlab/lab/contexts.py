@@ -27,13 +27,9 @@ class CompactionFailedError(CompactlabError):
     """A failed compaction sends the whole history, which must not be scored as the policy's work."""
 
 
-def summarizes(policy: Policy) -> bool:
-    return Policy.applies("summarizer", policy.mode)
-
-
 def calls_a_model(policy: Policy) -> bool:
     embeds = policy.embedding is not None and Policy.applies("embedding", policy.mode)
-    return embeds or (summarizes(policy) and policy.summarizer != "builtin")
+    return embeds or (policy.summarizes and policy.summarizer != "builtin")
 
 
 def without_models(policy: Policy) -> Policy:
@@ -83,13 +79,13 @@ class Walk:
         """Ask for moments in order. A question leaves no trace in the state."""
         upto, question = moment
         messages, state = self._conversation.messages[:upto], None
-        if self._method == "turns" and summarizes(self._compactor.policy):
+        if self._method == "turns" and self._compactor.policy.summarizes:
             for _ in self.turns(upto):
                 pass
             if question is None and self._last and self._last[0] == upto:
                 return self._last[1]
             state = self._state
-        elif self._method == "compact" and summarizes(self._compactor.policy):
+        elif self._method == "compact" and self._compactor.policy.summarizes:
             if not self._last or self._last[0] != upto:
                 self._last = upto, self._build(messages, None, now=True)
             state = self._last[1].state

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
-from compactlab.lab.contexts import summarizes
 from compactlab.lab.display import distinct
 from compactlab.text import shorten
 
@@ -15,7 +14,7 @@ def describe(policy: Policy) -> str:
     if policy.mode == "last_n":
         return f"last {policy.last_n} messages"
     parts = [policy.mode, f"{policy.history_tokens:,} tokens"]
-    if summarizes(policy):
+    if policy.summarizes:
         parts.append(f"keep {policy.keep_recent}")
         if policy.summarizer != "builtin":
             parts.append(f"by {getattr(policy.summarizer, 'model', 'the current model')}")

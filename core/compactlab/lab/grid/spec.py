@@ -8,7 +8,7 @@ from compactlab.engine.conversation import Conversation, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.lab.calling import Model
-from compactlab.lab.contexts import Method, summarizes
+from compactlab.lab.contexts import Method
 from compactlab.lab.display import distinct
 from compactlab.lab.grid.result import FULL, WINDOW, Question
 from compactlab.lab.naming import describe
@@ -64,7 +64,7 @@ class Grid:
     @cached_property
     def endpoints(self) -> list[Endpoint]:
         """Every chat model that a run names."""
-        writers = [policy.summarizer for policy in self.named_policies.values() if summarizes(policy)]
+        writers = [policy.summarizer for policy in self.named_policies.values() if policy.summarizes]
         judges = [Model.of(self.judge)] if self.judge and self.models else []
         return [model.endpoint for model in self.named_models + judges] + [
             w for w in writers if isinstance(w, Endpoint)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from compactlab.integrations.command import summarizes
 from compactlab.palette import Thing, badge
 from compactlab.text import counted, escape, plain, shorten
 from compactlab.ui.chat.actions import button
@@ -15,7 +14,7 @@ _MOST_VALUES = 40
 
 
 def compaction_view(chat: Chat) -> None:
-    if not summarizes(chat.policy):
+    if not chat.policy.summarizes:
         st.caption(f"The {plain(chat.policy.mode)} mode writes no summary. Requests shows what each turn left out.")
         return
     compaction = in_force(chat)

@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from compactlab.engine.audit import FactStatus, audit, find_facts
 from compactlab.engine.context import Context
 from compactlab.engine.state import State
-from compactlab.integrations.command import summarizes
 from compactlab.store.values import pack
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.preview import standing
@@ -42,7 +41,7 @@ class Compaction(BaseModel):
 
 def remember(chat: Chat, context: Context, focus: str = "") -> None:
     """A mode without a summary leaves the stored one alone, for when the policy goes back."""
-    if context.state is None or not summarizes(chat.policy):
+    if context.state is None or not chat.policy.summarizes:
         return
     account = _account(chat, context, focus) if context.outcome.status == "compacted" and context.summary else None
     with chat.store.transaction():

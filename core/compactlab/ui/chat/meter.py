@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from compactlab.integrations.command import summarizes
 from compactlab.palette import Thing, badge, fill
 from compactlab.text import escape, shorten
 from compactlab.ui.chat.chat import Chat
@@ -45,7 +44,7 @@ def meter(chat: Chat, preview: Preview) -> None:
 def _settings(chat: Chat, preview: Preview) -> list[str]:
     policy, tokens = chat.policy, preview.context.tokens
     lines = [f"{policy.mode} mode, {'counted' if tokens.exact else 'estimated'} with {tokens.tokenizer}"]
-    if summarizes(policy):
+    if policy.summarizes:
         writer = chat.model if policy.summarizer == "current" else policy.summarizer
         lines.append(f"Summaries by {shorten(getattr(writer, 'model', 'the built-in summarizer'))}")
     return lines

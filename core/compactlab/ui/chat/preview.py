@@ -12,7 +12,6 @@ from compactlab.engine.context import Context
 from compactlab.engine.history import History
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError
-from compactlab.integrations.command import summarizes
 from compactlab.models.calls import Endpoint
 from compactlab.store.values import pack
 from compactlab.ui.chat.chat import Chat
@@ -37,14 +36,14 @@ def _key(chat: Chat) -> tuple[object, ...]:
 def preview(chat: Chat) -> Preview:
     compactor = Compactor(chat.policy.replace(summarizer="builtin", embedding=None))
     try:
-        if summarizes(chat.policy) and _far_over(chat):
+        if chat.policy.summarizes and _far_over(chat):
             now = standing(chat)
             uncut = [said for said, fate in zip(chat.messages, now.fates, strict=True) if fate in ("system", "pending")]
             return Preview(now, compactor.build(uncut, model=chat.model).budget, due=True)
         context = compactor.build(chat.messages, chat.state, model=chat.model)
     except CompactlabError as error:
         return Preview(standing(chat), compactor.build([], model=chat.model).budget, problem=str(error))
-    if summarizes(chat.policy) and context.outcome.status != "skipped":
+    if chat.policy.summarizes and context.outcome.status != "skipped":
         return Preview(standing(chat), context.budget, due=True)
     return Preview(context, context.budget)
 
@@ -64,4 +63,4 @@ def standing(chat: Chat) -> Context:
     boundless = Policy(history_tokens=_BOUNDLESS, tokenizer=policy.tokenizer, model_limits=policy.model_limits)
     name = chat.model.model if chat.model else next(iter(policy.target_models), None)
     model = Endpoint(model=name, context_window=_BOUNDLESS) if name else None
-    return Compactor(boundless).build(chat.messages, chat.state if summarizes(policy) else None, model=model)
+    return Compactor(boundless).build(chat.messages, chat.state if policy.summarizes else None, model=model)

@@ -4,7 +4,7 @@ import time
 
 from compactlab.engine.compactor import Compactor
 from compactlab.errors import CompactlabError, InputError
-from compactlab.integrations.command import answer, focus_of, summarizes
+from compactlab.integrations.command import answer, focus_of
 from compactlab.models.calls import Endpoint, ModelError, Reply, Request
 from compactlab.text import shorten
 from compactlab.ui import jobs
@@ -83,7 +83,7 @@ def _compact(chat: Chat, focus: str, job: jobs.Job) -> None:
     compactor = Compactor(chat.policy, live_client())
     context = job.call(lambda: compactor.compact(chat.messages, chat.state, model=chat.model, focus=focus))
     remember(chat, context, focus)
-    status = context.outcome.status if summarizes(chat.policy) else "skipped"
+    status = context.outcome.status if chat.policy.summarizes else "skipped"
     notice = {"length": len(chat.messages), "status": status, "text": answer(chat.policy, context)}
     chat.store.results.put(NOTICE, str(chat.id), notice, conversation=chat.id)
 

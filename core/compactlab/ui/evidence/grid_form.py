@@ -4,7 +4,7 @@ import streamlit as st
 
 from compactlab.engine.policy import Policy
 from compactlab.lab.calling import CONCURRENCY
-from compactlab.lab.contexts import METHODS, calls_a_model, summarizes
+from compactlab.lab.contexts import METHODS, calls_a_model
 from compactlab.lab.display import distinct
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import estimate_grid, run_grid
@@ -148,7 +148,7 @@ def _policies() -> dict[str, Policy]:
     """Tune's policy, the same with each other summarizer, the one from Optimize, and the saved ones."""
     store, tuned = open_store(), working_policy()
     offered = [(TUNE, tuned)]
-    if summarizes(tuned):
+    if tuned.summarizes:
         if tuned.summarizer != "builtin":
             offered.append(("Tune's, built-in summary", tuned.replace(summarizer="builtin")))
         for name, label in model_labels().items():

@@ -77,7 +77,7 @@ def _value(value: Any) -> str:
 def _warn_of_current(policy: Policy) -> None:
     """The file names target models without their URLs, which only this app knows."""
     served = [name for name in policy.target_models if resolve(name).endpoint.api_base]
-    if served and policy.summarizer == "current" and Policy.applies("summarizer", policy.mode):
+    if served and policy.summarizer == "current" and policy.summarizes:
         st.warning(
             f"The summarizer is the current model, and the file does not hold the URL of {plain(served[0])}. "
             "Pass `model=Endpoint(...)` in your code, or choose that model as the summarizer on Tune.",

@@ -35,10 +35,10 @@ def sidebar(policy: Policy, subject: Subject | None) -> None:
         st.caption(_MODES[policy.mode][1])
         settings(policy, "history_tokens", "last_n", "min_rounds", "evict_share", "eviction")
         settings(policy, "keep_recent", "summary_tokens", "recall_tokens", "min_messages")
-        if Policy.applies("summarizer", policy.mode):
+        if policy.summarizes:
             summarizer(policy)
         target_models(policy)
-        if Policy.applies("summarizer", policy.mode):
+        if policy.summarizes:
             _tucked("When to compact", lambda: _triggers(policy, subject))
             _tucked("Required fields", lambda: required_fields(policy))
         if Policy.applies("embedding", policy.mode):

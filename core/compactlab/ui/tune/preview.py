@@ -137,7 +137,7 @@ class Preview:
 
 def preview_of(subject: Subject, policy: Policy) -> Preview:
     settings = policy.model_dump_json()
-    endpoint = summarizer_endpoint(policy) if Policy.applies("summarizer", policy.mode) else None
+    endpoint = summarizer_endpoint(policy) if policy.summarizes else None
     plan = endpoint and _remembered(("plan", subject, settings, endpoint), lambda: _plan(subject, policy))
     if not (plan and plan.calls):
         plan = None
