@@ -8,6 +8,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from functools import cache
 
@@ -64,16 +65,16 @@ def next_turn(mode, peer, language, length):
 def first_call(mode, peer, language, length):
     """Neither side has seen these messages, though both have loaded their tokenizers."""
     compactor = Compactor(Policy(mode=mode, history_tokens=BUDGET))
-    histories = (conversation(language, length + 1, seed=f"{mode}{length}{run}") for run in range(3))
+    histories = (conversation(language, length + 1, seed=f"{mode}{length}{run}") for run in range(RUNS))
     return [(seconds(compactor.build, history), seconds(peer, history)) for history in histories]
 
 
 def import_seconds(statement):
-    def once():
-        script = f"import time; start = time.process_time(); {statement}; print(time.process_time() - start)"
-        return float(subprocess.check_output([sys.executable, "-c", script]))
-
-    return min(once() for _ in range(3))
+    """Both sides have bytecode, as an installed package does. The first run writes it."""
+    script = f"import time; start = time.process_time(); {statement}; print(time.process_time() - start)"
+    with tempfile.TemporaryDirectory() as folder:
+        env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        return min(float(subprocess.check_output([sys.executable, "-c", script], env=env)) for _ in range(4))
 
 
 def report(what, ours, theirs):
