@@ -1,7 +1,6 @@
 import streamlit as st
 
 from compactlab.ui.chosen import conversation_picker
-from compactlab.ui.live import load_plotly
 from compactlab.ui.pieces import no_conversations
 from compactlab.ui.shell import set_up
 from compactlab.ui.tune import STYLE
@@ -14,11 +13,9 @@ from compactlab.ui.working import working_policy
 
 set_up("Tune")
 st.html(STYLE)
-page = st.container()
-load_plotly()
 
 policy = working_policy()
-with page, quick_moves(policy):
+with quick_moves(policy):
     left, right = st.columns([6, 5], vertical_alignment="bottom")
     with left:
         entry = conversation_picker()

@@ -31,7 +31,7 @@ from support.browser import App, chromium
 MOVES, LAUNCHES = 7, 7
 EMPTY = 'import streamlit as st\nst.text(st.sidebar.slider("Value", 0, 1000))\n'
 TEXT, EMPTIES = '[data-testid="stText"]', ("empty", "configured")
-CHART = ".cl-chart .bars"
+CHART, FIRST_BARS = ".cl-chart .bars", ".cl-sketch i, .cl-chart .bars"
 PRIVATE = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
 SLIDERS = {
     "summary": ["History budget", "Keep recent"],
@@ -100,18 +100,22 @@ def sliders(browser: Browser, length: int, language: str, modes: list[str]) -> N
 
 
 def launch(browser: Browser) -> None:
-    def timed(app: App, ready: str) -> float:
+    def timed(app: App, *stages: str) -> list[float]:
         page = browser.new_page(viewport={"width": 1280, "height": 900})
-        started = time.perf_counter()
-        opened(browser, app.start(), ready, page)
-        seconds = time.perf_counter() - started
+        started, times = time.perf_counter(), []
+        page.goto(app.start().url)
+        for selector in stages:
+            page.wait_for_function("selector => document.querySelector(selector)", arg=selector)
+            page.evaluate("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
+            times.append(time.perf_counter() - started)
         page.context.close()
         app.kill()
-        return seconds
+        return times
 
     with apps() as (ours, *empties):
-        rows = [[timed(ours, CHART), *(timed(empty, TEXT) for empty in empties)] for _ in range(LAUNCHES)]
-    report("launch to the first chart", rows)
+        rows = [timed(ours, FIRST_BARS, CHART) + [timed(empty, TEXT)[0] for empty in empties] for _ in range(LAUNCHES)]
+    report("launch to the chart's first bars", [[first, *empty] for first, _, *empty in rows])
+    report("launch until Plotly has drawn it", [row[1:] for row in rows])
 
 
 def main(arguments: list[str]) -> None:

@@ -140,11 +140,11 @@ def test_check_exits_2_when_it_cannot_judge(log, tmp_path):
             assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
 
 
-def test_the_vendors_price_at_another_url_is_marked_until_one_is_given(log):
+def test_the_vendors_price_at_another_url_is_marked_and_still_binds_the_cap(log):
     with StandIns() as server:
         model = f"gpt-4o@{server.url()}"
         asking = "eval", log, "--model", model, "--source", "user", "--most", 1
-        assert "vendor" not in run(*asking, "--price", 1, 1, "--dry-run").stdout
+        assert "vendor" in run(*asking, "--price", 0, 0, "--dry-run").stdout
         result = run(*asking, "--html", "a.html", "--csv", "a.csv")
     for text in (result.stderr, result.stdout, Path("a.html").read_text("utf-8").replace("&#x27;", "'")):
         assert "at the vendor's price" in text

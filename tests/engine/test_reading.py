@@ -28,3 +28,15 @@ def test_every_cut_of_a_long_history_has_its_own_facts():
     history = History([message for name in ("support_en", "planning_en") for message in sample(name)[1:]] * 3)
     for stop in (770, 769, 767, 600, 513, 512, 511):
         assert sheet_of(history, stop).facts == Sheet(history.between(0, stop)).facts
+
+
+def test_a_retried_turn_with_other_call_ids_keeps_its_failure():
+    def history(call_id):
+        call = {"id": call_id, "type": "function", "function": {"name": "cancel", "arguments": '{"id": "AB-12345"}'}}
+        talk = [{"role": ("user", "assistant")[at % 2], "content": f"Line {at}."} for at in range(511)]
+        result = {"role": "tool", "tool_call_id": call_id, "content": "Error: already shipped"}
+        return History([*talk, {"role": "assistant", "tool_calls": [call]}, result, *talk[1:9]])
+
+    sheet_of(history("first"), 514)
+    retried = history("second")
+    assert sheet_of(retried, 516).notes == Sheet(retried.between(0, 516)).notes

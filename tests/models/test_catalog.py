@@ -73,3 +73,7 @@ def test_a_long_text_counted_by_sentences_has_the_count_of_the_whole(name):
     for seed in range(20):
         text = "".join(random.Random(seed).choices(pieces, k=2_500))
         assert COUNTS[name][text] == len(encoder(name)(text))
+
+
+def test_an_embedding_model_keeps_its_price_behind_another_provider():
+    assert model_info("litellm_proxy/text-embedding-3-small").prices == Prices(0.02, 0)

@@ -63,6 +63,12 @@ def test_a_move_leaves_nothing_stale_outside_the_results(app, page, store):
     expect(page.get_by_role("radio", name="Transcripts")).to_be_checked()
     assert (working_policy().keep_recent, working_policy().history_tokens) == (6, 2750)
 
+    settle(page)
+    change_policy(history_tokens=2250)
+    page.get_by_role("radio", name="Facts").click()
+    expect(page.get_by_role("slider", name="History budget")).to_have_attribute("aria-valuetext", "2,250")
+    page.get_by_role("radio", name="Transcripts").click()
+
     store.conversations.delete(store.conversations.find(limit=1)[0])
-    nudge(page, "History budget", "ArrowLeft", "2,500")
+    nudge(page, "History budget", "ArrowLeft", "2,000")
     expect(page.locator("#before-1")).not_to_contain_text("Larkspur")

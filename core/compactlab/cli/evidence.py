@@ -77,8 +77,8 @@ class Asking:
         return self._priced(Model(model.label, endpoint, model.prices))
 
     def _priced(self, model: Model) -> Model:
-        unsure = model.prices is None or model.prices.assumed
-        return Model(model.label, model.endpoint, Prices(*self.price)) if self.price and unsure else model
+        # Not in place of a vendor's price: `--price 0 0` for a local model would lift the cap from a paid gateway.
+        return Model(model.label, model.endpoint, Prices(*self.price)) if self.price and not model.prices else model
 
     def grid(self, conversations: Sequence[Conversation], policies: Any, **settings: Any) -> Grid:
         if self.judge and not self.models:
@@ -118,7 +118,7 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
         "--price",
         type=(click.FloatRange(0), click.FloatRange(0)),
         metavar="IN OUT",
-        help="Dollars for a million tokens, for models with no known price or at their own URL.",
+        help="Dollars for a million tokens, for models with no known price.",
     )
     @click.option("--cap", type=click.FloatRange(0), help="The most dollars to spend. Needed above an estimate of $1.")
     @click.option(

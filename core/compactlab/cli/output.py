@@ -30,13 +30,18 @@ def check_outputs(inputs: Sequence[Path | None], outputs: Sequence[Path | None])
 def write(path: Path, pieces: Iterable[bytes], *, private: bool = True) -> None:
     """An earlier file stays until the new one is whole, and passes on its mode. `private` is for users' text."""
     try:
-        if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+        if path.exists() and not _replaceable(path.resolve()):
             with path.open("wb") as stream:
                 stream.writelines(pieces)
         else:
             _replace(path.resolve(), pieces, 0o600 if private else 0o666)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _replaceable(path: Path) -> bool:
+    """Not a pipe or a device, a file mounted into a container, or one in a read-only folder."""
+    return path.is_file() and not os.path.ismount(path) and os.access(path.parent, os.W_OK)
 
 
 def _replace(path: Path, pieces: Iterable[bytes], mode: int) -> None:

@@ -1,12 +1,11 @@
 """A conversation as readers, the store and the lab pass it around."""
 
-import hashlib
-import json
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from compactlab.batching import digest_of
 from compactlab.models.calls import ChatMessage
 from compactlab.text import counted, shorten
 
@@ -45,7 +44,7 @@ class Conversation:
     @cached_property
     def digest(self) -> str:
         """Equal for equal messages, whatever the title."""
-        return hashlib.sha256(json.dumps(self.messages, sort_keys=True).encode()).hexdigest()[:32]
+        return digest_of(self.messages)
 
     def to_openai(self) -> list[ChatMessage]:
         return deepcopy(self.messages)

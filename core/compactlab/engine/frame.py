@@ -11,7 +11,7 @@ from compactlab.engine.context import Outcome
 from compactlab.engine.facts.sheet import Sheet, sheet_of
 from compactlab.engine.history import History
 from compactlab.engine.instructions import without_instructions
-from compactlab.engine.messages import Message, without_surrogates
+from compactlab.engine.messages import Message
 from compactlab.engine.policy import Policy
 from compactlab.engine.state import Memory, State
 from compactlab.engine.tokens import Meter
@@ -19,6 +19,7 @@ from compactlab.engine.wire import Dialect, to_wire, with_cache_mark
 from compactlab.engine.wording import wording_for
 from compactlab.models.calls import ChatMessage, Endpoint
 from compactlab.models.catalog import model_info
+from compactlab.text import without_surrogates
 
 # Once the history no longer fits, a finished turn's tool result may take this share of the budget.
 _RESULT_SHARE = 0.2

@@ -1,7 +1,7 @@
 """A caller's whole history, divided into turns. Messages are read only when a mode needs them."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from operator import itemgetter
 
@@ -33,6 +33,7 @@ class History:
         self.roles = roles
         self._read: list[Message | None] = [None] * len(roles)
         self._digests: dict[int, str] = {}
+        self._keys: dict[int, Hashable] = {}
         # Where the pending turn starts; the length when there is none.
         self.pending = self._find_pending()
 
@@ -87,6 +88,14 @@ class History:
                     fields += (*(call.name + call.arguments for call in calls), ascii(attachments))
             self._digests[stop] = hashlib.sha256("\0".join(fields).encode()).hexdigest()[:32]
         return self._digests[stop]
+
+    def key(self, stop: int) -> Hashable:
+        """For caches. The digest leaves out the ids that pair each tool call with its result."""
+        if stop not in self._keys:
+            traffic = [message for message in self.between(0, stop) if message.calls or message.role == "tool"]
+            ids = ((str(m.raw.get("tool_call_id")), *(call.id for call in m.calls)) for m in traffic)
+            self._keys[stop] = self.digest(stop), hash(tuple(ids))
+        return self._keys[stop]
 
     def _read_at(self, index: int) -> Message:
         try:

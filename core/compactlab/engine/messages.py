@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from compactlab.errors import InputError
+from compactlab.text import without_surrogates
 
 _TEXT_KEYS = {
     "text": "text",
@@ -80,15 +81,6 @@ def is_plain(raw: Mapping[str, Any]) -> bool:
         and bool(text.strip())
         and (text.isascii() or without_surrogates(text) is text)
     )
-
-
-def without_surrogates(text: str) -> str:
-    """Half an emoji, as JavaScript leaves it when it cuts a string, fails every provider's call."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text
 
 
 def _read_parts(content: Any, role: str) -> tuple[str, tuple[dict[str, Any], ...]]:

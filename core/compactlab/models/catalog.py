@@ -88,7 +88,8 @@ def _entry(name: str) -> dict[str, Any]:
     if entry is None:
         provider, _, bare = name.partition("/")
         entry = table.get(bare, {})
-        if provider != entry.get("litellm_provider", provider):
+        # The table files embedding models under providers' names that no call uses.
+        if provider != entry.get("litellm_provider", provider) and entry.get("mode") != "embedding":
             return {}
     return table.get(entry["alias_of"], {}) if "alias_of" in entry else entry
 

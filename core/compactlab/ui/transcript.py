@@ -38,9 +38,9 @@ def transcript(
     Long messages are folded, except from the index `whole_from` on. With `from_end` a page ends at the last message.
     """
     target = next((index for index in (focus, show, cut) if index is not None), None)
-    # The reader's own choice of place holds until the target changes.
+    # The reader's own choice of place holds until the target or the length changes.
     chosen_under, chosen = st.session_state.get(f"{key}-place", (None, None))
-    if chosen_under != target:
+    if chosen_under != (target, len(messages)):
         chosen = None
         st.session_state.pop(f"{key}-place", None)
     place = max(0, min((target or 0) if chosen is None else chosen, len(messages) - 1))
@@ -67,7 +67,7 @@ def transcript(
         parts.append(cut_line(cut_label))
 
     def go(number: int) -> None:
-        st.session_state[f"{key}-place"] = target, number - 1
+        st.session_state[f"{key}-place"] = (target, len(messages)), number - 1
 
     cards(
         parts,

@@ -1,6 +1,6 @@
 """Reading a long history from a bookmark, so that another cut, or the next compaction, rereads only its end."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from compactlab.caching import SharedCache
@@ -32,16 +32,16 @@ class Reading:
         return whole.reader.notes, whole.follower.finish(whole.reader.notes)
 
 
-_bookmarks: SharedCache[str, Reading] = SharedCache(MAX_CACHED_NOTES, lambda reading: len(reading.reader.notes) + 100)
+_bookmarks: SharedCache[Hashable, Reading] = SharedCache(MAX_CACHED_NOTES, lambda kept: len(kept.reader.notes) + 100)
 
 
 def bookmark(history: History, stop: int) -> Reading:
     """The last one before `stop`. The one before that is kept too, for a cut that moves back."""
 
     def at(mark: int, earlier: Reading | None = None) -> Reading:
-        return _bookmarks.get(history.digest(mark), lambda: (earlier or Reading()).through(history.between(0, mark)))
+        return _bookmarks.get(history.key(mark), lambda: (earlier or Reading()).through(history.between(0, mark)))
 
     last = stop - stop % _BOOKMARK_EVERY
     if last <= _BOOKMARK_EVERY:
         return Reading()
-    return _bookmarks.peek(history.digest(last)) or at(last, at(last - _BOOKMARK_EVERY))
+    return _bookmarks.peek(history.key(last)) or at(last, at(last - _BOOKMARK_EVERY))

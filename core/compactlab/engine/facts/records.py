@@ -10,8 +10,8 @@ from compactlab.engine.facts.clauses import PROSE, Clause, read_prose, verbatim
 from compactlab.engine.facts.cues import Cue
 from compactlab.engine.facts.values import EXACT_KINDS, Value
 from compactlab.engine.instructions import without_instructions
-from compactlab.engine.messages import without_surrogates
 from compactlab.engine.patterns import lazy_re
+from compactlab.text import without_surrogates
 
 _ID_KEY = lazy_re(r"(?i:(?:^|[_ -])(?:ids?|no|numbers?|codes?|sku|ref|reference|uuid|key))$|[a-z]I[Dd]s?$|[编单]号")
 _TITLE_KEY = lazy_re(r"(?i)(?:(?:full|product|item|display)_?)?(?:name|title)|名称|姓名")

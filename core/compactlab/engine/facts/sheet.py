@@ -230,12 +230,10 @@ def statements(note: Note) -> tuple[Value, ...]:
     return (Value("promise", clause.text),) if is_promise(note) else ()
 
 
-_sheets: SharedCache[tuple[str, tuple[RequiredField, ...]], Sheet] = SharedCache(
-    MAX_CACHED_NOTES, lambda sheet: len(sheet.notes) + 100
-)
+_sheets: SharedCache[Hashable, Sheet] = SharedCache(MAX_CACHED_NOTES, lambda sheet: len(sheet.notes) + 100)
 
 
 def sheet_of(history: History, stop: int, fields: tuple[RequiredField, ...] = ()) -> Sheet:
     """The sheet of the first `stop` messages, shared by every policy that asks for the same ones."""
-    key = history.digest(stop), fields
+    key = history.key(stop), fields
     return _sheets.get(key, lambda: Sheet(history.between(0, stop), fields, bookmark(history, stop)))

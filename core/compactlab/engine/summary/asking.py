@@ -5,7 +5,7 @@ from collections import deque
 from compactlab.engine.budget import known_window
 from compactlab.engine.context import SummaryCall
 from compactlab.engine.frame import Frame
-from compactlab.engine.messages import Message, without_surrogates
+from compactlab.engine.messages import Message
 from compactlab.engine.patterns import lazy_re
 from compactlab.engine.steps import Steps
 from compactlab.engine.summary.guard import MODEL_SHARE
@@ -13,6 +13,7 @@ from compactlab.engine.summary.prompts import system_prompt, user_prompt
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import Endpoint, ModelError, Reply, Request
 from compactlab.models.catalog import model_info
+from compactlab.text import without_surrogates
 
 # Assumed where the summarizer's window is unknown. If the provider still refuses, the chunk is halved.
 _UNKNOWN_WINDOW = 8192

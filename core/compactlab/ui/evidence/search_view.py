@@ -77,10 +77,9 @@ def _view(run: Run, result: SearchResult) -> None:
 
 
 def _card(point: Point, standing: str, thing: Thing, notes: list[str]) -> None:
-    saved = max(1 - point.tokens / max(point.full_tokens, 1), 0)
     facts = {
         "of facts kept": percent(point.kept),
-        "fewer tokens": f"{saved:.0%}",
+        "fewer tokens": f"{max(point.saved, 0):.0%}",
         "tokens a request": f"{point.tokens:,.0f}",
     }
     st.html(

@@ -6,12 +6,12 @@ and takes most of the time of a slider's move.
 
 import json
 from collections.abc import Callable, Sequence
-from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from plotly.graph_objects import Figure
+from streamlit.components.v1 import declare_component
 
 from compactlab.palette import CHART_CONFIG
 
@@ -50,16 +50,9 @@ def cards(
     _cards(data | numbers, key=key, on_go_change=lambda: on_go(int(st.session_state[key]["go"])))
 
 
-def load_plotly() -> None:
-    """A hidden chart, which makes the browser load Streamlit's copy of Plotly. That is slow, so call it early."""
-    st.plotly_chart(_blank_figure(), key="cl-hidden", theme=None)
-
-
 def chart(figure: dict[str, Any], *, around: str, key: str, alt: str) -> None:
-    """Needs `load_plotly`. `figure` is Plotly's `data` and `layout`, with a height, and `around` is escaped HTML."""
-    _chart({"figure": figure | {"config": CHART_CONFIG}, "around": around, "alt": alt}, key=key)
-
-
-@cache
-def _blank_figure() -> Any:
-    return Figure({"data": [], "layout": {"template": {}}}, _validate=False)
+    """`figure` is Plotly's `data` and `layout`, for one trace of horizontal bars. `around` is escaped HTML."""
+    # Declaring a component is the one way to have Streamlit serve a folder of another package.
+    served = declare_component("plotly", path=str(files("plotly") / "package_data"))
+    plotly = f"component/{served.name}/plotly.min.js"
+    _chart({"figure": figure | {"config": CHART_CONFIG}, "around": around, "alt": alt, "plotly": plotly}, key=key)

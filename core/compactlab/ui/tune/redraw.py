@@ -23,8 +23,12 @@ def quick_moves(policy: Policy) -> Iterator[None]:
         st.session_state[_SHOWN] = policy
 
 
+def sidebar_is_stale(policy: Policy) -> bool:
+    """Whether another tab has changed the policy since the sidebar was drawn."""
+    return st.session_state.get(_SHOWN) not in (None, policy)
+
+
 def slide(**change: Any) -> None:
-    # Another tab may have changed the policy since the sidebar was drawn.
     current = st.session_state.get(_SHOWN) == working_policy()
     policy = change_policy(**change)
     if current:

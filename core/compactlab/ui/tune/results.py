@@ -8,7 +8,7 @@ from compactlab.ui.errors import plain_errors
 from compactlab.ui.tune.budget_chart import budget_chart
 from compactlab.ui.tune.details import details
 from compactlab.ui.tune.preview import preview_of
-from compactlab.ui.tune.redraw import RESULTS
+from compactlab.ui.tune.redraw import RESULTS, sidebar_is_stale
 from compactlab.ui.tune.status import progress, running_jobs, status
 from compactlab.ui.tune.story import scoreboard
 from compactlab.ui.tune.subject import subject_of
@@ -18,9 +18,9 @@ from compactlab.ui.working import working_policy
 @st.fragment(key=RESULTS)
 @plain_errors()
 def results(entry: Entry) -> None:
-    if chosen() != entry:  # Changed or deleted in another tab.
-        st.rerun()
     policy = working_policy()
+    if chosen() != entry or sidebar_is_stale(policy):
+        st.rerun()
     subject = subject_of(entry, policy)
     running = running_jobs(subject)  # Before the preview, so that a job that ends in between still brings a rerun.
     preview = preview_of(subject, policy)
