@@ -28,7 +28,7 @@ from compactlab.ui.paths import app_folder
 sys.path.insert(0, str(app_folder() / "tests"))
 from support.browser import App, chromium
 
-MOVES, LAUNCHES = 7, 7
+MOVES, LAUNCHES = 8, 7
 EMPTY = 'import streamlit as st\nst.text(st.sidebar.slider("Value", 0, 1000))\n'
 TEXT, EMPTIES = '[data-testid="stText"]', ("empty", "configured")
 CHART, FIRST_BARS = ".cl-chart .bars", ".cl-sketch i, .cl-chart .bars"
@@ -88,13 +88,14 @@ def sliders(browser: Browser, length: int, language: str, modes: list[str]) -> N
         for mode in modes:
             ours.restart()  # Or one mode would gain from what another has worked out.
             for label in SLIDERS.get(mode, ["History budget"]):
-                # Above 20 each stop of "Keep recent" is a new cut. Below, every second one repeats the last.
-                store.settings.put("working_policy", {"mode": mode, "keep_recent": 20 if label == "Keep recent" else 8})
+                cuts = label == "Keep recent"
+                store.settings.put("working_policy", {"mode": mode, "keep_recent": 0 if cuts else 8})
                 page = opened(browser, ours, CHART, page)
                 if mode == "full":
                     page.get_by_text("Window and counting").click()
                 rows = [[move(page, label), *(move(blank, "Value") for blank in blanks)] for _ in range(MOVES + 1)]
-                report(f"{mode}, {label}, {length:,} {language}", rows[1:])
+                # The cut falls on a user's turn, so only every second value moves it. Those moves are the slow ones.
+                report(f"{mode}, {label}, {length:,} {language}", rows[2::2] if cuts else rows[1:])
         for context in browser.contexts:
             context.close()
 

@@ -153,3 +153,10 @@ def test_the_audit_links_each_fact_to_its_message():
 )
 def test_matching(text, value, held):
     assert (value in Haystack(text)) is held
+
+
+def test_a_text_that_is_searched_often_gives_the_same_answers():
+    text = " ".join(f"Order AB-{number}, 共 {number}.50 元。" for number in range(0, 2000, 7))
+    values = [form.format(number) for number in range(2000) for form in ("ab-{}", "{}.5元", "{}")]
+    often = Haystack(text)
+    assert [value in often for value in values] == [value in Haystack(text) for value in values]

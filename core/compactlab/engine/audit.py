@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from compactlab.caching import TextCache
 from compactlab.engine.context import Context
 from compactlab.engine.facts.sheet import Fact, sheet_of
 from compactlab.engine.history import History
@@ -17,9 +18,10 @@ FactStatus = Literal["kept", "lost", "outdated"]
 
 # A preference or a promise may be reworded. It counts as kept where one line holds this share of its content words.
 _SAME_STATEMENT = 0.7
+_STEMS = TextCache(lambda text: frozenset(stems_of(text)), max_characters=2_000_000)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class AuditedFact:
     fact: Fact
     index: int
@@ -42,15 +44,15 @@ def audit(facts: Iterable[tuple[int, Fact]], context: Context) -> list[AuditedFa
     """`facts` are those that `find_facts` gives for the history that the context was built from."""
     text = visible_text(context.messages)
     held = Haystack(text)
-    lines = [set(stems_of(line)) for line in text.splitlines()]
-    anywhere = set().union(*lines)
+    lines = [_STEMS[line] for line in text.splitlines()]
+    anywhere = frozenset().union(*lines)
 
     def status(fact: Fact) -> FactStatus:
         if fact.replaced_by:
             return "outdated"
         if fact.kind not in ("preference", "promise"):
             return "kept" if fact.text in held else "lost"
-        stems = set(stems_of(fact.text))
+        stems = _STEMS[fact.text]
         enough = len(stems) * _SAME_STATEMENT
         return (
             "kept" if len(stems & anywhere) >= enough and any(len(stems & line) >= enough for line in lines) else "lost"

@@ -1,6 +1,7 @@
 """Whether a text holds a value, however the value is typed."""
 
 import unicodedata
+from functools import cached_property
 
 from compactlab.caching import TextCache
 from compactlab.engine.patterns import lazy_re
@@ -14,6 +15,9 @@ _ORDINAL = lazy_re(r"(?:st|nd|rd|th)(?<=\d..)\b")
 _IDLE_SPACE = lazy_re(rf" (?:(?![^\W{HAN}])|(?<![^\W{HAN}] )|(?<=\d )(?=\D)|(?<=\D )(?=\d)(?<![a-z] ))")
 _MARKUP = str.maketrans({"*": None, "`": None, "’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "￥": "¥"})
 _HAS_MARKUP = lazy_re(f"[{''.join(map(chr, _MARKUP))}]")
+# A miss reads the whole text. After this many, a set of its short pieces pays for itself.
+_MISSES_BEFORE_INDEXING = 300
+_PIECE = 4
 
 
 def _normalize(text: str) -> str:
@@ -37,9 +41,17 @@ class Haystack:
 
     def __init__(self, text: str) -> None:
         self._text = normalize(text)
+        self._misses = 0
+
+    @cached_property
+    def _pieces(self) -> set[str]:
+        return {self._text[at : at + _PIECE] for at in range(len(self._text))}
 
     def __contains__(self, value: str) -> bool:
         text, needle = self._text, normalize(value)
+        indexed = self._misses > _MISSES_BEFORE_INDEXING and len(needle) >= _PIECE
+        if indexed and not (needle[:_PIECE] in self._pieces and needle[-_PIECE:] in self._pieces):
+            return False
         start = text.find(needle) if needle else -1
         while start >= 0:
             stop = start + len(needle)
@@ -47,6 +59,7 @@ class Haystack:
             if not _runs_on(needle[0], before) and not _runs_on(needle[-1], after):
                 return True
             start = text.find(needle, start + 1)
+        self._misses += 1
         return False
 
 
