@@ -42,7 +42,7 @@ def no_conversations(advice: str = "Load your logs on the Conversations page.") 
 
 
 def entry_label(entry: Entry, *details: str) -> str:
-    """Two lines of Markdown, for a button in a container whose key starts with `cl-list`."""
+    """Two lines of Markdown, for a button in a list that style.css draws as rows."""
     about = " · ".join([counted(entry.length, "message"), *details])
     return f"{plain(shorten(entry.title))}  \n:small[:gray[{about}]]"
 
