@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 from compactlab.engine.messages import Call, read_message
+from compactlab.engine.patterns import lazy_re
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
 from compactlab.palette import COLORS, Thing, badge
@@ -15,6 +16,7 @@ from compactlab.text import counted, escape, shorten
 
 _OPEN_CHARACTERS = 1_500
 _MAX_CHARACTERS = 50_000
+_SOME_LINES = lazy_re(r"(?s).{1,500}[^\n]*\n?")
 _FIRST_SHOWN, _LAST_SHOWN = 10, 40
 _ROLES = {"user": "User", "assistant": "Assistant", "tool": "Tool result", "system": "System", "developer": "System"}
 
@@ -93,8 +95,12 @@ def _card(message: ChatMessage, number: int) -> str:
 
 
 def _block(css_class: str, text: str, whole: bool = False) -> str:
-    if len(text) <= (_MAX_CHARACTERS if whole else _OPEN_CHARACTERS):
+    if len(text) <= _OPEN_CHARACTERS:
         return f'<div class="{css_class}">{escape(text)}</div>' if text else ""
+    if whole and len(text) <= _MAX_CHARACTERS:
+        # In parts, so that a page can leave those that are out of view without a layout.
+        parts = (f'<div class="cl-lines">{escape(lines)}</div>' for lines in _SOME_LINES.findall(text))
+        return f'<div class="{css_class}">{"".join(parts)}</div>'
     rest = text[_OPEN_CHARACTERS:_MAX_CHARACTERS]
     if len(text) > _MAX_CHARACTERS:
         rest += f"\n… and {len(text) - _MAX_CHARACTERS:,} more, which a download holds."
