@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from compactlab.engine.matching import Haystack
+
 FOLDER = Path(__file__).parents[1] / "sample_sessions"
 SAMPLES = {path.stem: json.loads(path.read_bytes()) for path in sorted(FOLDER.glob("*.json"))}
 every_sample = pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
@@ -23,7 +25,7 @@ def test_a_sample_is_marked_synthetic_and_ends_on_a_reply(sample):
 def test_answers_are_in_their_source_and_outdated_values_come_before_it(sample):
     messages = sample["messages"]
     for probe in sample["probes"]:
-        assert probe["answers"]
+        assert any(answer in Haystack(messages[probe["source"]]["content"]) for answer in probe["answers"])
         for answer in probe["answers"]:
             assert answer in messages[probe["source"]]["content"]
             assert answer not in probe["question"]

@@ -30,7 +30,7 @@ def test_open_tune_summarize_compare_export_and_load(app, page, store):
         expect(page.get_by_text("9 messages ·")).to_be_visible()
         assert server.calls == []
 
-        page.get_by_role("button", name="Summarize ·").click()
+        page.get_by_role("button", name=re.compile("Summarize · .* at the vendor's price")).click()
         expect(page.get_by_text("is summarizing")).to_be_visible()
         nudge(page, "Keep recent", "ArrowRight", "8")
         expect(page.get_by_text("11 messages ·")).to_be_visible()

@@ -6,8 +6,9 @@ import streamlit as st
 
 from compactlab.engine.policy import Policy
 from compactlab.models.calls import Endpoint, Usage
+from compactlab.models.catalog import prices_at
 from compactlab.palette import Thing, badge
-from compactlab.text import counted, dollars, escape, plain, shorten
+from compactlab.text import cost_text, counted, escape, plain, shorten
 from compactlab.ui import jobs
 from compactlab.ui.errors import callback, show_error
 from compactlab.ui.registry import resolve
@@ -104,7 +105,7 @@ def _headline(preview: Preview) -> tuple[str, Thing, str]:
         titles = [str(Policy.model_fields[key].title).lower() for key in changed(stored, preview.policy, plan)]
         since = ", ".join(titles[:3]) + " and more" * (len(titles) > 3) if titles else "the conversation or its inputs"
         return "Out of date", "outdated", f"{stored.model} wrote this summary under other settings. Changed: {since}."
-    cost = "cost unknown" if stored.cost is None else dollars(stored.cost)
+    cost = "cost unknown" if stored.cost is None else cost_text(stored.cost, resolve(stored.model).price_assumed)
     guard = "The fact guard is off."
     if preview.policy.fact_guard:
         guard = f"The fact guard put back {counted(len(outcome.restored), 'value')}."
@@ -116,10 +117,10 @@ def _summarize_button(preview: Preview, plan: Plan) -> None:
     if preview.policy.summarizer == "current" and model.saved is None:
         models_link(f"Set up {plain(shorten(model.name, 40))}")
         return
-    job, cost = _job(KIND, preview.subject), model.cost(plan.usage)
+    job = _job(KIND, preview.subject)
     where = f" at {plan.endpoint.api_base}" if plan.endpoint.api_base else ""
     st.button(
-        plain(f"Summarize · {_price(cost)}"),
+        plain(f"Summarize · {_price(plan.endpoint, plan.usage)}"),
         key="tune-summarize",
         type="secondary" if preview.standing == "other_guard" else "primary",
         icon=":material/auto_awesome:",
@@ -142,14 +143,16 @@ def _embed_button(preview: Preview, endpoint: Endpoint) -> None:
             raise client.failure
 
     key, tokens = str(preview.subject.entry.id), preview.before.history
-    job, cost = _job(_EMBEDDING, preview.subject), resolve(endpoint.model).cost(Usage(tokens, 0))
+    job, price = _job(_EMBEDDING, preview.subject), _price(endpoint, Usage(tokens, 0))
     st.button(
-        plain(f"Embed with {shorten(endpoint.model, 40)} · about {tokens:,} tokens · {_price(cost)}"),
+        plain(f"Embed with {shorten(endpoint.model, 40)} · about {tokens:,} tokens · {price}"),
         key="tune-embed",
         disabled=bool(job and job.running),
         on_click=callback(lambda: jobs.start(_EMBEDDING, key, work, text="Embedding…")),
     )
 
 
-def _price(cost: float | None) -> str:
-    return "price unknown" if cost is None else f"≈ {dollars(cost)}"
+def _price(endpoint: Endpoint, usage: Usage) -> str:
+    saved = resolve(endpoint.model).saved
+    prices = prices_at(endpoint, saved.prices if saved else None)
+    return f"≈ {cost_text(prices.cost(usage), prices.assumed)}" if prices else "price unknown"
