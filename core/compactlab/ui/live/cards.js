@@ -27,7 +27,8 @@ function reveal(box, target) {
   for (let above = target, count = 0; above && count < 6; above = above.previousElementSibling, count++) {
     above.style.contentVisibility = "visible";
   }
-  box.scrollTop += target.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 5;
+  const top = element => element.getBoundingClientRect().top, highest = top(target) - box.clientHeight / 3.5;
+  box.scrollTop += top([...box.children].find(element => top(element) >= highest)) - top(box) - 1;
 }
 
 function page(pager, { first, last, length }, go) {
