@@ -61,15 +61,14 @@ def search(count: int) -> None:
 
 
 def calls() -> None:
-    sys.path.insert(0, str(ROOT / "tests"))
-    from support.standins import StandIns
+    from provider import endpoints
 
-    with StandIns(delay=0.5) as server:
+    with endpoints(0.5) as served:
         # The first, small run loads litellm and the tokenizer and opens the connections.
         for log, count in zip(conversations(3)[::2], (20, 200), strict=True):
             probes = tuple(Probe(f"What is item {number}?", ("none",)) for number in range(count))
             asked, policy = Conversation(log.messages, probes=probes), Policy(history_tokens=1000)
-            grid = Grid([asked], [policy], [server.endpoint()], ["user"], controls=False)
+            grid = Grid([asked], [policy], [served["openai"]], ["user"], controls=False)
             started = time.perf_counter()
             result = run_grid(grid, Caller(concurrency=20))
             wall = time.perf_counter() - started
