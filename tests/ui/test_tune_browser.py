@@ -72,3 +72,16 @@ def test_a_move_leaves_nothing_stale_outside_the_results(app, page, store):
     store.conversations.delete(store.conversations.find(limit=1)[0])
     nudge(page, "History budget", "ArrowLeft", "2,000")
     expect(page.locator("#before-1")).not_to_contain_text("Larkspur")
+
+
+def test_a_move_while_plotly_is_loading_leaves_a_chart(app, page):
+    held = []
+    page.route("**/plotly.min.js", lambda route: held.append(route))
+    visit(page, app.start().url)
+    expect(page.locator(".cl-sketch i").first).to_be_visible()
+    nudge(page, "Keep recent", "ArrowLeft", "7")
+    expect(page.get_by_text("9 messages ·")).to_be_visible()
+    held[0].continue_()
+    expect(page.locator(".cl-sketch")).to_have_count(0)
+    settle(page)
+    assert page.locator(".cl-chart .bars").count() == 1

@@ -52,6 +52,8 @@ export default async function ({ data, parentElement }) {
   redraws.get(box)(); // The newest figure, if several came while Plotly was loading.
   resizes.observe(box);
   return () => {
+    // Streamlit also calls this for a figure that a newer one overtook while Plotly was loading.
+    if (box.isConnected) return;
     resizes.unobserve(box);
     Plotly.purge(box);
   };
