@@ -3,6 +3,7 @@
 import html
 import re
 
+AT_VENDORS_PRICE = "at the vendor's price"
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs", "cp1252")
@@ -62,7 +63,7 @@ def token_count(number: int, exact: bool) -> str:
 
 
 def cost_text(amount: float | None, assumed: bool) -> str:
-    return dollars(amount) + (" at the vendor's price" if assumed and amount is not None else "")
+    return dollars(amount) + (f" {AT_VENDORS_PRICE}" if assumed and amount is not None else "")
 
 
 def dollars(amount: float | None) -> str:

@@ -11,7 +11,7 @@ from compactlab.lab.replaying import Trace
 from compactlab.lab.search.result import STAGES, Point, SearchResult
 from compactlab.lab.stats import Share, percent
 from compactlab.palette import COLORS, SERIES, Thing, base_layout, tint
-from compactlab.text import chart_text, shorten
+from compactlab.text import AT_VENDORS_PRICE, chart_text, shorten
 
 VERDICT_THINGS: dict[Verdict, Thing] = {
     "right": "kept",
@@ -31,7 +31,7 @@ _MODE_MARKERS = {
 _OTHER_MARKER = {"color": COLORS["tools"], "symbol": "triangle-up", "size": 8}
 MOST_FACTS = 30
 _ROOMY_COLUMNS = 8
-_ASSUMED = ", at the vendor's price"
+_ASSUMED = f", {AT_VENDORS_PRICE}"
 _FULL_LINE = {"color": COLORS["headroom"], "dash": "dot", "width": 2}
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from compactlab.batching import digest_of
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
@@ -49,7 +48,7 @@ class Conversations(Table):
         added, stamp = Added([], []), now()
         with self._write() as db:
             for done, conversation in enumerate(conversations, 1):
-                digest = digest_of(conversation.messages)
+                digest = conversation.digest
                 if twin := db.conn.execute("SELECT id FROM conversations WHERE digest = ?", [digest]).fetchone():
                     added.duplicates.append(twin[0])
                 else:

@@ -10,7 +10,7 @@ from compactlab.lab.display import Result, Row, rough_dollars
 from compactlab.lab.naming import describe
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.stats import Share, percent
-from compactlab.text import counted
+from compactlab.text import AT_VENDORS_PRICE, counted
 
 Objective = Literal["tokens", "cost"]
 Stage = Literal["screen", "replay", "unseen"]
@@ -122,7 +122,7 @@ class SearchResult(Result):
 
     def table(self, points: Sequence[Point]) -> list[Row]:
         present = [source for source in SOURCES if any(source in point.shares for point in self.points)]
-        per_thousand = "Per 1,000" + ", at the vendor's price" * self.price_assumed
+        per_thousand = "Per 1,000" + f", {AT_VENDORS_PRICE}" * self.price_assumed
         return [
             {"Policy": describe(point.policy), "Measured": STAGES[point.stage]}
             | {SOURCES[source]: str(point.shares.get(source, Share())) for source in present}

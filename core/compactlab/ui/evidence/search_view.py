@@ -54,8 +54,7 @@ def _view(run: Run, result: SearchResult) -> None:
         if point:
             _card(point, "Chosen on the chart", "question", [f"Measured: {STAGES[point.stage]}."])
         elif result.recommended and result.choice.tokens >= result.choice.full_tokens:
-            why = "It saves nothing on these conversations, so they do not show what it would lose on longer ones."
-            _card(result.choice, "Meets the goal, but saves nothing", "outdated", [why, *result.notes()[1:]])
+            _card(result.choice, "Meets the goal, but saves nothing", "outdated", result.notes())
         else:
             _card(result.choice, *_STANDING[result.status], result.notes())
         _actions(run, result, point, f"{key}-point")

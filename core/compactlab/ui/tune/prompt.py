@@ -9,9 +9,9 @@ from compactlab.engine.wording import wording_for
 from compactlab.palette import Thing, badge
 from compactlab.text import plain, printable, shorten
 from compactlab.ui.errors import callback
+from compactlab.ui.pieces import link
 from compactlab.ui.registry import my_models
 from compactlab.ui.tune.preview import Preview
-from compactlab.ui.tune.status import models_link
 from compactlab.ui.tune.widgets import bound, settings
 from compactlab.ui.working import change_policy
 
@@ -59,7 +59,7 @@ def _needs_a_model(edited: bool) -> None:
             on_click=callback(lambda: change_policy(summarizer=model.endpoint)),
         )
     else:
-        models_link("Set up a model")
+        link("Models", "Set up a model")
 
 
 def _values(title: str, values: tuple[str, ...], thing: Thing) -> None:

@@ -11,8 +11,8 @@ from compactlab.palette import Thing, badge
 from compactlab.text import cost_text, counted, escape, plain, shorten
 from compactlab.ui import jobs
 from compactlab.ui.errors import callback, show_error
+from compactlab.ui.pieces import link
 from compactlab.ui.registry import resolve
-from compactlab.ui.shell import PAGES
 from compactlab.ui.tune.clients import NOT_EMBEDDED, EmbeddingClient
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.subject import Subject
@@ -53,10 +53,6 @@ def _job(kind: str, subject: Subject) -> jobs.Job | None:
 def _last_error(kind: str, subject: Subject) -> None:
     if (job := _job(kind, subject)) and job.error:
         show_error(job.error)
-
-
-def models_link(label: str) -> None:
-    st.page_link(PAGES["Models"].file, label=label, icon=PAGES["Models"].icon)
 
 
 def _lines(preview: Preview) -> str:
@@ -115,7 +111,7 @@ def _headline(preview: Preview) -> tuple[str, Thing, str]:
 def _summarize_button(preview: Preview, plan: Plan) -> None:
     model = resolve(plan.endpoint.model)
     if preview.policy.summarizer == "current" and model.saved is None:
-        models_link(f"Set up {plain(shorten(model.name, 40))}")
+        link("Models", f"Set up {plain(shorten(model.name, 40))}")
         return
     job = _job(KIND, preview.subject)
     where = f" at {plan.endpoint.api_base}" if plan.endpoint.api_base else ""
