@@ -22,11 +22,15 @@ from compactlab.ui.shell import PAGES
 from support.commands import run
 from support.tuning import words
 
-FOLDER = Path(__file__).parent / "0.1.0"
+
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def folder(request):
+    return Path(__file__).parent / request.param
 
 
-def saved(name):
-    return json.loads((FOLDER / name).read_bytes())
+@pytest.fixture
+def saved(folder):
+    return lambda name: json.loads((folder / name).read_bytes())
 
 
 def within(then, now):
@@ -39,39 +43,39 @@ def within(then, now):
 
 
 @pytest.fixture
-def store():
+def store(folder):
     data_folder().mkdir()
     with closing(sqlite3.connect(data_folder() / "compactlab.db")) as connection:
-        connection.executescript((FOLDER / "database.sql").read_text("utf-8"))
+        connection.executescript((folder / "database.sql").read_text("utf-8"))
     return open_store()
 
 
-def test_the_policy_keeps_every_setting():
-    assert within(saved("policy.json"), json.loads(Policy.load(FOLDER / "policy.json").dumps()))
+def test_the_policy_keeps_every_setting(folder, saved):
+    assert within(saved("policy.json"), json.loads(Policy.load(folder / "policy.json").dumps()))
 
 
-def test_the_state_is_used_and_not_rebuilt():
+def test_the_state_is_used_and_not_rebuilt(folder, saved):
     state = saved("state.json")
     state["summary"] += "\nOnly the saved state says this."
     messages = [*saved("conversation.json")["messages"], {"role": "user", "content": "Thanks."}]
-    context = Compactor(Policy.load(FOLDER / "policy.json")).build(messages, state)
+    context = Compactor(Policy.load(folder / "policy.json")).build(messages, state)
     assert context.state == state and "Only the saved state says this." in str(context.messages)
 
 
-def test_the_baseline_knows_the_same_probes_and_conversation():
-    inputs = FOLDER / "policy.json", FOLDER / "conversation.json"
+def test_the_baseline_knows_the_same_probes_and_conversation(folder):
+    inputs = folder / "policy.json", folder / "conversation.json"
     run("check", *inputs, "--source", "user", "--save-baseline", "now.json")
-    then, now = Baseline.load(FOLDER / "baseline.json"), Baseline.load(Path("now.json"))
+    then, now = Baseline.load(folder / "baseline.json"), Baseline.load(Path("now.json"))
     assert then.passed.keys() <= now.passed.keys() and then.tokens.keys() == now.tokens.keys()
 
 
-def test_the_database_keeps_conversations_policies_and_models(store):
-    [conversation] = load(FOLDER / "conversation.json")
+def test_the_database_keeps_conversations_policies_and_models(folder, store):
+    [conversation] = load(folder / "conversation.json")
     assert store.conversations.get(1) == conversation
     assert store.conversations.add([conversation]).duplicates == store.conversations.find("愚园 lisbon") == [1]
     odd = store.conversations.get(3)
     assert (odd.title, odd.messages) == ("Half an emoji \ud83d", [{"role": "user", "content": "a\0b\ud83d"}])
-    assert store.policies.get("上线") == Policy.load(FOLDER / "policy.json")
+    assert store.policies.get("上线") == Policy.load(folder / "policy.json")
     [model] = store.models.all()
     assert (model.label, model.prices, model.scale) == ("本地", Prices(1, 2), 1.3)
 
