@@ -42,11 +42,16 @@ class Request:
 
 @dataclass(frozen=True)
 class Usage:
-    """Tokens as the provider reported them."""
+    """Tokens as the provider reported them. The last three are parts of the first two, and are never added to them."""
 
     input_tokens: int
     output_tokens: int
     cached_tokens: int = 0
+    """The part of the input that was read from the provider's cache."""
+    cache_write_tokens: int = 0
+    """The part of the input that was written to that cache."""
+    thinking_tokens: int = 0
+    """The part of the output that the model spent on thinking."""
 
 
 @dataclass(frozen=True)

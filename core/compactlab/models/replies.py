@@ -122,5 +122,15 @@ def _usage(response: Any) -> Usage | None:
     usage = getattr(response, "usage", None)
     if not getattr(usage, "prompt_tokens", None) or usage is None:
         return None
-    cached = getattr(usage.prompt_tokens_details, "cached_tokens", None)
-    return Usage(usage.prompt_tokens, usage.completion_tokens or 0, cached or 0)
+    read, written = usage.prompt_tokens_details, usage.completion_tokens_details
+    return Usage(
+        input_tokens=usage.prompt_tokens,
+        output_tokens=usage.completion_tokens or 0,
+        cached_tokens=_count(read, "cached_tokens"),
+        cache_write_tokens=_count(read, "cache_write_tokens") or _count(read, "cache_creation_tokens"),
+        thinking_tokens=_count(written, "reasoning_tokens"),
+    )
+
+
+def _count(details: Any, name: str) -> int:
+    return getattr(details, name, None) or 0
