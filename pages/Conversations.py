@@ -1,9 +1,9 @@
 import streamlit as st
 
 from compactlab.ui.chosen import chosen
-from compactlab.ui.conversation_list import conversation_list
-from compactlab.ui.conversation_view import conversation_view
-from compactlab.ui.import_panel import import_controls, import_status
+from compactlab.ui.conversations.conversation_list import conversation_list
+from compactlab.ui.conversations.conversation_view import conversation_view
+from compactlab.ui.conversations.import_panel import import_controls, import_status
 from compactlab.ui.pieces import no_conversations
 from compactlab.ui.shell import set_up
 

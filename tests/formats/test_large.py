@@ -6,7 +6,9 @@ import tracemalloc
 
 import pytest
 
-from compactlab.formats import Batch, descent, read, scanner, shelf, text
+from compactlab.formats import Batch, read
+from compactlab.formats.files import decoded_text, json_scanner, long_json
+from compactlab.formats.grouping import temporary_storage
 from support.formats import EXAMPLES, MESSAGES, encoded, jsonl
 
 CHAINED = [
@@ -35,8 +37,8 @@ def in_a_batch(data):
 )
 def test_what_waited_on_disk_comes_back_the_same(monkeypatch, data):
     expected = read(data)
-    monkeypatch.setattr(shelf, "HELD_BYTES", 1)
-    monkeypatch.setattr(text, "_PIECE", 2000)
+    monkeypatch.setattr(temporary_storage, "HELD_BYTES", 1)
+    monkeypatch.setattr(decoded_text, "_PIECE", 2000)
     assert in_a_batch(data) == (expected.conversations, expected.problems)
 
 
@@ -64,14 +66,14 @@ LONG = {"n": 1234567890.5, "messages": MESSAGES * 200, "tools": [], "title": "Lo
 def test_a_long_record_reads_as_a_short_one_does(monkeypatch, record):
     data = jsonl(MESSAGES, record, MESSAGES, "{oops", MESSAGES)
     expected = read(data)
-    for module, name in ((scanner, "_WINDOW"), (descent, "_WINDOW"), (text, "_PIECE")):
+    for module, name in ((json_scanner, "_WINDOW"), (long_json, "_WINDOW"), (decoded_text, "_PIECE")):
         monkeypatch.setattr(module, name, 1000)
     assert read(data) == expected
 
 
 def test_a_batch_holds_little_of_a_log_of_short_messages(monkeypatch):
-    monkeypatch.setattr(shelf, "HELD_BYTES", 10_000)
-    monkeypatch.setattr(text, "_PIECE", 10_000)
+    monkeypatch.setattr(temporary_storage, "HELD_BYTES", 10_000)
+    monkeypatch.setattr(decoded_text, "_PIECE", 10_000)
     data = ("session_id,role,content\n" + "".join(f"{n // 50},user,{n}🙂\n" for n in range(20_000))).encode()
     in_a_batch(data[:20_000])  # The first reading loads what tells the encoding.
     tracemalloc.start()

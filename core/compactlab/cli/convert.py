@@ -10,7 +10,7 @@ import click
 from compactlab.cli.output import FILE, check_outputs, say, write
 from compactlab.errors import InputError
 from compactlab.formats import AmbiguousColumnsError, Batch, Columns
-from compactlab.formats.records import record_line
+from compactlab.formats.written_record import record_line
 from compactlab.text import counted
 
 _COLUMNS = {

@@ -2,9 +2,9 @@
 
 from compactlab.formats.columns import AmbiguousColumnsError, Columns
 from compactlab.formats.reading import Batch, load, read
-from compactlab.formats.records import to_record
 from compactlab.formats.registry import FORMAT_NAMES
 from compactlab.formats.results import Imported, Problem, SkippedRecordWarning
+from compactlab.formats.written_record import to_record
 
 __all__ = [
     "FORMAT_NAMES",

@@ -12,17 +12,17 @@ from typing import IO, Any, Self
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
 from compactlab.formats import limits
-from compactlab.formats.archives import UNPACKING_ERRORS, Member, members
-from compactlab.formats.collected import Collected
-from compactlab.formats.collector import Collector, holds_records
 from compactlab.formats.columns import AmbiguousColumnsError, Columns
-from compactlab.formats.envelopes import message_format
+from compactlab.formats.files.archives import UNPACKING_ERRORS, Member, members
+from compactlab.formats.files.decoded_text import Text
+from compactlab.formats.files.json_scanner import GAP, Scanner
+from compactlab.formats.grouping.collector import Collector, holds_records
+from compactlab.formats.grouping.file_conversations import FileConversations
+from compactlab.formats.grouping.request_bodies import message_format
+from compactlab.formats.grouping.temporary_storage import TemporaryStorage
+from compactlab.formats.json_values import clean
 from compactlab.formats.registry import FORMAT_NAMES, TEXT_FORMATS
 from compactlab.formats.results import Imported, Problem, SkippedRecordWarning
-from compactlab.formats.scanner import GAP, Scanner
-from compactlab.formats.shelf import Shelf
-from compactlab.formats.text import Text
-from compactlab.formats.values import clean
 
 Source = str | os.PathLike[str] | bytes | IO[bytes]
 
@@ -58,14 +58,14 @@ class Batch:
         self.problems: list[Problem] = []
         self.formats: dict[str, int] = {}
         """How many conversations it has given from each."""
-        self._shelf = Shelf(spills)
-        self._found: list[Collected] = []
+        self._storage = TemporaryStorage(spills)
+        self._found: list[FileConversations] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._shelf.close()
+        self._storage.close()
 
     def __len__(self) -> int:
         return sum(map(len, self._found))
@@ -86,17 +86,17 @@ class Batch:
     ) -> None:
         """As the function `read`. A file that raises adds nothing."""
         name = clean(name or (Path(source).name if isinstance(source, str | os.PathLike) else ""))
-        found: list[Collected] = []
+        found: list[FileConversations] = []
         problems: list[Problem] = []
         with ExitStack() as stack:
             try:
                 files = members(_open(source, stack))
             except (InputError, *UNPACKING_ERRORS) as error:
                 raise InputError(str(Problem(name, None, _cause(error)))) from None
-            meter = _Meter(sum(member.size for member in files), progress, self._shelf)
+            meter = _Meter(sum(member.size for member in files), progress, self._storage)
             for member in files:
                 path = "/".join(filter(None, [name, member.path]))
-                collected, faults = _read_member(member, path, columns or Columns(), meter, self._shelf)
+                collected, faults = _read_member(member, path, columns or Columns(), meter, self._storage)
                 found += [collected] if collected else []
                 problems += faults if collected or not member.incidental else []
                 meter.done += member.size
@@ -111,15 +111,15 @@ class Batch:
 
 
 class _Meter:
-    """Tells the shelf of every byte, and `progress` of each hundredth, since a report may repaint a page."""
+    """Tells the storage of every byte, and `progress` of each hundredth, since a report may repaint a page."""
 
-    def __init__(self, total: int, progress: Callable[[float], None] | None, shelf: Shelf) -> None:
+    def __init__(self, total: int, progress: Callable[[float], None] | None, storage: TemporaryStorage) -> None:
         self._total = max(total, 1)
-        self._progress, self._shelf = progress, shelf
+        self._progress, self._storage = progress, storage
         self._shown = self._reached = self.done = 0
 
     def __call__(self, position: int) -> None:
-        self._shelf.note_read(self.done + position - self._reached)
+        self._storage.note_read(self.done + position - self._reached)
         self._reached = self.done + position
         percent = 100 * self._reached // self._total
         if self._progress and self._shown < percent < 100:
@@ -150,9 +150,9 @@ def _cause(error: Exception) -> str:
 
 
 def _read_member(
-    member: Member, name: str, columns: Columns, meter: _Meter, shelf: Shelf
-) -> tuple[Collected | None, list[Problem]]:
-    collector = Collector(name, columns, shelf)
+    member: Member, name: str, columns: Columns, meter: _Meter, storage: TemporaryStorage
+) -> tuple[FileConversations | None, list[Problem]]:
+    collector = Collector(name, columns, storage)
     try:
         text = Text(member.open(), PurePosixPath(name.lower().removesuffix(".gz")).suffix, meter)
         _collect(text, columns, collector)

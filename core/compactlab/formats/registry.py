@@ -1,6 +1,6 @@
 """Every format. Within a kind the first match wins, so the most particular come first."""
 
-from compactlab.formats.kinds import ExportFormat, MessageFormat, TextFormat
+from compactlab.formats.format_types import ExportFormat, MessageFormat, TextFormat
 from compactlab.formats.readers import (
     ai_studio,
     anthropic,

@@ -1,8 +1,8 @@
 """A prompt saved by Google AI Studio."""
 
-from compactlab.formats.content import placeholder
-from compactlab.formats.kinds import ExportFormat
-from compactlab.formats.values import Record, as_dict, dicts, first
+from compactlab.formats.format_types import ExportFormat
+from compactlab.formats.json_values import Record, as_dict, dicts, first
+from compactlab.formats.messages.content import placeholder
 
 _ATTACHMENTS = {
     "driveImage": "image",

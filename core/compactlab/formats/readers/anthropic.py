@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from compactlab.formats.content import placeholder
-from compactlab.formats.kinds import MessageFormat
+from compactlab.formats.format_types import MessageFormat
+from compactlab.formats.json_values import Record, as_dict, as_list, dicts, label
+from compactlab.formats.messages.content import placeholder
 from compactlab.formats.readers import openai_chat
-from compactlab.formats.readers.blocks import Block, split_blocks
+from compactlab.formats.readers.mixed_blocks import Block, split_blocks
 from compactlab.formats.readers.openai_responses import ENCRYPTED
-from compactlab.formats.values import Record, as_dict, as_list, dicts, label
 
 _OWN_BLOCKS = ("tool_use", "tool_result", "thinking", "compaction", "document", "search_result", "container_upload")
 

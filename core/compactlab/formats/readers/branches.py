@@ -1,7 +1,7 @@
 """For exports that keep every edit and retry of a conversation as a tree."""
 
 from compactlab.errors import InputError
-from compactlab.formats.values import Record, label
+from compactlab.formats.json_values import Record, label
 
 
 def active_branch(nodes: Record, parent_key: str, leaf: object) -> list[Record]:

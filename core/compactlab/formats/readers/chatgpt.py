@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from compactlab.formats.content import placeholder
-from compactlab.formats.kinds import ExportFormat
+from compactlab.formats.format_types import ExportFormat
+from compactlab.formats.json_values import Record, as_dict, as_list, as_text, dicts, embedded, first, label
+from compactlab.formats.messages.content import placeholder
 from compactlab.formats.readers.branches import active_branch
-from compactlab.formats.values import Record, as_dict, as_list, as_text, dicts, embedded, first, label
 
 _UNSEEN = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
 # The page draws these private-use sequences as links to sources.

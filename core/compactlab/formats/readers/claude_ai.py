@@ -1,9 +1,9 @@
 """conversations.json from a Claude.ai data export."""
 
-from compactlab.formats.content import placeholder
-from compactlab.formats.kinds import ExportFormat
+from compactlab.formats.format_types import ExportFormat
+from compactlab.formats.json_values import Record, as_text, dicts, label
+from compactlab.formats.messages.content import placeholder
 from compactlab.formats.readers.branches import active_branch
-from compactlab.formats.values import Record, as_text, dicts, label
 
 
 def _unpack(record: Record) -> Record:

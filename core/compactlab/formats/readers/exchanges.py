@@ -1,6 +1,6 @@
 """A JSON record that is one question and its answer, perhaps after a history of such pairs, as in Alpaca."""
 
-from compactlab.formats.values import Record, as_list, first
+from compactlab.formats.json_values import Record, as_list, first
 
 _QUESTIONS = ("instruction", "user", "human", "question", "query", "prompt", "user_message", "input")
 _ANSWERS = ("assistant", "bot", "answer", "response", "completion", "reply", "output")

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from compactlab.formats.content import placeholder
-from compactlab.formats.kinds import MessageFormat
+from compactlab.formats.format_types import MessageFormat
+from compactlab.formats.json_values import Record, as_dict, as_text, first, keyword, label
+from compactlab.formats.messages.content import placeholder
 from compactlab.formats.readers import openai_chat
-from compactlab.formats.readers.blocks import Block, split_blocks
-from compactlab.formats.values import Record, as_dict, as_text, first, keyword, label
+from compactlab.formats.readers.mixed_blocks import Block, split_blocks
 
 
 def _matches(item: Record) -> bool:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from compactlab.formats.kinds import MessageFormat
+from compactlab.formats.format_types import MessageFormat
+from compactlab.formats.json_values import Record, as_dict, as_list, dicts, first, keyword
 from compactlab.formats.readers import openai_chat
-from compactlab.formats.readers.blocks import Block, split_blocks
-from compactlab.formats.values import Record, as_dict, as_list, dicts, first, keyword
+from compactlab.formats.readers.mixed_blocks import Block, split_blocks
 
 _RESULTS = ("toolresult", "toolcallresponse")
 

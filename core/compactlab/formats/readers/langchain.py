@@ -1,9 +1,9 @@
 """LangChain messages, from `messages_to_dict`, `dumpd` or `model_dump`."""
 
-from compactlab.formats.kinds import MessageFormat
+from compactlab.formats.format_types import MessageFormat
+from compactlab.formats.json_values import Record, as_dict, as_list, dicts, first, keyword
+from compactlab.formats.messages.roles import ROLES
 from compactlab.formats.readers import openai_chat
-from compactlab.formats.roles import ROLES
-from compactlab.formats.values import Record, as_dict, as_list, dicts, first, keyword
 
 _CALL_BLOCKS = ("tool_use", "tool_call", "function_call")
 

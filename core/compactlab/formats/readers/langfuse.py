@@ -3,9 +3,9 @@
 from typing import Any
 
 from compactlab.errors import InputError
-from compactlab.formats.kinds import ExportFormat
-from compactlab.formats.roles import role_of
-from compactlab.formats.values import Record, as_dict, as_list, as_text, dicts, embedded, first, label
+from compactlab.formats.format_types import ExportFormat
+from compactlab.formats.json_values import Record, as_dict, as_list, as_text, dicts, embedded, first, label
+from compactlab.formats.messages.roles import role_of
 
 _LISTS = ("messages", "contents", "input", "all_messages")
 _REPLY_KEYS = ("role", "content", "parts", "choices", "candidates", "generations", "output", "message", "tool_calls")

@@ -3,10 +3,10 @@
 import html
 import re
 
-from compactlab.formats.content import placeholder
-from compactlab.formats.kinds import ExportFormat
+from compactlab.formats.format_types import ExportFormat
+from compactlab.formats.json_values import Record, as_dict, dicts, embedded, first
+from compactlab.formats.messages.content import placeholder
 from compactlab.formats.readers.branches import active_branch
-from compactlab.formats.values import Record, as_dict, dicts, embedded, first
 
 # Reasoning and tool use are stored inside the reply, as the HTML that folds them away.
 _DETAILS = re.compile(

@@ -1,8 +1,8 @@
 """OpenAI Chat Completions messages, and the many logs that look like them."""
 
 from compactlab.errors import InputError
-from compactlab.formats.kinds import MessageFormat
-from compactlab.formats.values import Record, as_dict, first, shown
+from compactlab.formats.format_types import MessageFormat
+from compactlab.formats.json_values import Record, as_dict, first, shown
 
 _ROLE = ("role", "speaker", "sender", "author", "Role", "角色")
 _CONTENT = ("content", "text", "message", "utterance", "body", "value", "blocks", "refusal", "Content", "内容")

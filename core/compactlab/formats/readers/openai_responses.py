@@ -1,8 +1,8 @@
 """OpenAI Responses items."""
 
-from compactlab.formats.kinds import MessageFormat
+from compactlab.formats.format_types import MessageFormat
+from compactlab.formats.json_values import Record, dicts, first, label
 from compactlab.formats.readers import openai_chat
-from compactlab.formats.values import Record, dicts, first, label
 
 ENCRYPTED = (
     "an encrypted compaction stands here for the turns before it. "

@@ -1,8 +1,8 @@
 """ShareGPT turns, with tool use as LLaMA-Factory writes it."""
 
-from compactlab.formats.kinds import MessageFormat
+from compactlab.formats.format_types import MessageFormat
+from compactlab.formats.json_values import Record, as_dict, dicts, embedded, first, keyword
 from compactlab.formats.readers import openai_chat
-from compactlab.formats.values import Record, as_dict, dicts, embedded, first, keyword
 
 _CALLS = ("functioncall", "toolcall")
 

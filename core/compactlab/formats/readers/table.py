@@ -10,11 +10,11 @@ from typing import NamedTuple
 from compactlab.errors import InputError
 from compactlab.formats import limits
 from compactlab.formats.columns import Columns
-from compactlab.formats.kinds import Row, TextFormat
-from compactlab.formats.readers.headers import FIELDS, choose_columns, known_fields
-from compactlab.formats.roles import check_speakers, role_of
-from compactlab.formats.text import Text
-from compactlab.formats.values import Record, clean, embedded, keyword
+from compactlab.formats.files.decoded_text import Text
+from compactlab.formats.format_types import Row, TextFormat
+from compactlab.formats.json_values import Record, clean, embedded, keyword
+from compactlab.formats.messages.roles import check_speakers, role_of
+from compactlab.formats.readers.column_detection import FIELDS, choose_columns, known_fields
 
 _SEPARATORS = ",\t;|，"
 _SAMPLE_ROWS = 500

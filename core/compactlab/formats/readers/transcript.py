@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from compactlab.formats.columns import Columns
-from compactlab.formats.kinds import Row, TextFormat
-from compactlab.formats.roles import ROLES, check_speakers, role_of
-from compactlab.formats.text import Text
-from compactlab.formats.values import clean, keyword
+from compactlab.formats.files.decoded_text import Text
+from compactlab.formats.format_types import Row, TextFormat
+from compactlab.formats.json_values import clean, keyword
+from compactlab.formats.messages.roles import ROLES, check_speakers, role_of
 
 _DATE = r"\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}日?"
 _CLOCK = r"(?:[上下]午 ?)?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm]\b|Z|[+-]\d\d:\d\d)?"

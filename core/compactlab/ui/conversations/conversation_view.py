@@ -12,7 +12,7 @@ from compactlab.store.conversations import Entry
 from compactlab.store.search import first_match
 from compactlab.text import counted, escape, file_name, plain, printable, shorten, token_count
 from compactlab.ui.chosen import choose, conversation_of
-from compactlab.ui.conversation_list import origin
+from compactlab.ui.conversations.conversation_list import origin
 from compactlab.ui.errors import plain_errors
 from compactlab.ui.pieces import json_download
 from compactlab.ui.shell import go_to

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from compactlab.formats import limits
-from compactlab.formats.values import DECODER
+from compactlab.formats.json_values import DECODER
 
 _WINDOW = 1 << 20
 _SPACE = re.compile(r"[ \t\n\r]*")
@@ -24,7 +24,7 @@ def needs_more(error: json.JSONDecodeError) -> bool:
     return error.msg.startswith("Unterminated") or error.pos > len(error.doc) - 64
 
 
-class Descent:
+class LongValue:
     """The value begins `start` and goes on in `pieces`."""
 
     def __init__(self, start: str, pieces: Iterator[str]) -> None:

@@ -10,10 +10,10 @@ from compactlab.store.values import to_bytes
 from compactlab.text import counted, plain, printable
 from compactlab.ui import jobs
 from compactlab.ui.chosen import choose
-from compactlab.ui.column_picker import column_picker
-from compactlab.ui.conversation_view import confirm_delete
+from compactlab.ui.conversations.column_picker import column_picker
+from compactlab.ui.conversations.conversation_view import confirm_delete
+from compactlab.ui.conversations.importing import JOB, Report, Upload, start_import
 from compactlab.ui.errors import plain_errors, show_error
-from compactlab.ui.importing import JOB, Report, Upload, start_import
 
 _PASTED = "the pasted text"
 _PROBLEMS_SHOWN = 200

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from compactlab.errors import InputError
 from compactlab.formats.columns import AmbiguousColumnsError, Columns
-from compactlab.formats.roles import role_of
-from compactlab.formats.values import embedded, keyword
+from compactlab.formats.json_values import embedded, keyword
+from compactlab.formats.messages.roles import role_of
 
 _ID = "(id|uuid|key|no|number|编号|編號|序号|号|标识)"
 _TEXT = "(message|msg|text|content|input|query|question|prompt|utterance|response|reply|answer|output|says)"

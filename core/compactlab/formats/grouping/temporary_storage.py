@@ -12,7 +12,7 @@ HELD_BYTES = 2_000_000
 """What came of this many bytes of a file stays in memory."""
 
 
-class Shelf:
+class TemporaryStorage:
     """Numbered places, each a list. With `spills` they move to a private temporary file, which has no name on disk."""
 
     def __init__(self, spills: bool) -> None:
@@ -32,7 +32,7 @@ class Shelf:
     def get(self, place: int) -> Iterator[Any]:
         if self._file:
             with temporary_room():
-                for (items,) in self._file.execute("SELECT items FROM shelf WHERE place = ? ORDER BY rowid", [place]):
+                for (items,) in self._file.execute("SELECT items FROM storage WHERE place = ? ORDER BY rowid", [place]):
                     yield from pickle.loads(items)
         yield from self._held.get(place, ())
 
@@ -44,10 +44,10 @@ class Shelf:
             if not self._file:
                 self._file = sqlite3.connect("")
                 self._file.executescript(
-                    "PRAGMA journal_mode = OFF; CREATE TABLE shelf (place, items); CREATE INDEX places ON shelf (place)"
+                    "PRAGMA journal_mode = OFF; CREATE TABLE storage (place, items); CREATE INDEX places ON storage (place)"
                 )
             rows = ((place, pickle.dumps(items, pickle.HIGHEST_PROTOCOL)) for place, items in self._held.items())
-            self._file.executemany("INSERT INTO shelf VALUES (?, ?)", rows)
+            self._file.executemany("INSERT INTO storage VALUES (?, ?)", rows)
         self._held, self._held_bytes = {}, 0
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from compactlab.formats.columns import AmbiguousColumnsError, Columns
-from compactlab.formats.values import keyword
+from compactlab.formats.json_values import keyword
 
 _NAMES = {
     "user": "user human humanmessage customer client visitor guest buyer caller prompter enduser contact patient"

@@ -12,7 +12,7 @@ from dateutil import parser
 
 from compactlab.errors import InputError
 from compactlab.formats.columns import AmbiguousColumnsError, Columns, DateOrder
-from compactlab.formats.values import shown
+from compactlab.formats.json_values import shown
 from compactlab.models.calls import ChatMessage
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?", re.ASCII)

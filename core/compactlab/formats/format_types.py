@@ -1,4 +1,4 @@
-"""The three kinds of reader. Each gives turns: lax OpenAI messages, which a Draft makes clean."""
+"""The three kinds of reader. Each gives turns: lax OpenAI messages, which a ConversationBuilder makes clean."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from compactlab.errors import InputError
 from compactlab.formats.columns import Columns
-from compactlab.formats.text import Text
-from compactlab.formats.values import Record
+from compactlab.formats.files.decoded_text import Text
+from compactlab.formats.json_values import Record
 
 
 @dataclass(frozen=True)

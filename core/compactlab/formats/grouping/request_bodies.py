@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from compactlab.formats.content import content_of, tool_definitions
-from compactlab.formats.kinds import MessageFormat
+from compactlab.formats.format_types import MessageFormat
+from compactlab.formats.json_values import Record, as_dict, as_list, dicts, embedded, first, label
+from compactlab.formats.messages.content import content_of, tool_definitions
 from compactlab.formats.readers import anthropic, gemini, openai_chat, openai_responses
 from compactlab.formats.registry import MESSAGE_FORMATS
-from compactlab.formats.values import Record, as_dict, as_list, dicts, embedded, first, label
 
 _MESSAGE_LISTS = (
     *("messages", "contents", "input", "conversations", "conversation", "history", "chat_history", "turns"),

@@ -6,7 +6,7 @@ from tempfile import TemporaryFile
 
 from compactlab.errors import InputError
 from compactlab.formats import AmbiguousColumnsError, Batch, Columns
-from compactlab.formats.shelf import temporary_room
+from compactlab.formats.grouping.temporary_storage import temporary_room
 from compactlab.store import open_store
 from compactlab.store.conversations import Added
 from compactlab.ui import jobs

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from compactlab.batching import json_pieces
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
+from compactlab.formats.json_values import Record, as_list, clean, clean_all, label
 from compactlab.formats.readers import openai_chat
-from compactlab.formats.values import Record, as_list, clean, clean_all, label
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 

@@ -4,12 +4,12 @@ from array import array
 from collections import deque
 
 from compactlab.engine.conversation import Conversation
-from compactlab.formats.cleaning import Clean
-from compactlab.formats.values import Record
+from compactlab.formats.json_values import Record
+from compactlab.formats.messages.cleaning import Clean
 from compactlab.models.calls import ChatMessage
 
 
-class Draft:
+class ConversationBuilder:
     def __init__(self, source: str, title: str) -> None:
         self.source = source
         self.title = title

@@ -3,7 +3,7 @@
 from typing import Any
 
 from compactlab.errors import InputError
-from compactlab.formats.values import Record, as_dict, as_text, clean, dicts, embedded, first, keyword, label
+from compactlab.formats.json_values import Record, as_dict, as_text, clean, dicts, embedded, first, keyword, label
 
 _REASONING = {"thinking", "redactedthinking", "reasoning", "reasoningtext", "stepstart", "tokenbudget"}
 _ATTACHMENTS = ("audio", "video", "videourl", "file", "document")

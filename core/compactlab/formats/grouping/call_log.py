@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from compactlab.engine.conversation import Conversation
-from compactlab.formats.shelf import Shelf
+from compactlab.formats.grouping.temporary_storage import TemporaryStorage
 from compactlab.models.calls import ChatMessage
 
 _PROVENANCE = ("model", "timestamp")
@@ -18,11 +18,11 @@ class Sequel(NamedTuple):
     previous: int
     """The place of the call that it names."""
 
-    def whole(self, shelf: Shelf) -> Conversation:
-        calls, earlier = [self.call], next(shelf.get(self.previous))
+    def whole(self, storage: TemporaryStorage) -> Conversation:
+        calls, earlier = [self.call], next(storage.get(self.previous))
         while isinstance(earlier, Sequel):
             calls.append(earlier.call)
-            earlier = next(shelf.get(earlier.previous))
+            earlier = next(storage.get(earlier.previous))
         messages, notes = list(earlier.messages), list(earlier.notes)
         for call in reversed(calls):
             repeats_rules = call.messages[0]["role"] == "system" and call.messages[0] == messages[0]
@@ -32,10 +32,10 @@ class Sequel(NamedTuple):
 
 
 class CallLog:
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, storage: TemporaryStorage) -> None:
         self.superseded: set[int] = set()
         """The places of the calls that a later one continues."""
-        self._shelf = shelf
+        self._storage = storage
         self._latest: dict[bytes, int] = {}
         self._continued: set[bytes] = set()
         self._responses: dict[str, int] = {}
@@ -59,13 +59,13 @@ class CallLog:
             if (place := self._latest.pop(prefix, None)) is not None:
                 self.superseded.add(place)
                 # Only the call that made a reply says which model wrote it, and when.
-                for message, known in zip(call.messages, next(self._shelf.get(place)).messages, strict=False):
+                for message, known in zip(call.messages, next(self._storage.get(place)).messages, strict=False):
                     message.update({key: known[key] for key in _PROVENANCE if key in known})
         self._continued.update(earlier)
         self._latest[whole] = self._keep(call, response_id)
 
     def _keep(self, call: Conversation | Sequel, response_id: str) -> int:
-        place = self._shelf.put(call)
+        place = self._storage.put(call)
         if response_id.startswith("resp"):
             self._responses[response_id] = place
         return place

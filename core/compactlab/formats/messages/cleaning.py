@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from compactlab.errors import InputError
 from compactlab.formats.columns import Columns
-from compactlab.formats.content import content_of, result_of, tool_call
-from compactlab.formats.roles import is_personal, role_of
-from compactlab.formats.timestamps import Clock
-from compactlab.formats.values import Record, as_list, embedded, first, label, shown
+from compactlab.formats.json_values import Record, as_list, embedded, first, label, shown
+from compactlab.formats.messages.content import content_of, result_of, tool_call
+from compactlab.formats.messages.roles import is_personal, role_of
+from compactlab.formats.messages.timestamps import Clock
 from compactlab.models.calls import ChatMessage
 
 Clean = ChatMessage | str

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from compactlab.errors import InputError
 from compactlab.formats import limits
-from compactlab.formats.descent import Descent, needs_more
-from compactlab.formats.values import DECODER, TOO_DEEP, check_depth, embedded
+from compactlab.formats.files.long_json import LongValue, needs_more
+from compactlab.formats.json_values import DECODER, TOO_DEEP, check_depth, embedded
 
 _WINDOW = 1 << 20
 """A value that is longer than this is entered, if it is a list, and read by its elements."""
@@ -160,13 +160,13 @@ class Scanner:
 
     def _descend(self) -> tuple[Any, int] | None:
         """None for a value that is not strict JSON. It is then read whole, to be mended or explained."""
-        descent = Descent(self._buffer[self._at :], self._pieces)
+        long_value = LongValue(self._buffer[self._at :], self._pieces)
         try:
-            value, lines, self._buffer = descent.decode()
+            value, lines, self._buffer = long_value.decode()
         except (ValueError, RecursionError) as error:
             if isinstance(error, limits.LimitError):
                 raise
-            self._pieces = chain(descent.taken(), self._pieces)
+            self._pieces = chain(long_value.taken(), self._pieces)
             return None
         self._at, self._line, self._relaxed = 0, self._line + lines, False
         return value, 0

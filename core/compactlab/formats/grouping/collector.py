@@ -7,21 +7,27 @@ from typing import Any
 
 from compactlab.errors import InputError
 from compactlab.formats import limits
-from compactlab.formats.calls import CallLog
-from compactlab.formats.cleaning import Cleaner
-from compactlab.formats.collected import Collected
 from compactlab.formats.columns import Columns
-from compactlab.formats.draft import Draft
-from compactlab.formats.envelopes import Envelope, conversation_id, holds_messages, message_format, open_envelope
-from compactlab.formats.kinds import Row
+from compactlab.formats.format_types import Row
+from compactlab.formats.grouping.call_log import CallLog
+from compactlab.formats.grouping.conversation_builder import ConversationBuilder
+from compactlab.formats.grouping.file_conversations import FileConversations
+from compactlab.formats.grouping.request_bodies import (
+    Envelope,
+    conversation_id,
+    holds_messages,
+    message_format,
+    open_envelope,
+)
+from compactlab.formats.grouping.temporary_storage import TemporaryStorage
+from compactlab.formats.json_values import Record, as_dict, clean_all, dicts, embedded, first, label, shown
+from compactlab.formats.messages.cleaning import Cleaner
+from compactlab.formats.messages.timestamps import Clock
 from compactlab.formats.readers import openai_chat
 from compactlab.formats.readers.exchanges import exchange_turns
-from compactlab.formats.records import with_extras
 from compactlab.formats.registry import EXPORT_FORMATS
 from compactlab.formats.results import Problem
-from compactlab.formats.shelf import Shelf
-from compactlab.formats.timestamps import Clock
-from compactlab.formats.values import Record, as_dict, clean_all, dicts, embedded, first, label, shown
+from compactlab.formats.written_record import with_extras
 
 _PLAIN = openai_chat.FORMAT.name
 
@@ -31,14 +37,14 @@ class UnknownRecordError(InputError):
 
 
 class Collector:
-    """A place on the shelf holds a whole conversation, or a title and then rows."""
+    """A place in the storage holds a whole conversation, or a title and then rows."""
 
-    def __init__(self, file: str, columns: Columns, shelf: Shelf) -> None:
+    def __init__(self, file: str, columns: Columns, storage: TemporaryStorage) -> None:
         self.file = file
         self._cleaner = Cleaner(columns, Clock(columns), self.report)
-        self._shelf, self._first_place = shelf, shelf.places
+        self._storage, self._first_place = storage, storage.places
         self._places: dict[Hashable, int] = {}
-        self._calls = CallLog(shelf)
+        self._calls = CallLog(storage)
         self._has_messages = False
         self._tools: dict[str, list[Record]] = {}
         self._failures_in_a_row = 0
@@ -79,13 +85,13 @@ class Collector:
         except InputError as error:
             self.add_json(row.line, error, 0)
 
-    def finish(self) -> Collected | None:
+    def finish(self) -> FileConversations | None:
         """None if the file held no message."""
         self._cleaner.clock.check_order()
         if self._unlisted:
             self.problems.append(Problem(self.file, None, f"{self._unlisted:,} more problems are not listed"))
-        places = range(self._first_place, self._shelf.places)
-        collected = Collected(self._shelf, places, self._calls.superseded, self._cleaner.clock)
+        places = range(self._first_place, self._storage.places)
+        collected = FileConversations(self._storage, places, self._calls.superseded, self._cleaner.clock)
         return collected if self._has_messages else None
 
     def _add_value(self, line: int, value: Any, group: Hashable, source: str) -> None:
@@ -134,18 +140,18 @@ class Collector:
     ) -> None:
         """With None as the key, the turns are a conversation of their own."""
         if (place := self._places.get(key)) is None:
-            place = self._shelf.put(label(title))
+            place = self._storage.put(label(title))
             if key is not None:
                 self._places[key] = place
         row = self._cleaner.clean(turns, line)
-        self._shelf.put((row, position, source), place)
+        self._storage.put((row, position, source), place)
         self._has_messages = self._has_messages or bool(dicts(row))
         self.recognized, self._failures_in_a_row = True, 0
 
     def _add_envelope(self, line: int, envelope: Envelope, source: str) -> None:
         self.recognized = True
-        draft = Draft(envelope.vendor, label(first(envelope.fields, "title", "name")))
-        draft.add(self._cleaner.clean(envelope.system, line))
+        builder = ConversationBuilder(envelope.vendor, label(first(envelope.fields, "title", "name")))
+        builder.add(self._cleaner.clean(envelope.system, line))
         for number, item in enumerate(chain(_drained(envelope.items), envelope.replies), 1):
             try:
                 if not (entry := message_format(item)):
@@ -153,19 +159,19 @@ class Collector:
                 turns = entry.turns(item)
                 if number > len(envelope.items):
                     turns = [turn | {k: turn.get(k) or v for k, v in envelope.reply_fields.items()} for turn in turns]
-                draft.add(self._cleaner.clean(turns, line))
+                builder.add(self._cleaner.clean(turns, line))
             except InputError as error:
                 raise InputError(f"message {number}: {error}") from None
-            draft.source = source or (draft.source if entry.name == _PLAIN else entry.name)
-        if not draft.messages:
+            builder.source = source or (builder.source if entry.name == _PLAIN else entry.name)
+        if not builder.messages:
             raise InputError("the conversation has no messages with any content")
-        conversation = with_extras(draft.finish(self._shared(envelope.tools)), envelope.fields, draft.starts[1:])
+        conversation = with_extras(builder.finish(self._shared(envelope.tools)), envelope.fields, builder.starts[1:])
         self._failures_in_a_row, self._has_messages = 0, True
         if envelope.replies:
             previous = label(envelope.fields.get("previous_response_id"))
             self._calls.add(conversation, conversation_id(envelope.fields), envelope.response_id, previous)
         else:
-            self._shelf.put(conversation)
+            self._storage.put(conversation)
 
     def _shared(self, tools: list[Record]) -> list[Record]:
         """Most of a log's records repeat one list of tools, which would take more memory than their messages."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from compactlab.formats.values import Record
+from compactlab.formats.json_values import Record
 
 Block = tuple[Literal["part", "call", "result", "note"], Any]
 

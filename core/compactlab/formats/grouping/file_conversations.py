@@ -1,23 +1,23 @@
-"""From what waits on the shelf to whole conversations."""
+"""From what waits in the storage to whole conversations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from compactlab.engine.conversation import Conversation
-from compactlab.formats.calls import Sequel
-from compactlab.formats.draft import Draft
+from compactlab.formats.grouping.call_log import Sequel
+from compactlab.formats.grouping.conversation_builder import ConversationBuilder
+from compactlab.formats.grouping.temporary_storage import TemporaryStorage
+from compactlab.formats.messages.timestamps import Clock
 from compactlab.formats.readers import openai_chat
-from compactlab.formats.shelf import Shelf
-from compactlab.formats.timestamps import Clock
 
 _PLAIN = openai_chat.FORMAT.name
 
 
 @dataclass(frozen=True)
-class Collected:
+class FileConversations:
     """One file's conversations, which are put together as they are asked for."""
 
-    shelf: Shelf
+    storage: TemporaryStorage
     places: range
     superseded: set[int]
     clock: Clock
@@ -31,16 +31,16 @@ class Collected:
         return (conversation for conversation in found if conversation.messages)
 
     def _conversation(self, place: int) -> Conversation:
-        items = self.shelf.get(place)
+        items = self.storage.get(place)
         opening = next(items)
         if isinstance(opening, Conversation | Sequel):
-            conversation = opening.whole(self.shelf) if isinstance(opening, Sequel) else opening
+            conversation = opening.whole(self.storage) if isinstance(opening, Sequel) else opening
             self.clock.settle(conversation.messages)
             return conversation
-        draft = Draft(_PLAIN, opening)
+        builder = ConversationBuilder(_PLAIN, opening)
         for row, position, source in items:
-            draft.add(row, position)
-            draft.source = source if draft.source == _PLAIN else draft.source
-        self.clock.settle(draft.messages)
-        draft.put_in_order()
-        return draft.finish()
+            builder.add(row, position)
+            builder.source = source if builder.source == _PLAIN else builder.source
+        self.clock.settle(builder.messages)
+        builder.put_in_order()
+        return builder.finish()

@@ -1,0 +1,1 @@
+"""Gathers the records and rows of a file into conversations."""

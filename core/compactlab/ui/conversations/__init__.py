@@ -1,0 +1,1 @@
+"""The Conversations page: importing, the list, and one conversation."""
