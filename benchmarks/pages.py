@@ -21,7 +21,7 @@ from stopwatch import TIME_A_STEP
 
 from compactlab import Conversation, Policy
 from compactlab.lab import Caller, Grid, optimize, replay, run_grid
-from compactlab.lab.display import Result
+from compactlab.lab.results import Result
 from compactlab.store import Store
 from compactlab.ui.paths import app_folder
 

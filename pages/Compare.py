@@ -1,10 +1,10 @@
 import streamlit as st
 
 from compactlab.ui.clients import warm_up
+from compactlab.ui.compare.ask import ask_tab
+from compactlab.ui.compare.grid_view import grid_tab
+from compactlab.ui.compare.probes import probes_tab
 from compactlab.ui.evidence import STYLE
-from compactlab.ui.evidence.ask import ask_tab
-from compactlab.ui.evidence.grid_view import grid_tab
-from compactlab.ui.evidence.probes import probes_tab
 from compactlab.ui.evidence.tabs import tabs
 from compactlab.ui.shell import set_up
 

@@ -1,9 +1,9 @@
 import streamlit as st
 
 from compactlab.ui.evidence import STYLE
-from compactlab.ui.evidence.replay import replay_tab
-from compactlab.ui.evidence.search_view import search_tab
 from compactlab.ui.evidence.tabs import tabs
+from compactlab.ui.optimize.replay import replay_tab
+from compactlab.ui.optimize.search_view import search_tab
 from compactlab.ui.shell import set_up
 
 set_up("Optimize", "The cheapest policy that keeps what your conversations need.")

@@ -4,7 +4,7 @@ from compactlab import Conversation, InputError, Probe
 from compactlab.lab import GridResult
 from compactlab.models.catalog import Prices
 from compactlab.ui import jobs
-from compactlab.ui.evidence.probe_table import from_rows, to_row
+from compactlab.ui.compare.probe_table import from_rows, to_row
 from compactlab.ui.working import change_policy, working_policy
 from support.logs import order_chat
 from support.standins import Fail, StandIns

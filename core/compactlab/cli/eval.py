@@ -11,11 +11,11 @@ from compactlab.cli.evidence import Asking, print_table
 from compactlab.cli.output import FILE, check_outputs, say
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
-from compactlab.lab.contexts import METHODS, Method
-from compactlab.lab.display import distinct
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import run_grid
+from compactlab.lab.naming import distinct
 from compactlab.lab.probes import SOURCES
+from compactlab.lab.walking import METHODS, Method
 
 
 @click.command("eval")

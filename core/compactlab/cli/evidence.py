@@ -23,12 +23,12 @@ from compactlab.cli.output import FILE, say, write
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
 from compactlab.formats import read
-from compactlab.lab.calling import CONCURRENCY, Caller, Model
-from compactlab.lab.contexts import calls_a_model
-from compactlab.lab.display import Result, Row
 from compactlab.lab.grid.run import estimate_grid
 from compactlab.lab.grid.spec import Grid
+from compactlab.lab.paid.caller import CONCURRENCY, Caller, Model
 from compactlab.lab.probes import SOURCES
+from compactlab.lab.results import Result, Row
+from compactlab.lab.walking import calls_a_model
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices, prices_at

@@ -1,13 +1,17 @@
 """Evidence about policies: probes, comparisons, replay and search."""
 
-from compactlab.lab.calling import Caller, Model
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import estimate_grid, run_grid
 from compactlab.lab.grid.spec import Grid
+from compactlab.lab.paid.caller import Caller, Model
 from compactlab.lab.probes import collect
 from compactlab.lab.replaying import ReplayResult, replay
+from compactlab.lab.results import Result
 from compactlab.lab.search.result import SearchResult
 from compactlab.lab.search.run import optimize
+from compactlab.lab.views import figures, report
+
+Result.view = report
 
 __all__ = [
     "Caller",
@@ -18,6 +22,7 @@ __all__ = [
     "SearchResult",
     "collect",
     "estimate_grid",
+    "figures",
     "optimize",
     "replay",
     "run_grid",

@@ -13,13 +13,13 @@ from pydantic import BaseModel, ValidationError
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.errors import CompactlabError, InputError
-from compactlab.lab.calling import Caller
-from compactlab.lab.display import Result, Row
 from compactlab.lab.grid.result import CAUSES, NO_MODEL, Answer, GridResult
 from compactlab.lab.grid.run import run_grid
 from compactlab.lab.grid.spec import NO_PROBES, Grid
+from compactlab.lab.paid.caller import Caller
 from compactlab.lab.probes import SOURCES, goal_sources
 from compactlab.lab.replaying import request_sizes
+from compactlab.lab.results import Result, Row
 from compactlab.lab.stats import percent
 from compactlab.lab.workers import Progress
 

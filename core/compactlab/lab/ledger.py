@@ -9,14 +9,10 @@ from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
-from compactlab.lab.calling import Model
-from compactlab.lab.contexts import request_points
+from compactlab.lab.paid.caller import Model
 from compactlab.lab.presence import text_of
+from compactlab.lab.walking import request_points
 from compactlab.models.calls import Reply, Request
-from compactlab.models.catalog import Prices, model_info
-
-# Providers cache no shorter prompt.
-_LEAST_CACHED, _LEAST_CACHED_DEEPSEEK = 1024, 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,16 +34,7 @@ class Turn:
 
 
 def request_cost(model: Model, tokens: int, reusable: int, output: int) -> float | None:
-    prices: Prices | None = model.prices
-    if prices is None:
-        return None
-    least = _LEAST_CACHED_DEEPSEEK if model_info(model.endpoint.model).family == "deepseek" else _LEAST_CACHED
-    if prices.cache_read is None or tokens < least:
-        return (tokens * prices.input + output * prices.output) / 1e6
-    read = reusable if reusable >= least else 0
-    return (
-        read * prices.cache_read + (tokens - read) * (prices.cache_write or prices.input) + output * prices.output
-    ) / 1e6
+    return model.prices and model.prices.cost(model.prices.with_warm_cache(tokens, reusable, output))
 
 
 def full_sizes(policy: Policy, conversation: Conversation, model: Model | None) -> Iterator[tuple[int, int]]:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
-from compactlab.lab.display import distinct
-from compactlab.text import shorten
+from compactlab.text import printable, shorten
 
 
 def describe(policy: Policy) -> str:
@@ -25,3 +24,16 @@ def describe(policy: Policy) -> str:
 
 def titles(conversations: Sequence[Conversation]) -> list[str]:
     return distinct([shorten(c.title) or f"Conversation {number}" for number, c in enumerate(conversations, 1)])
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with a number after each repeat."""
+    taken: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for name in map(printable, names):
+        unique = name
+        while unique in taken:
+            repeats[name] = repeats.get(name, 1) + 1
+            unique = f"{name} ({repeats[name]})"
+        taken[unique] = None
+    return list(taken)

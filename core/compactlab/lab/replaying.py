@@ -10,14 +10,14 @@ from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
-from compactlab.lab.calling import Caller, Model, ReplyCache
-from compactlab.lab.contexts import Walk, calls_a_model, request_points
-from compactlab.lab.display import Result, Row, distinct, rough_dollars
-from compactlab.lab.estimate import Estimate, Rehearsal
 from compactlab.lab.ledger import Ledger, Turn
-from compactlab.lab.naming import describe, titles
+from compactlab.lab.naming import describe, distinct, titles
+from compactlab.lab.paid.caller import Caller, Model, ReplyCache
+from compactlab.lab.paid.estimate import Estimate, Rehearsal
 from compactlab.lab.presence import Presence
 from compactlab.lab.probes import collect
+from compactlab.lab.results import Result, Row, rough_dollars
+from compactlab.lab.walking import Walk, calls_a_model, request_points
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import Endpoint, Usage
 from compactlab.models.catalog import Prices

@@ -2,12 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import Any, Literal
 
 from compactlab.models.bundled import litellm_folder
-from compactlab.models.calls import Endpoint, Usage
+from compactlab.models.calls import Endpoint
+from compactlab.models.prices import USUAL_CACHE_MINIMUM, listed_prices
+from compactlab.models.prices import Prices as Prices
 from compactlab.models.tokenizers import DEFAULT_TOKENIZER, TokenizerName
 
 Family = Literal["openai", "anthropic", "gemini", "deepseek", "qwen", "other"]
@@ -19,24 +23,9 @@ _FAMILIES: tuple[tuple[Family, re.Pattern[str]], ...] = (
     ("deepseek", re.compile(r"deepseek")),
     ("openai", re.compile(r"(^|/)(gpt-|chatgpt|o\d)")),
 )
+# For the models whose entry names no cache minimum.
+_CACHE_MINIMUMS: dict[Family, int] = {"deepseek": 64, "gemini": 4096}
 _CL100K_MODELS = re.compile(r"gpt-3\.?5|gpt-4(-|$)")
-
-
-@dataclass(frozen=True)
-class Prices:
-    """US dollars for a million tokens. A cache price of None means the plain input price."""
-
-    input: float
-    output: float
-    cache_read: float | None = None
-    cache_write: float | None = None
-    assumed: bool = False
-    """They are the vendor's own, taken for a server at another URL, which may charge more, less or nothing."""
-
-    def cost(self, usage: Usage) -> float:
-        cached_price = self.input if self.cache_read is None else self.cache_read
-        fresh = usage.input_tokens - usage.cached_tokens
-        return (fresh * self.input + usage.cached_tokens * cached_price + usage.output_tokens * self.output) / 1e6
 
 
 @dataclass(frozen=True)
@@ -72,26 +61,37 @@ def model_info(name: str) -> ModelInfo:
         exact=bool(entry) and family in ("openai", "deepseek") and "distill" not in lowered,
         context_window=entry.get("max_input_tokens"),
         max_output_tokens=entry.get("max_output_tokens"),
-        prices=_prices(entry),
+        prices=listed_prices(entry, _CACHE_MINIMUMS.get(family, USUAL_CACHE_MINIMUM), datetime.now(UTC)),
     )
 
 
 def prices_at(endpoint: Endpoint, own: Prices | None = None) -> Prices | None:
-    """The user's `own` prices, else the catalog's, else None."""
+    """The user's `own` prices, else the catalog's, else None. A model's cache minimum holds at any price."""
     listed = model_info(endpoint.model).prices
+    if own and listed and own.cache_read is not None and own.cache_minimum == USUAL_CACHE_MINIMUM:
+        return replace(own, cache_minimum=listed.cache_minimum)
     return own or (listed and replace(listed, assumed=endpoint.api_base is not None))
 
 
 def _entry(name: str) -> dict[str, Any]:
     table = price_table()
-    entry = table.get(name)
-    if entry is None:
-        provider, _, bare = name.partition("/")
-        entry = table.get(bare, {})
-        # The table files embedding models under providers' names that no call uses.
-        if provider != entry.get("litellm_provider", provider) and entry.get("mode") != "embedding":
-            return {}
+    entry = table.get(name) or next(filter(None, _entries_without_prefix(name)), {})
     return table.get(entry["alias_of"], {}) if "alias_of" in entry else entry
+
+
+def _entries_without_prefix(name: str) -> Iterator[dict[str, Any]]:
+    """The table leaves the provider off many names, and files them under its routes, such as `bedrock_converse`."""
+    provider, _, bare = name.partition("/")
+    names = [bare]
+    if provider == "bedrock":
+        # A route or a region may come before the model's id, and a region's group, such as `eu.`, starts it.
+        id = bare.rpartition("/")[2]
+        names += [f"bedrock/{bare.partition('/')[2]}", id, id.partition(".")[2]]
+    for entry in (price_table().get(name, {}) for name in names):
+        filed_under = entry.get("litellm_provider", provider)
+        # Embedding models are filed under providers' names that no call uses.
+        if re.match(rf"{re.escape(provider)}($|[-_])", filed_under) or entry.get("mode") == "embedding":
+            yield entry
 
 
 def _tokenizer(family: Family, name: str) -> TokenizerName:
@@ -100,23 +100,3 @@ def _tokenizer(family: Family, name: str) -> TokenizerName:
     if family == "anthropic":
         return "claude_legacy"
     return "cl100k_base" if _CL100K_MODELS.search(name) else DEFAULT_TOKENIZER
-
-
-def _prices(entry: dict[str, Any]) -> Prices | None:
-    rates = entry["tiered_pricing"][0] if entry.get("tiered_pricing") else entry
-
-    def per_million(key: str) -> float | None:
-        return round(rates[key] * 1e6, 6) if rates.get(key) else None
-
-    # The table writes 0 both for free models and for those whose price nobody filled in.
-    input_price, output_price = per_million("input_cost_per_token"), per_million("output_cost_per_token")
-    if entry.get("mode") == "embedding":
-        output_price = 0.0
-    if input_price is None or output_price is None:
-        return None
-    return Prices(
-        input_price,
-        output_price,
-        per_million("cache_read_input_token_cost"),
-        per_million("cache_creation_input_token_cost"),
-    )

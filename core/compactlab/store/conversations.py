@@ -10,9 +10,9 @@ from sqlite_utils import Database
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
+from compactlab.store.packing import now, pack, pack_messages, to_bytes
 from compactlab.store.search import searchable, terms
 from compactlab.store.table import Table, put_row
-from compactlab.store.values import now, pack, pack_messages, to_bytes
 
 _ENTRY = "SELECT id, title, source, length, synthetic, recorded, revision, updated FROM conversations"
 _GONE = "This conversation has been deleted."

@@ -2,8 +2,8 @@
 
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
+from compactlab.store.packing import now, pack
 from compactlab.store.table import Table
-from compactlab.store.values import now, pack
 
 
 class Policies(Table):

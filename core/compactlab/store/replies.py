@@ -5,8 +5,8 @@ import json
 from dataclasses import asdict
 
 from compactlab.models.calls import Reply, Request, Usage
+from compactlab.store.packing import now, pack
 from compactlab.store.table import Table
-from compactlab.store.values import now, pack
 
 
 class Replies(Table):

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, Literal
 
 from compactlab.errors import InputError
+from compactlab.store.packing import now, pack
 from compactlab.store.table import Table
-from compactlab.store.values import now, pack
 
 RunStatus = Literal["running", "done", "failed", "cancelled"]
 

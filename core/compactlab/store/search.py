@@ -6,7 +6,7 @@ from typing import Any
 
 from compactlab.batching import batches
 from compactlab.models.calls import ChatMessage
-from compactlab.store.values import to_bytes
+from compactlab.store.packing import to_bytes
 
 _MAX_TERMS = 20
 # Image data and ids are left out by naming the keys that hold words.

@@ -6,7 +6,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from compactlab.store.connection import Connections
-from compactlab.store.values import unpack
+from compactlab.store.packing import unpack
 
 
 class Table:

@@ -8,10 +8,10 @@ from typing import Literal
 
 from compactlab.engine.conversation import Probe, ProbeOrigin
 from compactlab.engine.policy import Policy
-from compactlab.lab.contexts import METHODS, Method
-from compactlab.lab.display import Result, Row, total_cost
 from compactlab.lab.probes import SOURCES
+from compactlab.lab.results import Result, Row, total_cost
 from compactlab.lab.stats import Difference, Share, paired_difference
+from compactlab.lab.walking import METHODS, Method
 from compactlab.models.calls import ChatMessage
 from compactlab.text import counted
 

@@ -10,16 +10,16 @@ from itertools import groupby
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context
 from compactlab.errors import CompactlabError
-from compactlab.lab.calling import Caller, Model, ReplyCache, provider_of
-from compactlab.lab.contexts import Moment, Walk, calls_a_model, in_order, moment_of
-from compactlab.lab.estimate import Estimate, Rehearsal
 from compactlab.lab.grid.grading import cause, judge_request, match, read_judgement
 from compactlab.lab.grid.result import CAUSES, FULL, NO_MODEL, Answer, GridResult
 from compactlab.lab.grid.spec import Grid
 from compactlab.lab.naming import titles
+from compactlab.lab.paid.caller import Caller, Model, ReplyCache, provider_of
+from compactlab.lab.paid.cap import NotCalledError
+from compactlab.lab.paid.estimate import Estimate, Rehearsal
 from compactlab.lab.presence import Presence, passage_with
 from compactlab.lab.reader import best_passage
-from compactlab.lab.spending import NotCalledError
+from compactlab.lab.walking import Moment, Walk, calls_a_model, in_order, moment_of
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import ModelError, Request
 from compactlab.text import shorten

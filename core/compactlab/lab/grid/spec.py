@@ -7,12 +7,11 @@ from functools import cached_property
 from compactlab.engine.conversation import Conversation, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
-from compactlab.lab.calling import Model
-from compactlab.lab.contexts import Method
-from compactlab.lab.display import distinct
 from compactlab.lab.grid.result import FULL, WINDOW, Question
-from compactlab.lab.naming import describe
+from compactlab.lab.naming import describe, distinct
+from compactlab.lab.paid.caller import Model
 from compactlab.lab.probes import MOST_FOUND, SOURCES, asked, collect
+from compactlab.lab.walking import Method
 from compactlab.models.calls import Endpoint
 
 MOST_ASKED = 10

@@ -6,9 +6,9 @@ from typing import Literal
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
-from compactlab.lab.display import Result, Row, rough_dollars
 from compactlab.lab.naming import describe
 from compactlab.lab.probes import SOURCES
+from compactlab.lab.results import Result, Row, rough_dollars
 from compactlab.lab.stats import Share, percent
 from compactlab.text import AT_VENDORS_PRICE, counted
 

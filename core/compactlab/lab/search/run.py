@@ -9,15 +9,15 @@ from operator import add
 from compactlab.engine.conversation import Conversation, Probe, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
-from compactlab.lab.calling import Model
-from compactlab.lab.contexts import calls_a_model
 from compactlab.lab.grid.spec import NO_PROBES
 from compactlab.lab.naming import describe
+from compactlab.lab.paid.caller import Model
 from compactlab.lab.probes import SOURCES, collect, goal_sources
 from compactlab.lab.search.result import Objective, Point, SearchResult, Stage, Status
 from compactlab.lab.search.scoring import Tally, screen, trial
 from compactlab.lab.search.space import search_space, size_of
 from compactlab.lab.stats import Share
+from compactlab.lab.walking import calls_a_model
 from compactlab.lab.workers import Progress, executor_for, spread
 from compactlab.models.calls import Endpoint
 

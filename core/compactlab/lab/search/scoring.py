@@ -10,11 +10,11 @@ from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import Conversation, Probe, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError
-from compactlab.lab.calling import Model
-from compactlab.lab.contexts import Moment, Walk, in_order, moment_of
 from compactlab.lab.ledger import Ledger, full_sizes
+from compactlab.lab.paid.caller import Model
 from compactlab.lab.presence import Presence
 from compactlab.lab.probes import SOURCES, collect, sample
+from compactlab.lab.walking import Moment, Walk, in_order, moment_of
 
 _COLUMNS: dict[ProbeOrigin, int] = {source: column for column, source in enumerate(SOURCES)}
 

@@ -8,8 +8,8 @@ import numpy as np
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Mode, Policy
-from compactlab.lab.contexts import without_models
 from compactlab.lab.probes import sample
+from compactlab.lab.walking import without_models
 
 SEARCHED_MODES: tuple[Mode, ...] = ("last_n", "window", "summary", "hybrid")
 # Where two score alike, the earlier is preferred: it keeps more word for word, or more of its prefix cacheable.

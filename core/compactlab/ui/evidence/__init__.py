@@ -1,4 +1,4 @@
-"""The parts of the Compare and Optimize pages."""
+"""What the Compare and Optimize pages share."""
 
 from pathlib import Path
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import streamlit as st
 
-from compactlab.lab.calling import CONCURRENCY, Caller
-from compactlab.lab.estimate import Estimate
+from compactlab.lab.paid.caller import CONCURRENCY, Caller
+from compactlab.lab.paid.estimate import Estimate
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
-from compactlab.store.values import pack
+from compactlab.store.packing import pack
 from compactlab.text import plain
 from compactlab.ui import jobs
 from compactlab.ui.clients import live_client
-from compactlab.ui.evidence.choosing import lab_models
-from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.evidence.displays import kept
+from compactlab.ui.evidence.pickers import lab_models
 
 Spec = dict[str, Any]
 

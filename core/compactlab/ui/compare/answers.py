@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from compactlab.lab.figures import VERDICT_THINGS
 from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, Answer, GridResult
 from compactlab.lab.grid.run import READER
 from compactlab.lab.presence import passage_with
+from compactlab.lab.views.figures import VERDICT_THINGS
 from compactlab.palette import COLORS, Thing, badge
 from compactlab.text import dollars, escape, printable, shorten, token_count
 from compactlab.ui.pieces import json_download, request_messages

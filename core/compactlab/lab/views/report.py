@@ -1,17 +1,20 @@
 """A result as one HTML file that needs no network, and is allowed none."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from functools import singledispatch
 
 import plotly.graph_objects as go
-from plotly.offline import get_plotlyjs
 
 from compactlab.engine.policy import Policy
-from compactlab.lab import figures
-from compactlab.lab.display import Result, table_html
 from compactlab.lab.grid.result import CAUSES, FULL, VERDICTS, WINDOW, GridResult
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.replaying import ReplayResult
+from compactlab.lab.results import Result
 from compactlab.lab.search.result import SearchResult
+from compactlab.lab.views import figures
+from compactlab.lab.views.tables import table_html
 from compactlab.palette import CHART_CONFIG
 from compactlab.text import escape, shorten
 
@@ -30,15 +33,14 @@ footer { margin-top: 3rem; opacity: 0.65; }
 """
 
 
-def report(result: Result, title: str = "") -> str:
-    heading = escape(title or "compactlab report")
-    details: Iterator[str] = iter(())
-    if isinstance(result, GridResult):
-        details = _grid(result)
-    elif isinstance(result, ReplayResult):
-        details = _replay(result)
-    elif isinstance(result, SearchResult):
-        details = _search(result)
+def notebook_cell(result: Result) -> str:
+    return f"<p>{escape(result.headline())}</p>{table_html(result.overview())}"
+
+
+def page(result: Result, title: str = "") -> str:
+    from plotly.offline import get_plotlyjs
+
+    heading, details = escape(title or "compactlab report"), _details(result)
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{heading}</title>'
         f'<meta http-equiv="Content-Security-Policy" content="{_NO_NETWORK}">'
@@ -48,6 +50,13 @@ def report(result: Result, title: str = "") -> str:
     )
 
 
+@singledispatch
+def _details(result: Result) -> Iterator[str]:
+    """A kind of result registers a function of its own to show more than its overview."""
+    yield table_html(result.overview())
+
+
+@_details.register
 def _grid(result: GridResult) -> Iterator[str]:
     yield table_html(result.overview())
     yield from (f"<p>{escape(note)}</p>" for note in result.notes())
@@ -73,6 +82,7 @@ def _grid(result: GridResult) -> Iterator[str]:
     yield "<h2>Policies</h2>" + "".join(_policy(name, policy) for name, policy in result.policies.items())
 
 
+@_details.register
 def _replay(result: ReplayResult) -> Iterator[str]:
     yield table_html(result.overview())
     yield "<p>Costs include replies, summary calls and the discount of a prompt cache that stays warm.</p>"
@@ -85,6 +95,7 @@ def _replay(result: ReplayResult) -> Iterator[str]:
     yield _policy("The policy", result.policy)
 
 
+@_details.register
 def _search(result: SearchResult) -> Iterator[str]:
     yield from (f"<p>{escape(note)}</p>" for note in result.notes())
     yield _chart(figures.pareto_chart(result))

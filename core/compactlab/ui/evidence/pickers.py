@@ -7,13 +7,13 @@ import streamlit as st
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
-from compactlab.lab.calling import Model
-from compactlab.lab.display import distinct
+from compactlab.lab.naming import distinct
+from compactlab.lab.paid.caller import Model
 from compactlab.lab.probes import sample
 from compactlab.store import open_store
 from compactlab.text import plain, printable, shorten
 from compactlab.ui.chosen import chosen
-from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.evidence.displays import kept
 from compactlab.ui.model_setup import model_labels
 from compactlab.ui.registry import my_models, resolve
 

@@ -3,15 +3,15 @@
 import streamlit as st
 
 from compactlab.engine.conversation import ProbeOrigin
-from compactlab.lab import figures
 from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, WINDOW, Answer, GridResult
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.stats import percent
+from compactlab.lab.views import figures
 from compactlab.store.runs import Run
 from compactlab.text import plain, printable, shorten
-from compactlab.ui.evidence.answers import side_by_side
-from compactlab.ui.evidence.grid_form import GRIDS, grid_form
-from compactlab.ui.evidence.pieces import SOURCE_HINTS, chart, clicked, figures_html, table
+from compactlab.ui.compare.answers import side_by_side
+from compactlab.ui.compare.grid_form import GRIDS, grid_form
+from compactlab.ui.evidence.displays import SOURCE_HINTS, chart, clicked, figures_html, table
 from compactlab.ui.pieces import section
 
 _MOST_LISTED = 500

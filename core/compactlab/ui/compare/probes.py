@@ -5,7 +5,7 @@ from functools import lru_cache
 import streamlit as st
 
 from compactlab.engine.conversation import Probe
-from compactlab.lab.estimate import Rehearsal
+from compactlab.lab.paid.estimate import Rehearsal
 from compactlab.lab.probes import ProbeSet, collect
 from compactlab.lab.probes.written import model_probes, writing_requests
 from compactlab.store import Store, open_store
@@ -13,11 +13,11 @@ from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable, shorten
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
+from compactlab.ui.compare.probe_table import COLUMNS, from_rows, to_row
 from compactlab.ui.errors import callback, plain_errors
-from compactlab.ui.evidence.choosing import lab_models
-from compactlab.ui.evidence.paying import caller_for
-from compactlab.ui.evidence.pieces import SOURCE_HINTS, table
-from compactlab.ui.evidence.probe_table import COLUMNS, from_rows, to_row
+from compactlab.ui.evidence.displays import SOURCE_HINTS, table
+from compactlab.ui.evidence.estimate_and_cap import caller_for
+from compactlab.ui.evidence.pickers import lab_models
 from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import section
 

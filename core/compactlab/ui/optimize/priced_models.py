@@ -1,14 +1,15 @@
 """The models that a run can be priced for. They are not called, so they need no key."""
 
-from compactlab.engine.policy import Policy
+from compactlab.models.providers import PROVIDERS
 from compactlab.ui.model_setup import model_labels
 from compactlab.ui.registry import resolve
-from compactlab.ui.tune.budget import charted_models
 from compactlab.ui.working import working_policy
+
+_EXAMPLES = ("openai", "anthropic", "gemini", "deepseek", "dashscope")
 
 
 def priceable() -> tuple[dict[str, str], list[str]]:
     """Labels by litellm name, and the names to start with: the user's models, or else one from each provider."""
-    examples = [model for model in charted_models(Policy()) if resolve(model).prices]
+    examples = [p.models[0] for p in PROVIDERS if p.prefix in _EXAMPLES and resolve(p.models[0]).prices]
     own = {name: name for name in working_policy().target_models} | model_labels()
     return own | {name: name for name in examples if name not in own}, list(own) or examples

@@ -6,21 +6,21 @@ from typing import Any
 import streamlit as st
 
 from compactlab.engine.policy import Policy
-from compactlab.lab.contexts import without_models
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import estimate_grid, run_grid
 from compactlab.lab.grid.spec import Grid
 from compactlab.lab.naming import describe
+from compactlab.lab.walking import without_models
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
+from compactlab.ui.compare.answers import side_by_side
 from compactlab.ui.errors import callback
-from compactlab.ui.evidence.answers import side_by_side
-from compactlab.ui.evidence.choosing import lab_models, loaded, models_picker
-from compactlab.ui.evidence.paying import Spec, caller_for, estimated
-from compactlab.ui.evidence.pieces import kept
+from compactlab.ui.evidence.displays import kept
+from compactlab.ui.evidence.estimate_and_cap import Spec, caller_for, estimated
+from compactlab.ui.evidence.pickers import lab_models, loaded, models_picker
 from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import link, section, steps
 from compactlab.ui.registry import with_limits

@@ -1,5 +1,6 @@
 """The contexts that a policy gives in the course of one conversation."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -8,7 +9,6 @@ from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.engine.policy import Policy
 from compactlab.engine.state import State
-from compactlab.engine.words import has_han
 from compactlab.errors import CompactlabError
 from compactlab.models.calls import ChatMessage, Endpoint
 
@@ -18,6 +18,8 @@ METHODS: dict[Method, str] = {
     "compact": "/compact just before the question",
     "first": "one first compaction, with no earlier state",
 }
+
+_HAN = re.compile("[\u4e00-\u9fff]")
 
 Moment = tuple[int, str | None]
 """After this many messages, with this question added, if any."""
@@ -51,7 +53,7 @@ def moment_of(probe: Probe, conversation: Conversation, asked: bool) -> Moment:
         return upto, probe.question
     if probe.origin == "hindsight":
         return upto, None
-    return upto, "请继续。" if has_han(probe.question) else "Please go on."
+    return upto, "请继续。" if _HAN.search(probe.question) else "Please go on."
 
 
 class Walk:

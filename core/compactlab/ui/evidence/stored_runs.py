@@ -7,13 +7,14 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
-from compactlab.lab.display import Result, distinct
+from compactlab.lab.naming import distinct
+from compactlab.lab.results import Result
 from compactlab.store import Store, open_store
 from compactlab.store.runs import Run
 from compactlab.text import dollars, file_name, plain, printable, shorten
 from compactlab.ui import jobs
 from compactlab.ui.errors import callback
-from compactlab.ui.evidence.paying import Spec
+from compactlab.ui.evidence.estimate_and_cap import Spec
 from compactlab.ui.pieces import steps
 
 R = TypeVar("R", bound=Result)

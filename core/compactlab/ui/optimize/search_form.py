@@ -9,18 +9,18 @@ from compactlab.lab.search.run import optimize
 from compactlab.lab.search.space import SEARCHED_MODES, search_space
 from compactlab.text import counted
 from compactlab.ui import jobs
-from compactlab.ui.evidence import choosing
-from compactlab.ui.evidence.paying import Spec
-from compactlab.ui.evidence.pieces import kept
-from compactlab.ui.evidence.pricing import priceable
-from compactlab.ui.evidence.runs import Runner
+from compactlab.ui.evidence import pickers
+from compactlab.ui.evidence.displays import kept
+from compactlab.ui.evidence.estimate_and_cap import Spec
+from compactlab.ui.evidence.stored_runs import Runner
+from compactlab.ui.optimize.priced_models import priceable
 from compactlab.ui.registry import resolve
 from compactlab.ui.working import working_policy
 
 
 def _work(spec: Spec, job: jobs.Job) -> SearchResult:
-    conversations = choosing.loaded(spec["conversations"])
-    model = choosing.lab_models([spec["model"]], called=False)[0] if spec["model"] else None
+    conversations = pickers.loaded(spec["conversations"])
+    model = pickers.lab_models([spec["model"]], called=False)[0] if spec["model"] else None
     policies = search_space(conversations, Policy.parse(spec["base"]), spec["modes"]) if conversations else None
     return optimize(
         conversations,
@@ -40,13 +40,13 @@ def search_form() -> None:
     with st.container(border=True):
         first, second, third = st.columns([4, 3, 3], gap="medium")
         with first, st.container(horizontal=True):
-            ids = choosing.conversations_picker("search-conversations")
+            ids = pickers.conversations_picker("search-conversations")
         goal = second.slider("Facts to keep", 50, 100, 95, format="%d%%", **kept("search-goal"))
         labels = {name: f"Cost on {label}" for name, label in priceable()[0].items() if resolve(name).prices}
         labels = {"": "Tokens"} | labels
         model = third.selectbox("Minimize", labels, format_func=labels.__getitem__, **kept("search-model"))
         if model:
-            choosing.note_assumed_prices([model])
+            pickers.note_assumed_prices([model])
         with st.expander("Options", icon=":material/tune:"):
             left, right = st.columns(2, gap="medium")
         help = "With none chosen, all are searched."

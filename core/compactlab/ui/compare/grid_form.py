@@ -3,21 +3,21 @@
 import streamlit as st
 
 from compactlab.engine.policy import Policy
-from compactlab.lab.calling import CONCURRENCY
-from compactlab.lab.contexts import METHODS, calls_a_model
-from compactlab.lab.display import distinct
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import estimate_grid, run_grid
 from compactlab.lab.grid.spec import MOST_ASKED, Grid
+from compactlab.lab.naming import distinct
+from compactlab.lab.paid.caller import CONCURRENCY
 from compactlab.lab.probes import MOST_FOUND, SOURCES
+from compactlab.lab.walking import METHODS, calls_a_model
 from compactlab.store import open_store
 from compactlab.text import counted
 from compactlab.ui import jobs
-from compactlab.ui.evidence import choosing
-from compactlab.ui.evidence.choosing import lab_models
-from compactlab.ui.evidence.paying import Spec, caller_for, limits_for
-from compactlab.ui.evidence.pieces import kept, title_of
-from compactlab.ui.evidence.runs import Runner
+from compactlab.ui.evidence import pickers
+from compactlab.ui.evidence.displays import kept, title_of
+from compactlab.ui.evidence.estimate_and_cap import Spec, caller_for, limits_for
+from compactlab.ui.evidence.pickers import lab_models
+from compactlab.ui.evidence.stored_runs import Runner
 from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import link
 from compactlab.ui.registry import resolve, with_limits
@@ -30,7 +30,7 @@ _REPLY_TOKENS = 1000
 
 def _grid(spec: Spec) -> Grid:
     return Grid(
-        choosing.loaded(spec["conversations"]),
+        pickers.loaded(spec["conversations"]),
         {name: Policy.parse(settings) for name, settings in spec["policies"].items()},
         lab_models(spec["models"]),
         spec["sources"],
@@ -69,14 +69,14 @@ def grid_form() -> None:
     with st.container(border=True):
         first, second = st.columns(2, gap="medium")
         with first, st.container(horizontal=True):
-            ids = choosing.conversations_picker("grid-conversations")
+            ids = pickers.conversations_picker("grid-conversations")
         default = None if "grid-policies" in st.session_state else [TUNE]
         help = "A plain window and the full history are always added, as controls. Save more policies on Export."
         names = second.multiselect("Policies", offered, default, help=help, wrap=True, **kept("grid-policies"))
         none = "None: only check that each context holds the answer"
-        models = choosing.models_picker("Answering models", "grid-models", none=none) if model_labels() else []
+        models = pickers.models_picker("Answering models", "grid-models", none=none) if model_labels() else []
         policies = {name: with_limits(offered[name], models) for name in names}
-        policies = {name: policy if models else choosing.with_a_writer(policy) for name, policy in policies.items()}
+        policies = {name: policy if models else pickers.with_a_writer(policy) for name, policy in policies.items()}
         spec, concurrency = _options(bool(models))
         spec |= {"conversations": ids, "models": models}
         spec["policies"] = {name: policy.model_dump() for name, policy in policies.items()}

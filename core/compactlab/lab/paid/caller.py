@@ -11,7 +11,7 @@ from typing import Protocol
 from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
 from compactlab.errors import InputError
-from compactlab.lab.spending import NotCalledError, Spending
+from compactlab.lab.paid.cap import NotCalledError, Spending
 from compactlab.models.calls import Client, Endpoint, ModelError, Reply, Request, Usage
 from compactlab.models.catalog import Prices, model_info, price_table, prices_at
 from compactlab.models.client import LiteLLMClient

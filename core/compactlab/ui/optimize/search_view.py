@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from compactlab.lab import figures
 from compactlab.lab.probes import sample
 from compactlab.lab.search.result import STAGES, Point, SearchResult, Status
 from compactlab.lab.search.run import MOST_CONFIRMED_BY_MODELS
 from compactlab.lab.stats import percent
+from compactlab.lab.views import figures
 from compactlab.palette import COLORS, Thing, badge
 from compactlab.store import open_store
 from compactlab.store.runs import Run
 from compactlab.text import escape
+from compactlab.ui.compare.grid_form import offer
 from compactlab.ui.errors import callback
-from compactlab.ui.evidence.grid_form import offer
-from compactlab.ui.evidence.pieces import chart, clicked, figures_html, table, title_of
-from compactlab.ui.evidence.search_form import SEARCHES, search_form
+from compactlab.ui.evidence.displays import chart, clicked, figures_html, table, title_of
 from compactlab.ui.evidence.tabs import open_tab
 from compactlab.ui.model_setup import model_labels
+from compactlab.ui.optimize.search_form import SEARCHES, search_form
 from compactlab.ui.pieces import link, section
 from compactlab.ui.shell import go_to
 from compactlab.ui.working import change_policy, working_policy

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from compactlab.lab.calling import Caller, Model, ReplyCache, request_key, usage_of
-from compactlab.lab.display import total_cost
+from compactlab.lab.paid.caller import Caller, Model, ReplyCache, request_key, usage_of
+from compactlab.lab.paid.cap import NotCalledError
 from compactlab.lab.presence import text_of
-from compactlab.lab.spending import NotCalledError
+from compactlab.lab.results import total_cost
 from compactlab.models.calls import Endpoint, Reply, Request, Usage
 from compactlab.text import counted
 

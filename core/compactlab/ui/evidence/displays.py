@@ -7,8 +7,9 @@ import streamlit as st
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
-from compactlab.lab.display import Row, table_html
 from compactlab.lab.naming import describe
+from compactlab.lab.results import Row
+from compactlab.lab.views.tables import table_html
 from compactlab.palette import CHART_CONFIG
 from compactlab.text import escape
 

@@ -1,5 +1,7 @@
 """The lab's Plotly figures, for the app, the report and notebooks alike."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import plotly.graph_objects as go

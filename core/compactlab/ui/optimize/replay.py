@@ -5,21 +5,21 @@ import math
 import streamlit as st
 
 from compactlab.engine.policy import Policy
-from compactlab.lab import figures
-from compactlab.lab.contexts import calls_a_model, without_models
-from compactlab.lab.estimate import Estimate
+from compactlab.lab.paid.estimate import Estimate
 from compactlab.lab.replaying import ReplayResult, estimate_replay, replay
+from compactlab.lab.views import figures
+from compactlab.lab.walking import calls_a_model, without_models
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.store.runs import Run
 from compactlab.text import counted, plain, printable
 from compactlab.ui import jobs
-from compactlab.ui.evidence import choosing
-from compactlab.ui.evidence.choosing import lab_models, loaded
-from compactlab.ui.evidence.paying import Spec, caller_for, limits_for
-from compactlab.ui.evidence.pieces import chart, kept, table, title_of
-from compactlab.ui.evidence.pricing import priceable
-from compactlab.ui.evidence.runs import Runner
+from compactlab.ui.evidence import pickers
+from compactlab.ui.evidence.displays import chart, kept, table, title_of
+from compactlab.ui.evidence.estimate_and_cap import Spec, caller_for, limits_for
+from compactlab.ui.evidence.pickers import lab_models, loaded
+from compactlab.ui.evidence.stored_runs import Runner
+from compactlab.ui.optimize.priced_models import priceable
 from compactlab.ui.pieces import section
 from compactlab.ui.registry import my_models, with_limits
 from compactlab.ui.working import working_policy
@@ -54,7 +54,7 @@ def _form() -> None:
     with st.container(border=True):
         left, right = st.columns([2, 3], gap="medium")
         with left, st.container(horizontal=True):
-            ids = choosing.conversations_picker("replay-conversations")
+            ids = pickers.conversations_picker("replay-conversations")
         labels, usual = priceable()
         default = None if "replay-models" in st.session_state else usual
         help = "Their tokenizers, windows and prices are used. They answer nothing."
@@ -62,10 +62,10 @@ def _form() -> None:
             "Price it for", labels, default, labels.__getitem__, help=help, wrap=True, **kept("replay-models")
         )
         with right:
-            choosing.note_assumed_prices(models)
+            pickers.note_assumed_prices(models)
         policy = with_limits(working_policy(), models)
         if not models or not set(models) <= set(my_models()):
-            policy = choosing.with_a_writer(policy)
+            policy = pickers.with_a_writer(policy)
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
             help = "Off, the built-in summarizer stands in for the policy's, and nothing is called."

@@ -1,0 +1,1 @@
+"""Charts and reports of results. Nothing in the lab imports from here."""
