@@ -1,8 +1,21 @@
+import asyncio
+
 import pytest
 
 from compactlab.models import keys
 from compactlab.models.client import LiteLLMClient
-from support.standins import PROVIDERS, StandIns
+from support.standins import ALL_PROVIDERS, StandIns
+
+WAYS = {
+    "sync": lambda client, request: client.complete(request),
+    "async": lambda client, request: asyncio.run(client.acomplete(request)),
+    "stream": lambda client, request: list(client.stream(request))[-1],
+}
+
+
+@pytest.fixture(params=WAYS)
+def way(request):
+    return WAYS[request.param]
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +43,6 @@ def client(waits):
     return LiteLLMClient(sleep=waits.append, async_sleep=async_sleep)
 
 
-@pytest.fixture(params=PROVIDERS)
+@pytest.fixture(params=ALL_PROVIDERS)
 def provider(request):
     return request.param

@@ -16,22 +16,14 @@ import pytest
 from compactlab.models.calls import Endpoint, ModelError, Request, Usage
 from compactlab.models.keys import remember_key
 from compactlab.models.providers import PROVIDERS
+from compactlab.models.thinking import thinking_room
+from support.limits import output_limit
 from support.scripted import word_vector
 from support.standins import EMBEDDING_MODEL, Fail, Hang, Raw, Say, StandIns, count_tokens
 from support.wire import FORMATS
 
 HELLO = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "你好, where is my order?"}]
 PLANTED = "planted0Secret9value4Tests"
-WAYS = {
-    "sync": lambda client, request: client.complete(request),
-    "async": lambda client, request: asyncio.run(client.acomplete(request)),
-    "stream": lambda client, request: list(client.stream(request))[-1],
-}
-
-
-@pytest.fixture(params=WAYS)
-def way(request):
-    return WAYS[request.param]
 
 
 @pytest.fixture
@@ -50,22 +42,27 @@ def failure(call, *arguments, **options):
     return caught.value
 
 
-def test_a_reply_has_its_text_and_the_reported_usage_but_no_reasoning(ask, server):
+def test_a_reply_has_its_text_and_the_reported_usage_but_no_reasoning(ask, server, provider):
     reply = ask(Say("On its way, 明天到.", reasoning="Let me look.", cached=3))
     assert (reply.text, reply.finish) == ("On its way, 明天到.", "stop")
-    assert replace(reply.usage, thinking_tokens=0) == Usage(count_tokens(server.calls[0].text), count_tokens(reply.text), 3)
+    cached = 0 if provider == "ollama" else 3
+    assert replace(reply.usage, thinking_tokens=0) == Usage(
+        count_tokens(server.calls[0].text), count_tokens(reply.text), cached
+    )
     assert reply.seconds > 0
     assert server.calls[0].text == "Be brief.\n你好, where is my order?"
 
 
-def test_missing_usage_is_unknown(ask):
+def test_missing_usage_is_unknown(ask, provider):
+    if provider == "ollama":
+        pytest.skip("Ollama always counts")
     assert ask(Say("Fine.", usage=False)).usage is None
 
 
 @pytest.mark.parametrize("finish", ["length", "refusal", "tool_calls", "error"])
 def test_an_unfinished_reply_says_why(ask, provider, finish):
-    if (provider, finish) == ("anthropic", "error"):
-        pytest.skip("Anthropic has no stop reason for an error")
+    if (provider, finish) in {("anthropic", "error"), ("ollama", "error"), ("ollama", "refusal")}:
+        pytest.skip("The provider has no such stop reason")
     assert ask(Say("The code is QX-", finish)).finish == finish
 
 
@@ -106,7 +103,8 @@ def test_a_broken_stream_is_an_error_and_is_not_repeated(client, server, provide
 
 
 def test_an_error_event_in_a_stream_is_an_error(client, server, provider):
-    server.reply = Raw(f"data: {json.dumps(FORMATS[provider].error(500, 'Overloaded'))}\n\n")
+    event = json.dumps(FORMATS[provider].error(500, "Overloaded"))
+    server.reply = Raw(f"{event}\n" if provider == "ollama" else f"data: {event}\n\n")
     error = failure(list, client.stream(Request(server.endpoint(provider), HELLO)))
     assert error.kind == "server"
     assert "Overloaded" in str(error)
@@ -199,7 +197,7 @@ def test_every_provider_takes_the_tool_sample(ask):
 
 def test_the_output_limit_is_sent(client, server, provider):
     client.complete(Request(server.endpoint(provider), HELLO, max_tokens=321))
-    assert ": 321" in json.dumps(server.calls[0].body)
+    assert output_limit(server.calls[0].body) == 321 + thinking_room(server.endpoint(provider))
 
 
 def test_every_listed_openai_model_can_be_called_on_a_chat_only_gateway(client, server):

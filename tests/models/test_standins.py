@@ -3,13 +3,15 @@
 import pytest
 
 from compactlab.models.calls import Endpoint, ModelError, Request
-from support.refusals import SIGNATURES, RefusedError, check
+from support.refusals import RefusedError, check
 from support.scripted import ScriptedClient
+from support.signatures import SIGNATURES
 
 USER, REPLY = {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}
 CALL = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "f", "arguments": "{}"}}]}
 RESULT = {"role": "tool", "tool_call_id": "a", "content": "1"}
 SYSTEM = {"role": "system", "content": "Rules"}
+MARKED = {"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}
 
 
 def claude(*blocks):
@@ -34,6 +36,10 @@ ASK, ANSWER = gemini("user", text="Hi"), gemini("user", functionResponse={})
         ("openai", [{**USER, "content": [{"type": "compaction", "encrypted_content": "x"}]}], "Unknown part"),
         ("deepseek", [USER, CALL, RESULT], "reasoning_content"),
         ("deepseek", [USER, USER], "alternate"),
+        ("deepseek", [USER, REPLY], "prefill"),
+        ("deepseek", [USER, {**REPLY, "prefix": True}, USER], "Only the last"),
+        ("openai", [USER, {**REPLY, "prefix": True}], "Unknown fields"),
+        ("anthropic", [{"role": "user", "content": [MARKED] * 5}], "maximum of 4"),
         ("dashscope", [USER, REPLY, SYSTEM, USER], "beginning"),
         ("anthropic", [REPLY, USER], "first turn"),
         ("anthropic", [USER, SYSTEM, USER], "Unexpected role"),

@@ -3,17 +3,31 @@
 import re
 from itertools import pairwise
 
-# The only reasoning signatures that each stand-in takes for its own.
-SIGNATURES = {"anthropic": "YW50aHJvcGljLXN0YW5kLWlu", "gemini": "Z2VtaW5pLXN0YW5kLWlu"}
-GEMINI_PLACEHOLDER = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
+from support.limits import output_limit
+from support.signatures import (
+    GEMINI_PLACEHOLDER,
+    REASONED_CALL,
+    SIGNATURES,
+    binds_thinking,
+    blocks_of,
+    bound_signature,
+    thinking_signatures,
+)
 
 OVERFLOW = {
     "openai": "This model's maximum context length is {window} tokens. Your messages resulted in {tokens} tokens.",
     "deepseek": "This model's maximum context length is {window} tokens. However, you requested {tokens} tokens.",
     "dashscope": "<400> InternalError.Algo.InvalidParameter: Range of input length should be [1, {window}]",
+    "azure": "This model's maximum context length is {window} tokens. Your messages resulted in {tokens} tokens.",
+    "openrouter": "This endpoint's maximum context length is {window} tokens. However, you requested {tokens} tokens.",
+    "ollama": "the prompt is longer than the context length currently available to the model",
     "anthropic": "prompt is too long: {tokens} tokens > {window} maximum",
     "gemini": "The input token count ({tokens}) exceeds the maximum number of tokens allowed ({window}).",
 }
+# What a message may hold beyond OpenAI's own fields. OpenRouter and Ollama ignore what they do not know.
+_OWN_FIELDS = {"deepseek": "reasoning_content prefix", "dashscope": "reasoning_content partial"}
+# The field that lets the last message be the assistant's, for the model to continue.
+_PREFILL_FIELDS = {"deepseek": "prefix", "dashscope": "partial"}
 
 
 class RefusedError(Exception):
@@ -33,17 +47,40 @@ def known_fields(item, fields):
 def check(provider, model, body):
     require(body.get("messages") or body.get("contents"), "At least one message is required")
     if provider == "anthropic":
-        _anthropic(body["messages"])
+        _anthropic(model, body)
     elif provider == "gemini":
         _gemini(model, body["contents"])
-    else:
+    elif provider != "ollama":
         _openai_style(provider, body["messages"])
+    if provider == "azure":
+        # Its deployment is a reasoning model, whatever it is named.
+        require("max_tokens" not in body, "'max_tokens' is not supported here. Use 'max_completion_tokens' instead.")
+    if provider == "openrouter":
+        _reasoning_came_back(body["messages"])
 
 
-def _alternate(roles):
+def _alternate(roles, may_prefill=False):
     require(roles[:1] == ["user"], "The first turn must be the user's")
     require(all(a != b or a == "tool" for a, b in pairwise(roles)), "Roles must alternate")
-    require(roles[-1] != "assistant", "The last turn must be the user's")
+    require(may_prefill or roles[-1] != "assistant", "The last turn must be the user's, or a prefill that is allowed")
+
+
+def _cache_marks(value):
+    if isinstance(value, dict):
+        return bool(value.get("cache_control")) + _cache_marks(list(value.values()))
+    return sum(map(_cache_marks, value)) if isinstance(value, list) else 0
+
+
+def _reasoning_came_back(messages):
+    for message in reversed(messages):
+        if message["role"] == "user":
+            return
+        for call in (message.get("tool_calls") or [])[:1]:
+            signed = {(detail.get("id"), detail.get("data")) for detail in message.get("reasoning_details") or []}
+            require(
+                not call["id"].startswith(REASONED_CALL) or (call["id"], SIGNATURES["openrouter"]) in signed,
+                "The reasoning_details of a tool call must be sent back",
+            )
 
 
 def _openai_style(provider, messages):
@@ -51,8 +88,9 @@ def _openai_style(provider, messages):
     roles = [message.get("role") for message in messages]
     for index, (role, message) in enumerate(zip(roles, messages, strict=True)):
         require(role in ("system", "developer", "user", "assistant", "tool"), f"Unknown role: {role}")
-        reasoning = "" if provider == "openai" else "reasoning_content"
-        known_fields(message, f"role content name tool_calls tool_call_id refusal {reasoning}")
+        if provider != "openrouter":
+            known_fields(message, f"role content name tool_calls tool_call_id refusal {_OWN_FIELDS.get(provider, '')}")
+        require(not message.get("prefix") or index == len(messages) - 1, "Only the last message may have prefix")
         content, calls = message.get("content"), message.get("tool_calls")
         require(calls != [], "tool_calls may not be an empty array")
         require(content or calls or (role == "tool" and content == ""), "A message may not be empty")
@@ -60,7 +98,7 @@ def _openai_style(provider, messages):
             require(
                 part.get("type") in ("text", "image_url", "input_audio", "file"), f"Unknown part: {part.get('type')}"
             )
-        if provider == "openai" and "name" in message:
+        if provider in ("openai", "azure") and "name" in message:
             require(re.fullmatch(r"[^\s<|\\/>]{1,64}", message["name"]), "name does not match the pattern")
         if role == "tool":
             require(message.get("tool_call_id") in waiting, "A tool message must answer a preceding tool call")
@@ -77,19 +115,35 @@ def _openai_style(provider, messages):
         if provider == "deepseek" and calls and "user" not in roles[index:]:
             require("reasoning_content" in message, "The reasoning_content in the thinking mode must be passed back")
     require(not waiting, f"Tool calls were not answered: {sorted(waiting)}")
-    if provider != "openai":
+    if prefill := _PREFILL_FIELDS.get(provider):
         require("system" not in roles[1:], "The system message must be at the beginning")
-        _alternate([role for role in roles if role != "system"])
+        _alternate([role for role in roles if role != "system"], messages[-1].get(prefill))
 
 
-def _anthropic(messages):
-    waiting, seen = set(), set()
-    for message in messages:
+def _thinking_block(model, body, position, signature):
+    if not binds_thinking(model):
+        require(signature == SIGNATURES["anthropic"], "Invalid signature in thinking block")
+        return
+    given, expected = str(signature).split("."), bound_signature(body, position).split(".")
+    # The oldest blocks may be removed, so the first one that is left need not follow the one that it once did.
+    compared = 2 if thinking_signatures(body["messages"][:position]) else 1
+    require(
+        given[:compared] == expected[:compared],
+        f"messages.{position}: Invalid signature in thinking block. The block is bound to a different conversation.",
+    )
+
+
+def _anthropic(model, body):
+    messages, waiting, seen = body["messages"], set(), set()
+    require(_cache_marks(body) <= 4, "A maximum of 4 blocks with cache_control may be provided")
+    budget = body.get("thinking", {}).get("budget_tokens")
+    require(not budget or budget < output_limit(body), "max_tokens must be greater than thinking.budget_tokens")
+    for position, message in enumerate(messages):
         known_fields(message, "role content")
         require(message["role"] in ("user", "assistant"), f"Unexpected role: {message['role']}")
         content = message["content"]
         require(content, "All messages must have non-empty content")
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        blocks = blocks_of(content)
         results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
         require(sorted(results) == sorted(waiting), "Each tool_use needs one tool_result in the next message")
         require(all(block["type"] == "tool_result" for block in blocks[: len(results)]), "tool_result must come first")
@@ -103,7 +157,7 @@ def _anthropic(messages):
                 known_fields(block, "type text cache_control citations")
                 require(block["text"].strip(), "Text content blocks must contain non-whitespace text")
             elif kind == "thinking":
-                require(block.get("signature") == SIGNATURES["anthropic"], "Invalid signature in thinking block")
+                _thinking_block(model, body, position, block.get("signature"))
             elif kind == "tool_use":
                 require(re.fullmatch(r"[a-zA-Z0-9_-]+", block["id"]), "tool_use.id does not match the pattern")
                 require(block["id"] not in seen, "tool_use ids must be unique")
@@ -111,7 +165,8 @@ def _anthropic(messages):
                 seen.add(block["id"])
                 waiting.add(block["id"])
     require(not waiting, "Each tool_use needs one tool_result in the next message")
-    _alternate([message["role"] for message in messages])
+    # Claude takes a prefill up to version 4.5, and only while it does not think.
+    _alternate([message["role"] for message in messages], re.search(r"-4-[0-5]", model) and "thinking" not in body)
 
 
 def _gemini(model, contents):

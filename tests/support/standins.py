@@ -1,4 +1,4 @@
-"""A loopback server that stands in for five providers, to be called through the real litellm.
+"""A loopback server that stands in for eight providers, to be called through the real litellm.
 
     with StandIns(reply=lambda call: f"I am {call.provider}.") as server:
         server.queue(Fail(429, retry_after=2), Say("Cut o", finish="length"))
@@ -13,10 +13,11 @@ import re
 import threading
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from compactlab.models.calls import Endpoint
+from support.limits import OLLAMA_WINDOW, count_tokens, output_limit, read_by_ollama, strings, thinks, within_limit
 from support.refusals import OVERFLOW, RefusedError, check, require
 from support.scripted import word_vector
 from support.wire import FORMATS
@@ -27,14 +28,22 @@ MODELS = {
     "gemini": "gemini/gemini-3.5-flash",
     "deepseek": "deepseek/deepseek-v4-pro",
     "dashscope": "dashscope/qwen3.7-plus",
+    "azure": "azure/support-bot",
+    "openrouter": "openrouter/google/gemini-3.5-flash",
+    "ollama": "ollama_chat/llama3.1",
 }
-PROVIDERS = tuple(MODELS)
+# A Claude that thinks by default and binds each thinking block to all that came before it.
+BINDING_CLAUDE = "anthropic/claude-sonnet-5-5"
+ALL_PROVIDERS = tuple(MODELS)
+# The vendors, without those that serve other vendors' models.
+PROVIDERS = ALL_PROVIDERS[:5]
+_ROUTE = re.compile(r"/(?:chat/completions|api/chat|messages|embeddings|models/(.+):\w+Content)(?:\?|$)")
 EMBEDDING_MODEL = "openai/text-embedding-3-small"
 
 
 @dataclass(frozen=True)
 class Say:
-    """`finish` is stop, length, refusal, tool_calls or error.
+    """`finish` is stop, length, refusal, filtered, tool_calls or error. `calls` are pairs of a tool and its arguments.
 
     `broken` ends a stream after three events: "cut" drops the connection, "early" closes it as if all were well.
     """
@@ -45,6 +54,9 @@ class Say:
     usage: bool = True
     cached: int = 0
     broken: str = ""
+    calls: tuple = ()
+    cache_written: int = 0
+    thinking_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,10 @@ class Hang:
 
 @dataclass
 class Call:
-    """A request as it arrived. `refused` says why the provider would not take it."""
+    """A request as it arrived. `refused` says why the provider would not take it.
+
+    Where Ollama `truncated` it, the body holds only the messages that the model read.
+    """
 
     provider: str
     model: str
@@ -75,42 +90,32 @@ class Call:
     headers: dict
     body: dict
     refused: str | None = None
+    truncated: bool = False
 
     @property
     def key(self):
         bearer = self.headers.get("authorization", "").removeprefix("Bearer ")
-        return self.headers.get("x-api-key") or self.headers.get("x-goog-api-key") or bearer
+        return next(filter(None, map(self.headers.get, ("x-api-key", "x-goog-api-key", "api-key"))), bearer)
 
     @property
     def text(self):
         """The system prompt and every message as one text, whatever the wire format."""
         fields = ("system", "system_instruction", "systemInstruction", "messages", "contents")
-        return "\n".join(_strings([self.body.get(field) for field in fields]))
-
-
-def _strings(value):
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        yield from _strings([item for key, item in value.items() if key not in ("role", "type")])
-    elif isinstance(value, list):
-        for item in value:
-            yield from _strings(item)
-
-
-def count_tokens(text):
-    """The stand-ins' own count, for usage and overflow: four bytes to a token."""
-    return len(text.encode(errors="replace")) // 4 + 1
+        return "\n".join(strings([self.body.get(field) for field in fields]))
 
 
 class StandIns(ThreadingHTTPServer):
-    """Answers with the queued steps, then `reply`, after `delay` seconds. With `key`, any other key gets a 401."""
+    """Answers with the queued steps, then `reply`, after `delay` seconds. With `key`, any other key gets a 401.
+
+    A model that thinks spends `thinking` tokens first. A reply is cut off where it reaches the request's output limit.
+    """
 
     request_queue_size = 256
 
-    def __init__(self, reply="OK.", *, delay=0.0, window=1_000_000, key=None):
+    def __init__(self, reply="OK.", *, delay=0.0, window=1_000_000, key=None, thinking=0):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.reply, self.delay, self.window, self.key = reply, delay, window, key
+        self.thinking = thinking
         self.calls = []
         self.stopped = threading.Event()
         self._queue = deque()
@@ -125,7 +130,7 @@ class StandIns(ThreadingHTTPServer):
         self.server_close()
 
     def url(self, provider="openai"):
-        version = {"anthropic": "", "gemini": "/v1beta"}.get(provider, "/v1")
+        version = {"anthropic": "", "azure": "", "ollama": "", "gemini": "/v1beta"}.get(provider, "/v1")
         return f"http://127.0.0.1:{self.server_port}/{provider}{version}"
 
     def endpoint(self, provider="openai", model=None, **fields):
@@ -145,8 +150,7 @@ class StandIns(ThreadingHTTPServer):
         if "input" not in call.body:
             try:
                 check(call.provider, call.model, call.body)
-                tokens = count_tokens(call.text)
-                require(tokens <= self.window, OVERFLOW[call.provider].format(tokens=tokens, window=self.window))
+                self._fit(call)
             except RefusedError as error:
                 call.refused = str(error)
                 return Fail(400, call.refused)
@@ -156,7 +160,21 @@ class StandIns(ThreadingHTTPServer):
             step = self.reply
         self.stopped.wait(self.delay)
         step = step(call) if callable(step) else step
-        return Say(step) if isinstance(step, str) else step
+        step = Say(step) if isinstance(step, str) else step
+        if not isinstance(step, Say):
+            return step
+        if self.thinking and thinks(call):
+            step = replace(step, reasoning=step.reasoning or "Let me think.", thinking_tokens=self.thinking)
+        return within_limit(step, output_limit(call.body))
+
+    def _fit(self, call):
+        tokens, window = count_tokens(call.text), self.window
+        if call.provider == "ollama":
+            window = min(window, call.body.get("options", {}).get("num_ctx", OLLAMA_WINDOW))
+            if tokens > window and call.body.get("truncate", True):
+                call.body["messages"], call.truncated = read_by_ollama(call.body["messages"], window), True
+                return
+        require(tokens <= window, OVERFLOW[call.provider].format(tokens=tokens, window=window))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -173,12 +191,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         provider = self.path.split("/")[1]
-        route = re.search(r"/(?:chat/completions|messages|embeddings|models/(.+):\w+Content)(?:\?|$)", self.path)
+        route = _ROUTE.search(self.path)
         if provider not in FORMATS or not route:
             return self._send(404, json.dumps({"error": {"message": f"No such path: {self.path}"}}))
         headers = {name.lower(): value for name, value in self.headers.items()}
         call = Call(provider, route[1] or body["model"], self.path, headers, body)
-        return self._answer(call, self.server.step_for(call), FORMATS[provider])
+        # Under /v1, Ollama speaks OpenAI's protocol.
+        wire = FORMATS["openai" if self.path.startswith("/ollama/v1") else provider]
+        return self._answer(call, self.server.step_for(call), wire)
 
     def _answer(self, call, step, wire):
         if isinstance(step, Hang):
@@ -193,12 +213,10 @@ class _Handler(BaseHTTPRequestHandler):
             data = [{"object": "embedding", "index": i, "embedding": word_vector(text)} for i, text in enumerate(texts)]
             usage = dict.fromkeys(("prompt_tokens", "total_tokens"), sum(map(count_tokens, texts)))
             self._send(200, json.dumps({"object": "list", "model": call.model, "data": data, "usage": usage}))
+        elif call.body.get("stream") or ":stream" in call.path:
+            self._stream([*wire.events(call, step), *wire.ending], step.broken)
         else:
-            tokens = count_tokens(call.text), count_tokens(step.text)
-            if call.body.get("stream") or ":stream" in call.path:
-                self._stream([*wire.events(call.model, step, tokens), *wire.ending], step.broken)
-            else:
-                self._send(200, json.dumps(wire.whole(call.model, step, tokens)))
+            self._send(200, json.dumps(wire.whole(call, step)))
 
     def _head(self, status, headers):
         self.send_response(status)
@@ -218,7 +236,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
         for event in events[:3] if broken else events:
             name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
-            data = f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+            text = event if isinstance(event, str) else json.dumps(event)
+            data = (f"{text}\n" if self.path.endswith("/api/chat") else f"{name}data: {text}\n\n").encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         if broken != "cut":
             self.wfile.write(b"0\r\n\r\n")

@@ -10,7 +10,10 @@ from compactlab.errors import CompactlabError
 
 ChatMessage = dict[str, Any]
 Finish = Literal["stop", "length", "refusal", "tool_calls", "error"]
-ErrorKind = Literal["auth", "rate_limit", "timeout", "connection", "server", "overflow", "bad_request", "bad_reply"]
+ErrorKind = Literal[
+    "auth", "rate_limit", "timeout", "connection", "server", "overflow", "bad_request", "bad_reply", "cancelled"
+]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class Endpoint(BaseModel):
@@ -24,6 +27,12 @@ class Endpoint(BaseModel):
         None, pattern=r"^[A-Z_][A-Z0-9_]*$", description="The name of the environment variable that holds the key."
     )
     context_window: int | None = Field(None, ge=256, description="The window in tokens, if the catalog lacks it.")
+    # Left out while unset, so that the digests of stored policies and requests stay as they were.
+    reasoning_effort: Effort | None = Field(
+        None,
+        exclude_if=lambda effort: effort is None,
+        description="How hard the model thinks before it answers. If unset, the provider decides.",
+    )
 
     @field_validator("api_base")
     @classmethod
@@ -38,6 +47,9 @@ class Request:
     endpoint: Endpoint
     messages: list[ChatMessage]
     max_tokens: int | None = None
+    """Room for the visible answer. The client adds room for thinking where the model thinks."""
+    tools: list[dict[str, Any]] | None = None
+    """Schemas in OpenAI's form, of the tools that the model may call."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,16 @@ class Reply:
     finish: Finish = "stop"
     usage: Usage | None = None
     seconds: float = 0.0
+    """From sending the attempt that succeeded to the end of its reply."""
+    tool_step: ChatMessage | None = None
+    """If the model called tools, the message for the history: the calls, and the reasoning that goes with them."""
+    maybe_truncated: bool = False
+    """The server may have dropped part of the request without saying so. `usage` then counts only what it read."""
+
+    @property
+    def tool_calls(self) -> list[dict[str, Any]]:
+        """In OpenAI's form."""
+        return self.tool_step["tool_calls"] if self.tool_step else []
 
 
 class ModelError(CompactlabError):
@@ -70,6 +92,13 @@ class ModelError(CompactlabError):
     def __init__(self, message: str, kind: ErrorKind = "server") -> None:
         super().__init__(message)
         self.kind = kind
+
+
+class CallCancelledError(ModelError):
+    """The caller stopped the call, and nothing more was sent."""
+
+    def __init__(self, message: str = "The call was cancelled.") -> None:
+        super().__init__(message, "cancelled")
 
 
 class Client(Protocol):

@@ -1,22 +1,23 @@
 """The one client over litellm."""
 
 import asyncio
-import gc
-import json
 import os
 import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Any
 
-from compactlab.models.calls import Endpoint, Reply, Request
-from compactlab.models.failures import wait_before_retry
+from compactlab.models import ollama
+from compactlab.models.arguments import ChatArguments
+from compactlab.models.attempts import Abandoned, Attempt, Attempts, Stopwatch
+from compactlab.models.calls import CallCancelledError, Endpoint, Reply, Request
 from compactlab.models.replies import StreamReader, UnusableReplyError, read_reply
 from compactlab.models.routing import route
+from compactlab.models.stopping import unless_stopped, until_stopped
 from compactlab.text import without_surrogates
 
 # DashScope takes ten texts to a call and Gemini a hundred.
@@ -33,8 +34,10 @@ def load_litellm() -> Any:
         if ours:
             os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
             os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-        with _collecting_once() if ours else nullcontext():
-            import litellm
+        import litellm
+
+        # OpenAI's SDK would load this during the first call, where it would pass for the model's latency.
+        import openai.resources  # noqa: F401
 
         if ours:
             # Embedding calls read max_retries=0 as "use the default".
@@ -42,105 +45,111 @@ def load_litellm() -> Any:
         return litellm
 
 
-@contextmanager
-def _collecting_once() -> Iterator[None]:
-    """The import would start six full collections, and leave another due to stall the first calls."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-            gc.collect()
-
-
-class _Attempts:
-    """The failures of one call. `wait` gives the pause before the next attempt, or raises ModelError."""
-
-    def __init__(self, endpoint: Endpoint, allowed: int) -> None:
-        self.endpoint, self.allowed = endpoint, allowed
-        self._made = 0
-        self._error: Exception | None = None
-
-    @contextmanager
-    def next(self) -> Iterator[Callable[[], float]]:
-        """Gives the attempt's stopwatch."""
-        self._made += 1
-        started = time.perf_counter()
-        try:
-            yield lambda: time.perf_counter() - started
-        except Exception as error:
-            self._error = error
-
-    def wait(self) -> float:
-        # Raised outside the except block, a ModelError does not carry litellm's error, which may hold the key.
-        assert self._error is not None
-        return wait_before_retry(self._error, self.endpoint, self._made, self.allowed)
-
-
 @dataclass(frozen=True)
 class LiteLLMClient:
-    """Safe to share between threads. `timeout` is the longest silence in one attempt, in seconds."""
+    """Calls any model. It is safe to share between threads.
+
+    `timeout` is the longest silence in one attempt, in seconds, and `attempts` is the most that one call makes.
+    `sleep` and `async_sleep` wait between attempts. Once `stop` is set, every call raises CallCancelledError at once
+    and sends nothing more. `on_attempt` is told of each attempt and each wait, possibly from another thread.
+    """
 
     timeout: float = 120.0
     attempts: int = 3
     sleep: Callable[[float], object] = time.sleep
     async_sleep: Callable[[float], Awaitable[object]] = asyncio.sleep
+    _: KW_ONLY
+    stop: threading.Event | None = None
+    on_attempt: Callable[[Attempt], object] | None = None
 
     def complete(self, request: Request) -> Reply:
-        arguments, litellm = self._chat_arguments(request), load_litellm()
-        attempts = _Attempts(request.endpoint, self.attempts)
-        while True:
-            with attempts.next() as elapsed:
-                return read_reply(litellm.completion(**arguments), elapsed())
-            self.sleep(attempts.wait())
+        [reply] = until_stopped(lambda: [self._complete(request)], self.stop)
+        return reply
 
     async def acomplete(self, request: Request) -> Reply:
-        arguments, litellm = self._chat_arguments(request), await asyncio.to_thread(load_litellm)
-        attempts = _Attempts(request.endpoint, self.attempts)
-        while True:
-            with attempts.next() as elapsed:
-                return read_reply(await litellm.acompletion(**arguments), elapsed())
-            await self.async_sleep(attempts.wait())
+        return await unless_stopped(self._acomplete(request), self.stop)
 
     def stream(self, request: Request) -> Iterator[str | Reply]:
-        arguments, litellm = self._chat_arguments(request), load_litellm()
-        arguments |= {"stream": True, "stream_options": {"include_usage": True}}
-        attempts = _Attempts(request.endpoint, self.attempts)
-        while True:
-            with attempts.next() as elapsed, closing(litellm.completion(**arguments)) as chunks:
-                reader = StreamReader(chunks)
-                for piece in reader:
-                    # Another attempt would repeat what the caller has already shown.
-                    attempts.allowed = 0
-                    yield piece
-                yield reader.reply(elapsed())
-                return
-            self.sleep(attempts.wait())
+        return until_stopped(lambda: self._stream(request), self.stop)
 
     def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
         size = _DASHSCOPE_BATCH if "dashscope" in f"{endpoint.model} {endpoint.api_base}" else _EMBEDDING_BATCH
         inputs = [without_surrogates(text) or " " for text in texts]
         batches = (inputs[start : start + size] for start in range(0, len(inputs), size))
-        return [vector for batch in batches for vector in self._embed_batch(endpoint, batch)]
+        answers = until_stopped(lambda: (self._embed_batch(endpoint, batch) for batch in batches), self.stop)
+        return [vector for vectors in answers for vector in vectors]
+
+    def _complete(self, request: Request) -> Reply:
+        arguments, litellm = ChatArguments(request), load_litellm()
+
+        def attempt() -> Reply:
+            watch = Stopwatch(self.stop)
+            response = litellm.completion(**arguments.values, **self._settings(watch))
+            return _checked(request, read_reply(response, watch.seconds), response)
+
+        return self._attempts(request.endpoint, arguments).retrying(self.sleep)(attempt)
+
+    async def _acomplete(self, request: Request) -> Reply:
+        arguments, litellm = await asyncio.to_thread(lambda: (ChatArguments(request), load_litellm()))
+
+        async def attempt() -> Reply:
+            watch = Stopwatch(self.stop)
+            try:
+                response = await litellm.acompletion(**arguments.values, **self._settings(watch))
+            except Abandoned:
+                raise CallCancelledError from None
+            return _checked(request, read_reply(response, watch.seconds), response)
+
+        reply: Reply = await self._attempts(request.endpoint, arguments).async_retrying(self.async_sleep)(attempt)
+        return reply
+
+    def _stream(self, request: Request) -> Iterator[str | Reply]:
+        arguments, litellm = ChatArguments(request), load_litellm()
+        arguments.values |= {"stream": True, "stream_options": {"include_usage": True}}
+
+        def pieces() -> Iterator[str | Reply]:
+            watch = Stopwatch(self.stop)
+            with closing(litellm.completion(**arguments.values, **self._settings(watch))) as stream:
+                reader = StreamReader(stream, litellm.stream_chunk_builder)
+                yield from reader
+                yield _checked(request, reader.reply(watch.seconds), *reader.chunks)
+
+        def begin() -> tuple[str | Reply, Iterator[str | Reply]]:
+            rest = pieces()
+            return next(rest), rest
+
+        # Only the start is tried again. A later attempt would repeat what the caller has already shown.
+        attempts = self._attempts(request.endpoint, arguments)
+        first, rest = attempts.retrying(self.sleep)(begin)
+        yield first
+        try:
+            yield from rest
+            return
+        except Exception as cause:
+            error = attempts.error(cause)
+        raise error
 
     def _embed_batch(self, endpoint: Endpoint, texts: list[str]) -> list[list[float]]:
-        arguments, litellm = self._arguments(endpoint), load_litellm()
-        attempts = _Attempts(endpoint, self.attempts)
-        while True:
-            with attempts.next():
-                data = litellm.embedding(input=texts, **arguments).data
-                if len(data) != len(texts):
-                    raise UnusableReplyError(f"It held {len(data)} vectors for {len(texts)} texts.")
-                return [item["embedding"] for item in sorted(data, key=lambda item: item["index"])]
-            self.sleep(attempts.wait())
+        arguments, litellm = route(endpoint, chat=False), load_litellm()
 
-    def _arguments(self, endpoint: Endpoint) -> dict[str, Any]:
+        def attempt() -> list[list[float]]:
+            data = litellm.embedding(input=texts, **arguments, **self._settings(Stopwatch(self.stop))).data
+            if len(data) != len(texts):
+                raise UnusableReplyError(f"It held {len(data)} vectors for {len(texts)} texts.")
+            return [item["embedding"] for item in sorted(data, key=lambda item: item["index"])]
+
+        return self._attempts(endpoint).retrying(self.sleep)(attempt)
+
+    def _attempts(self, endpoint: Endpoint, arguments: ChatArguments | None = None) -> Attempts:
+        return Attempts(endpoint, self.attempts, self.stop, self.on_attempt, arguments.amend if arguments else None)
+
+    def _settings(self, watch: Stopwatch) -> dict[str, Any]:
         # litellm's and the SDK's own retries multiply each other and ignore Retry-After.
-        return {**route(endpoint), "timeout": self.timeout, "max_retries": 0, "num_retries": 0, "drop_params": True}
+        no_retries = {"max_retries": 0, "num_retries": 0}
+        return {"timeout": self.timeout, "drop_params": True, "logger_fn": watch.note, **no_retries}
 
-    def _chat_arguments(self, request: Request) -> dict[str, Any]:
-        # The round trip is also a deep copy: litellm edits messages in place.
-        messages = json.loads(without_surrogates(json.dumps(request.messages, ensure_ascii=False, default=str)))
-        return {**self._arguments(request.endpoint), "messages": messages, "max_tokens": request.max_tokens}
+
+def _checked(request: Request, reply: Reply, *responses: Any) -> Reply:
+    """Ollama signs what it answers in OpenAI's protocol, which has no way to forbid shortening a prompt."""
+    unguarded = any(response.system_fingerprint == "fp_ollama" for response in responses)
+    return ollama.checked(request, reply) if unguarded else reply

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from compactlab.models.calls import Finish, Reply, Usage
+from compactlab.models.calls import ChatMessage, Finish, Reply, Usage
 from compactlab.text import without_surrogates
 
 _OPENING = re.compile(r"\s*<(think|thinking)>")
@@ -18,6 +19,8 @@ _FINISHES: dict[str, Finish] = {
     "tool_calls": "tool_calls",
     "function_call": "tool_calls",
 }
+# What each provider needs back with a tool call. Gemini's signature is on the call itself.
+_REASONING_FIELDS = ("thinking_blocks", "reasoning_content", "reasoning_items", "reasoning_details")
 
 
 class UnusableReplyError(Exception):
@@ -29,14 +32,19 @@ def read_reply(response: Any, seconds: float) -> Reply:
         raise UnusableReplyError("It held no choices.")
     choice = response.choices[0]
     finish = _finish(choice, choice.message) or "stop"
-    return _reply(choice.message.content or "", finish, _usage(response), seconds)
+    reply = _reply(choice.message.content or "", finish, _usage(response), seconds)
+    return _with_tool_step(reply, choice.message) if finish == "tool_calls" else reply
 
 
 class StreamReader:
-    """The visible pieces of a stream, with a leading block of reasoning held back."""
+    """The visible pieces of a stream, with a leading block of reasoning held back.
 
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
+    `join` is litellm's function that makes one response of a list of chunks.
+    """
+
+    def __init__(self, stream: Any, join: Callable[[list[Any]], Any]) -> None:
+        self._stream, self._join = stream, join
+        self.chunks: list[Any] = []
         self._native_finish: str | None = None
         self._raw = ""
         self._answering = False
@@ -56,12 +64,13 @@ class StreamReader:
 
     def _read(self, chunk: Any) -> str:
         """The visible text that this chunk adds."""
+        self.chunks.append(chunk)
         self._usage = _usage(chunk) or self._usage
         if not chunk.choices:
             return ""
         choice = chunk.choices[0]
-        if self._finish in (None, "stop"):
-            self._finish = _finish(choice, choice.delta) or self._finish
+        if self._finish in (None, "stop", "tool_calls"):
+            self._finish = self._later_finish(choice)
         piece: str = choice.delta.content or ""
         self._raw += piece
         if not self._answering:
@@ -80,7 +89,48 @@ class StreamReader:
             raise UnusableReplyError("The stream ended before the reply did.")
         reported = any(map(_usage, stream.chunks))
         finish = _checked_stop(native) if self._finish in (None, "stop") else self._finish
-        return _reply(self._raw, finish, self._usage if reported else None, seconds)
+        reply = _reply(self._raw, finish, self._usage if reported else None, seconds)
+        if finish != "tool_calls":
+            return reply
+        message = self._join(self.chunks).choices[0].message
+        # litellm passes OpenRouter's reasoning on in pieces, and leaves it out when it joins them.
+        deltas = (choice.delta for chunk in self.chunks for choice in chunk.choices)
+        details = [piece for delta in deltas for piece in _field(delta, "reasoning_details") or ()]
+        return _with_tool_step(reply, message, reasoning_details=_joined_details(details))
+
+    def _later_finish(self, choice: Any) -> Finish | None:
+        """Tool calls can still be cut off by a later chunk, but a plain stop does not undo them."""
+        finish = _finish(choice, choice.delta)
+        return self._finish or finish if finish in (None, "stop") else finish
+
+
+def _joined_details(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    joined: list[dict[str, Any]] = []
+    for piece in pieces:
+        field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
+        if field and joined and all(joined[-1].get(key) == piece.get(key) for key in ("type", "index")):
+            text = (joined[-1].get(field) or "") + (piece.get(field) or "")
+            joined[-1] |= {key: value for key, value in piece.items() if value} | {field: text}
+        else:
+            joined.append(dict(piece))
+    return joined
+
+
+def _with_tool_step(reply: Reply, message: Any, **reasoning: Any) -> Reply:
+    fields = message.model_dump(exclude_none=True)
+    fields = fields.get("provider_specific_fields", {}) | fields | reasoning
+    if not fields.get("tool_calls"):
+        return reply
+    # Gemini's thoughts come as blocks with no signature, which no provider takes back.
+    blocks = fields.get("thinking_blocks") or ()
+    fields["thinking_blocks"] = [block for block in blocks if block.get("signature") or block.get("data")]
+    step: ChatMessage = {
+        "role": "assistant",
+        # As it came, white space included: Claude's later thinking is bound to it.
+        "content": without_surrogates(_after_reasoning(message.content or "") or "") or None,
+        "tool_calls": [{key: value for key, value in call.items() if key != "index"} for call in fields["tool_calls"]],
+    }
+    return replace(reply, tool_step=step | {name: fields[name] for name in _REASONING_FIELDS if fields.get(name)})
 
 
 def _reply(raw: str, finish: Finish, usage: Usage | None, seconds: float) -> Reply:
@@ -102,7 +152,8 @@ def _after_reasoning(raw: str) -> str | None:
 def _finish(choice: Any, message: Any) -> Finish | None:
     if _field(message, "refusal"):
         return "refusal"
-    if getattr(message, "tool_calls", None):
+    # A call that ran into the output limit has only part of its arguments.
+    if getattr(message, "tool_calls", None) and choice.finish_reason != "length":
         return "tool_calls"
     if choice.finish_reason != "stop":
         return _FINISHES.get(choice.finish_reason, "error") if choice.finish_reason else None

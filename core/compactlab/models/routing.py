@@ -3,6 +3,7 @@
 from compactlab.models.calls import Endpoint, ModelError
 from compactlab.models.catalog import price_table
 from compactlab.models.keys import dotenv, find_key, key_source
+from compactlab.models.ollama import is_ollama, own_protocol
 from compactlab.models.providers import PROVIDERS
 
 # Without a key, litellm would send the provider's own from the environment to whatever URL it is given.
@@ -13,9 +14,12 @@ _PROVIDERS = {provider.prefix: provider for provider in PROVIDERS}
 _KEY_ONLY = {*_PROVIDERS, "azure", "hosted_vllm", "litellm_proxy", "lm_studio", "ollama", "ollama_chat"}
 
 
-def route(endpoint: Endpoint) -> dict[str, str]:
-    """litellm's `model`, `api_base` and `api_key` arguments."""
+def route(endpoint: Endpoint, *, chat: bool = True) -> dict[str, str]:
+    """litellm's `model`, `api_base` and `api_key` arguments, for a `chat` call or else for an embedding."""
     named_key = _key(endpoint.api_key_env, endpoint) if endpoint.api_key_env else None
+    # An embedding gains nothing from a change of protocol, so only one that is named for chat is changed.
+    if is_ollama(endpoint) and (chat or endpoint.model.startswith("ollama_chat/")):
+        endpoint = own_protocol(endpoint, chat=chat)
     prefix, slash, _ = endpoint.model.partition("/")
     if endpoint.api_base:
         model = endpoint.model if slash and prefix in _KEY_ONLY else f"openai/{endpoint.model}"

@@ -83,7 +83,8 @@ class Connections:
         with self.read() as db:
             if db.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
                 self._switch_to_wal()
-            known = {migration.name for migration in migrations._migrations}
+            with closing(sqlite3.connect(":memory:")) as empty:
+                known = {migration.name for migration in migrations.pending(Database(empty, execute_plugins=False))}
             if any(migration.name not in known for migration in migrations.applied(db)):
                 raise StoreError(
                     f"The database {self._path} was written by a newer release. Upgrade compactlab to open it."

@@ -2,12 +2,13 @@
 
 import asyncio
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
 from compactlab.engine.tokens import Meter
+from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Client, Endpoint, Reply, Request
 from compactlab.models.catalog import model_info
 from compactlab.models.client import LiteLLMClient, load_litellm
@@ -35,9 +36,9 @@ class CalibratingClient:
         return self.client.embed(endpoint, texts)
 
 
-def live_client() -> Client:
-    """Every call reaches the model, as in a chat."""
-    return CalibratingClient(LiteLLMClient())
+def live_client(stop: threading.Event | None = None, on_attempt: Callable[[Attempt], object] | None = None) -> Client:
+    """Every call reaches the model, as in a chat. `stop` and `on_attempt` are those of LiteLLMClient."""
+    return CalibratingClient(LiteLLMClient(stop=stop, on_attempt=on_attempt))
 
 
 def warm_up() -> None:
@@ -57,7 +58,9 @@ def _import_litellm_soon() -> None:
 def _learn(request: Request, reply: Reply) -> Reply:
     info = model_info(request.endpoint.model)
     # An image's count is a guess, and says nothing about the tokenizer.
-    if not info.exact and not any(isinstance(message.get("content"), list) for message in request.messages):
+    if not (info.exact or reply.maybe_truncated) and not any(
+        isinstance(message.get("content"), list) for message in request.messages
+    ):
         # A reply that was paid for matters more than the correction.
         with suppress(StoreError):
             record_usage(info.name, Meter({info.tokenizer: 1.0}).messages(request.messages), reply.usage)
