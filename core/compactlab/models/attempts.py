@@ -18,7 +18,7 @@ _BACK_OFF = wait_exponential(0.75, max=LONGEST_WAIT) + wait_random(0, 0.25)
 class Attempt:
     """Where a call stands. One is reported when an attempt begins, and another when it fails and will be repeated."""
 
-    model: str
+    endpoint: Endpoint
     number: int
     allowed: int
     pause: float | None = None
@@ -28,11 +28,11 @@ class Attempt:
 
     def describe(self) -> str:
         """A sentence for a progress line. It counts the seconds, so ask again each time that the line is drawn."""
-        passed = time.monotonic() - self.since
+        model, passed = self.endpoint.model, time.monotonic() - self.since
         if self.pause is None:
-            return f"Waiting for {self.model}: {passed:.0f} s, attempt {self.number} of {self.allowed}."
+            return f"Waiting for {model}: {passed:.0f} s, attempt {self.number} of {self.allowed}."
         left = max(self.pause - passed, 0)
-        return f"{self.model} {self.cause}. Attempt {self.number + 1} of {self.allowed} starts in {left:.0f} s."
+        return f"{model} {self.cause}. Attempt {self.number + 1} of {self.allowed} starts in {left:.0f} s."
 
 
 class Abandoned(BaseException):
@@ -111,7 +111,7 @@ class Attempts:
 
     def _tell(self, pause: float | None = None, cause: str = "") -> None:
         if self.report:
-            self.report(Attempt(self.endpoint.model, self._number, self.allowed, pause, cause))
+            self.report(Attempt(self.endpoint, self._number, self.allowed, pause, cause))
 
 
 def _cause(state: RetryCallState) -> BaseException:

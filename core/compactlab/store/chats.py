@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from compactlab.store.packing import pack
 from compactlab.store.table import Table
-from compactlab.store.values import pack
 
 _LATEST = "FROM chat_states WHERE conversation = ? ORDER BY id DESC LIMIT 1"
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from compactlab.errors import CompactlabError
+from compactlab.store.packing import UnreadableValueError
 from compactlab.store.schema import migrations
-from compactlab.store.values import UnreadableValueError
 
 BUSY_SECONDS = 60
 
@@ -76,6 +76,8 @@ class Connections:
     def _connect(self) -> Database:
         connection = sqlite3.connect(self._path, timeout=BUSY_SECONDS, check_same_thread=False)
         connection.execute("PRAGMA foreign_keys = ON")
+        # Deleted text is overwritten, and does not stay readable in the file's free pages.
+        connection.execute("PRAGMA secure_delete = ON")
         connection.execute("PRAGMA journal_size_limit = 16000000")
         return Database(connection, execute_plugins=False)
 

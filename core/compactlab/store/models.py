@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from compactlab.errors import InputError
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices
+from compactlab.store.packing import pack
 from compactlab.store.table import Table
-from compactlab.store.values import pack
 
 # What a provider adds to a prompt this small is its chat template, whatever the tokenizer.
 _TINY_PROMPT = 50

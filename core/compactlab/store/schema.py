@@ -1,4 +1,4 @@
-"""The tables. A released migration never changes: add another below it. BLOB columns hold JSON (values.py)."""
+"""The tables. A released migration never changes: add another below it. BLOB columns hold JSON (packing.py)."""
 
 from sqlite_utils import Database, Migrations
 
@@ -90,3 +90,16 @@ def keep_token_scale(db: Database) -> None:
     db.execute("ALTER TABLE models ADD COLUMN scale REAL NOT NULL DEFAULT 1")
     for name, counted, reported in db.execute("SELECT name, counted, reported FROM models WHERE counted").fetchall():
         db.execute("UPDATE models SET scale = ? WHERE name = ?", [round(reported / counted, 2), name])
+
+
+@migrations()
+def link_replies_to_conversations(db: Database) -> None:
+    db.execute(
+        "CREATE TABLE reply_origins (request TEXT PRIMARY KEY REFERENCES replies ON DELETE CASCADE, "
+        "digest TEXT NOT NULL)"
+    )
+    # A recorded chat's digest changes with each message. These are the ones that runs and replies know it by.
+    db.execute(
+        "CREATE TABLE past_digests (conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE, "
+        "digest TEXT NOT NULL, PRIMARY KEY (conversation, digest))"
+    )

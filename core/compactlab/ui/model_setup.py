@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from compactlab.errors import InputError
-from compactlab.lab.display import distinct
+from compactlab.lab.naming import distinct
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices, model_info, price_table
 from compactlab.models.keys import redact, remember_key

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from compactlab.engine.audit import FactStatus, audit, find_facts
 from compactlab.engine.context import Context
 from compactlab.engine.state import State
-from compactlab.store.values import pack
+from compactlab.store.packing import pack
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.preview import standing
 

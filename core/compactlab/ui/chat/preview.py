@@ -13,7 +13,7 @@ from compactlab.engine.history import History
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError
 from compactlab.models.calls import Endpoint
-from compactlab.store.values import pack
+from compactlab.store.packing import pack
 from compactlab.ui.chat.chat import Chat
 
 _BOUNDLESS = 10**9
