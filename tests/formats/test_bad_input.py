@@ -10,7 +10,7 @@ import pytest
 import compactlab
 from compactlab.errors import InputError
 from compactlab.formats import SkippedRecordWarning, limits, read
-from support.formats import EXAMPLES, EXCHANGE, MESSAGES, conversations, encoded, jsonl, only, said, zipped
+from support.formats import EXAMPLES, EXCHANGE, MESSAGES, conversations, encoded, jsonl, node, only, said, zipped
 
 GOOD = {"messages": MESSAGES}
 
@@ -32,7 +32,7 @@ GOOD = {"messages": MESSAGES}
         ({"messages": "hello"}, "not a list"),
         ({"messages": []}, "no messages"),
         ({"level": "info"}, "level"),
-        ({"mapping": {"a": {"parent": "b"}, "b": {"parent": "a"}}}, "ancestors"),
+        ({"mapping": {"a": node("b", "user", "x"), "b": {"parent": "a"}}}, "ancestors"),
         ("[" * 150 + "]" * 150, "limit of 100 levels"),
         ('{"a":' * 100_000, "limit of 100 levels"),
     ],
@@ -86,7 +86,7 @@ def test_load_warns_of_each_problem(tmp_path):
         (b"[]", "known formats"),
         (b"Dear all, hello.\nBest wishes, me\n", "known formats"),
         (b"role,content\n", "no rows"),
-        (zipped({"xl/workbook.xml": "<a/>"}), "save it as CSV"),
+        (zipped({"xl/workbook.xml": "<a/>"}), "as an Excel workbook"),
         (zipped({"a.json": GOOD})[:-30], "damaged"),
         (zipped({"a.zip": zipped({"a.json": GOOD})}), "inside an archive"),
         (zipped({"a.json": GOOD}, zipfile.ZIP_BZIP2), "deflate"),

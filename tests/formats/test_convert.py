@@ -42,3 +42,17 @@ def test_the_suggested_options_settle_each_question():
         "name": "Right",
         "timestamp": "2026-01-02T00:00:00",
     }
+
+
+def test_strict_fails_on_text_that_was_not_imported_until_it_is_given_up():
+    Path("a.json").write_bytes(encoded({"messages": MESSAGES, "last words": "Send it on please"}))
+    refused = convert("a.json", "--strict")
+    assert (refused.exit_code, refused.stdout) == (2, "") and "Send it on please" in refused.stderr
+    options = shlex.split(refused.stderr.partition("add: ")[2].partition("\n")[0])
+    assert json.loads(convert("a.json", "--strict", *options).stdout) == {"messages": MESSAGES}
+
+
+def test_the_suggested_options_can_say_that_a_column_is_no_id():
+    Path("a.csv").write_text("mood,role,content\ncalm,user,a\ncross,bot,b\ncalm,user,c\n")
+    options = shlex.split(convert("a.csv").stderr.partition("add: ")[2])
+    assert len(json.loads(convert("a.csv", *options).stdout)["messages"]) == 3

@@ -5,7 +5,7 @@ import pytest
 
 from compactlab.errors import InputError
 from compactlab.formats import AmbiguousColumnsError, Columns, read
-from support.formats import EXCHANGE, MESSAGES, conversations, encoded, only, said
+from support.formats import EXCHANGE, MESSAGES, conversations, encoded, jsonl, only, said
 
 CLEAN = 'session_id,role,content\nA,user,"Hi, there"\nA,assistant,"One\nTwo"\nB,user,Bye\n'
 EXPECTED = [[("user", "Hi, there"), ("assistant", "One\nTwo")], [("user", "Bye")]]
@@ -73,10 +73,10 @@ def test_a_column_that_does_not_exist_is_named():
 
 
 def test_bad_rows_are_reported_with_their_lines():
-    imported = read((CLEAN + 'B,wizard,x\nB,user,"open\nB,bot,lost\n').encode(), "log.csv")
+    imported = read((CLEAN + 'B,,x\nB,user,"open\nB,bot,lost\n').encode(), "log.csv")
     assert [said(found) for found in imported.conversations] == EXPECTED
     assert [problem.line for problem in imported.problems] == [6, 7]
-    assert "wizard" in imported.problems[0].cause and "quote" in imported.problems[1].cause
+    assert "no role" in imported.problems[0].cause and "quote" in imported.problems[1].cause
 
 
 def dated(*dates):
@@ -131,3 +131,80 @@ def test_numbered_turns_are_put_in_order_and_stray_times_are_noted():
     numbered = only("chat_id,turn,role,content\nX,10,user,c\nX,1,user,a\nX,2,bot,b\n")
     assert [content for _, content in said(numbered)] == ["a", "b", "c"]
     assert "out of order" in only(dated("2026-03-02", "2026-03-01", "2026-03-03")).notes[0]
+
+
+@pytest.mark.parametrize("header", ["Time", "When it was"])
+@pytest.mark.parametrize("day", ["2026-04-03 ", ""])
+def test_a_column_named_message_is_not_the_time(header, day):
+    header = header if day else "Time"
+    rows = [f"Z,{day}10:0{n}:00,{('Customer', 'Bot')[n % 2]},Line {n}\n" for n in reversed(range(4))]
+    conversation = only(f"Conversation ID,{header},Sender,Message\n" + "".join(rows))
+    assert [content for _, content in said(conversation)] == [f"Line {n}" for n in range(4)]
+
+
+def test_rows_without_times_can_be_declared_newest_first():
+    conversation = only("role,content\nbot,b\nuser,a\n", columns=Columns(order="newest-first"))
+    assert said(conversation) == [("user", "a"), ("assistant", "b")]
+
+
+def tickets(header, keys):
+    return f"{header},Sender,Message\n" + "".join(f"{key},Customer,Line {n}\n" for n, key in enumerate(keys))
+
+
+def test_a_ticket_reference_tells_conversations_apart():
+    assert [found.title for found in conversations(tickets("Ticket Ref", "AABB"))] == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [["K1", "K2", "K1", "K2"], ["K1", "K1", "K2"], ["K1"] * 600 + ["K2"]],
+    ids=["interleaved", "mostly single", "changes late"],
+)
+def test_an_unused_column_whose_values_repeat_is_a_question(keys):
+    text = tickets("Vorgang", keys)
+    error = asked(text)
+    assert "'Vorgang' tells conversations apart" in str(error)
+    assert len(conversations(text, columns=error.guess)) == 2
+
+
+@pytest.mark.parametrize("before", [1, 600])
+def test_an_agent_who_takes_over_is_asked_about_however_late(before):
+    text = "chat_id,sender,message\n" + "1,Customer,Help\n1,Bot,Wait\n" * before + "1,Tier Two,Refunded\n"
+    error = asked(text)
+    assert (error.needs, error.speakers) == ("speakers", ("Tier Two",))
+    assert only(text, columns=error.guess).messages[-1] == {
+        "role": "assistant",
+        "content": "Refunded",
+        "name": "Tier Two",
+    }
+    assert len(only(text, columns=Columns(ignored_names=("Tier Two",))).messages) == 2 * before
+
+
+@pytest.mark.parametrize("wrap", [lambda lines: jsonl(*lines), lambda lines: encoded({"messages": lines})])
+def test_an_unknown_speaker_in_json_is_asked_about_too(wrap):
+    data = wrap([{"sender": name, "text": "Hi"} for name in ("Customer", "Bot", "Tier Two", "Billing")])
+    assert asked(data, "log.json").speakers == ("Tier Two", "Billing")
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Left,{}\nRight,{}\nLeft,{}\n",
+        "7,Left,{}\n7,Right,{}\n8,Left,{}\n",
+        "2026-03-01 09:05,Customer,{}\n2026-03-01 09:06,Tier Two,{}\n2026-03-01 09:07,Customer,{}\n",
+    ],
+)
+def test_a_table_with_no_header_keeps_its_first_row(layout):
+    texts = ["Where is my parcel", "It is in the depot", "Send it on please"]
+    text, columns = layout.format(*texts), None
+    for _ in ("columns", "speakers"):
+        with pytest.raises(AmbiguousColumnsError) as caught:
+            read(encoded(text), "log.csv", columns=columns)
+        columns = caught.value.guess
+    found = conversations(text, "log.csv", columns=columns)
+    assert [content for each in found for _, content in said(each)] == texts
+
+
+def test_the_user_can_say_that_there_is_no_header():
+    columns = Columns(user="Column 1", assistant="Column 2", header=False)
+    assert said(only("Hi,Hello\nBye,Later\n", "log.csv", columns=columns))[0] == ("user", "Hi")

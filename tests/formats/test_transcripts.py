@@ -1,6 +1,6 @@
 import pytest
 
-from compactlab.formats import AmbiguousColumnsError, read
+from compactlab.formats import AmbiguousColumnsError, Columns, read
 from support.formats import only, said
 
 
@@ -66,3 +66,19 @@ def test_a_beside_b_is_a_name_and_not_an_answer():
     with pytest.raises(AmbiguousColumnsError) as caught:
         read(text.encode())
     assert [role for role, _ in said(only(text, columns=caught.value.guess))] == ["user", "assistant", "user"]
+
+
+@pytest.mark.parametrize("agent", ["Tier Two", "Support", "二线"])
+@pytest.mark.parametrize("layout", ["{}: {}\n", "[09:05] {}: {}\n", "**{}:** {}\n\n"])
+def test_after_a_handover_the_agents_lines_go_to_nobody_else(agent, layout):
+    lines = [("Customer", "A person please"), ("Bot", "Wait"), ("Customer", "OK"), (agent, "Refunded")]
+    text = "".join(layout.format(*line) for line in lines)
+    with pytest.raises(AmbiguousColumnsError, match=agent) as caught:
+        read(text.encode())
+    assert said(only(text, columns=caught.value.guess))[2:] == [("user", "OK"), ("assistant", "Refunded")]
+    assert len(only(text, columns=Columns(ignored_names=(agent,))).messages) == 3
+
+
+def test_a_conversation_without_a_title_takes_its_id_or_first_words():
+    assert only("System: Be brief.\nBot: Hello\nUser: 包裹在哪里？\n").title == "包裹在哪里？"
+    assert only({"id": 17, "messages": [{"role": "user", "content": "Hi"}]}).title == "17"

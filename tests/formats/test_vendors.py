@@ -103,6 +103,7 @@ TOOL_USE = {
     },
     "langfuse": {
         "traceId": "t",
+        "type": "GENERATION",
         "input": [SYSTEM, MESSAGES[0], {"role": "tool", "content": json.dumps([CALL])}],
         "output": [{"role": "tool", "content": RESULT}],
     },

@@ -39,11 +39,16 @@ def _column_options(function: Any) -> Any:
 @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026.")
 @click.option("--user-name", "user_names", multiple=True, help="A speaker who is the user. Repeatable.")
 @click.option("--assistant-name", "assistant_names", multiple=True, help="A speaker who is the assistant. Repeatable.")
-@click.option("--strict", is_flag=True, help="Write nothing, and exit with 2, if any record is bad.")
+@click.option("--ignore-name", "ignored_names", multiple=True, help="A speaker to leave out. Repeatable.")
+@click.option("--ignore-field", "ignored_fields", multiple=True, help="A column or field to leave out. Repeatable.")
+@click.option("--header/--no-header", default=None, help="Whether a table starts with a header. Default: detect it.")
+@click.option("--order", type=click.Choice(["oldest-first", "newest-first"]), help="Which way a table's rows run.")
+@click.option("--strict", is_flag=True, help="Write nothing, and exit with 2, if any record or text is not imported.")
 def command(files: tuple[str, ...], output: Path, strict: bool, **choices: Any) -> None:
     """Convert logs and exports to one OpenAI-format conversation to a line.
 
-    The format is detected, and - reads standard input. Bad records are listed on standard error.
+    The format is detected, and - reads standard input. Bad records, and any text that was not imported, are listed on
+    standard error. Where the columns, speakers or dates are unclear, it stops and suggests options to add.
     """
     target = None if output == Path("-") else output
     check_outputs(list(map(Path, files)), [target])
@@ -52,6 +57,9 @@ def command(files: tuple[str, ...], output: Path, strict: bool, **choices: Any) 
             _read(batch, file, Columns(**choices))
         for problem in batch.problems:
             say(str(problem), err=True)
+        if fields := dict.fromkeys(problem.field for problem in batch.problems if problem.field):
+            options = shlex.join(word for field in fields for word in ("--ignore-field", field))
+            say(f"If that text is no part of the conversations, add: {options}", err=True)
         if strict and batch.problems:
             raise InputError("Nothing was written, because of the problems above.")
         lines = (piece.encode() for conversation in batch for piece in record_line(conversation))
@@ -75,4 +83,9 @@ def _options(guess: Columns) -> list[str]:
     pairs = [(f"--{field}-column", getattr(guess, field)) for field in _COLUMNS] + [("--dates", guess.dates)]
     pairs += [("--user-name", name) for name in guess.user_names]
     pairs += [("--assistant-name", name) for name in guess.assistant_names]
-    return [word for pair in pairs if pair[1] for word in pair]
+    pairs += [("--ignore-name", name) for name in guess.ignored_names]
+    words = [word for pair in pairs if pair[1] for word in pair]
+    # An empty header says that there is no such column, which answers a question too.
+    return (
+        words + ["--conversation-column", ""] * (guess.conversation == "") + ["--no-header"] * (guess.header is False)
+    )

@@ -83,13 +83,32 @@ def shown(value: Any) -> str:
 
 
 def check_depth(value: Any) -> None:
-    level: Iterable[Any] = [value]
+    level: Iterable[Any] = _replies_apart(value)
     for _ in range(limits.MAX_DEPTH + 1):
         containers = [item for item in level if type(item) is dict or type(item) is list]
         if not containers:
             return
         level = (child for item in containers for child in (item.values() if type(item) is dict else item))
     raise InputError(TOO_DEEP)
+
+
+def _replies_apart(value: Any) -> list[Any]:
+    """LibreChat nests each message in the one before it. That depth is the chat's length, and is not counted."""
+    roots = dicts(first(as_dict(value), "messagesTree", "messages"))
+    if not any("parentMessageId" in root for root in roots):
+        return [value]
+    rest = {key: item for key, item in value.items() if key not in ("messagesTree", "messages")}
+    return [rest, *unnested(roots)]
+
+
+def unnested(nodes: list[Record]) -> list[Record]:
+    """Every node of a tree, parents first, each without its "children"."""
+    found, stack = [], nodes[::-1]
+    while stack:
+        found.append(node := dict(stack.pop()))
+        if dicts(node.get("children")) == node.get("children"):
+            stack += reversed(node.pop("children"))
+    return found
 
 
 def embedded(value: Any) -> Any:

@@ -8,6 +8,8 @@ MAX_BYTES = 1000 * MEGABYTE
 MAX_RECORD_CHARACTERS = 128 * MEGABYTE
 """Of one JSON record, line of text or table cell."""
 MAX_DEPTH = 100
+MAX_SHEET_CELLS = 30_000_000
+"""Rows times columns, empty ones included, since a sheet is read whole."""
 MAX_ARCHIVE_FILES = 100_000
 MAX_PACKING_RATIO = 500
 """Applies past `PACKING_ALLOWANCE`. Logs pack about tenfold, and a run of one byte a thousandfold."""

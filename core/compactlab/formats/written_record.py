@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import asdict, replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -12,8 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 from compactlab.batching import json_pieces
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
-from compactlab.formats.json_values import Record, as_list, clean, clean_all, label
+from compactlab.formats.json_values import Record, as_list, clean, clean_all, dicts, label
 from compactlab.formats.readers import openai_chat
+from compactlab.models.calls import ChatMessage
+from compactlab.text import shorten
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
@@ -31,9 +34,19 @@ def record_line(conversation: Conversation) -> Iterator[str]:
     yield f", {_ENCODER.encode(extras)[1:]}\n" if extras else "}\n"
 
 
+def first_words(messages: Sequence[ChatMessage]) -> str:
+    """The title of a conversation that has no title or id: how the user began, or else how anyone did."""
+    for message in chain((message for message in messages if message["role"] == "user"), messages):
+        content = message.get("content")
+        text = content if isinstance(content, str) else " ".join(label(part.get("text")) for part in dicts(content))
+        if title := shorten(text.lstrip()):
+            return title
+    return ""
+
+
 def _extras(conversation: Conversation) -> dict[str, Any]:
     extras = {
-        "title": conversation.title,
+        "title": conversation.title if conversation.title != first_words(conversation.messages) else "",
         "tools": conversation.tools,
         "probes": [_probe_record(probe) for probe in conversation.probes],
         "notes": list(conversation.notes),

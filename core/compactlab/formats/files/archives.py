@@ -1,4 +1,4 @@
-"""The files in a zip or gzip archive, read in place. Nothing is written to disk."""
+"""The files in a zip or gzip archive, or the sheets of a workbook, read in place. Nothing is written to disk."""
 
 import gzip
 import io
@@ -13,13 +13,13 @@ from typing import IO, cast
 
 from compactlab.errors import InputError
 from compactlab.formats import limits
+from compactlab.formats.files.workbooks import check_workbook, sheets_as_csv
 
 UNPACKING_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, UnicodeDecodeError)
 # AI Studio saves prompts with no extension.
-_TEXT_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".md", ".log", ""}
+_TEXT_SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".md", ".log", ".traj", ""}
 _PACKED_SUFFIXES = {".zip", ".gz", ".xlsx", ".xls"}
 _EXPORT = re.compile(r"(^|/)conversations(-\d+)?\.json$", re.IGNORECASE)
-_WORKBOOK = "it is an Excel workbook. In Excel, save it as CSV"
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Member:
     open: Callable[[], IO[bytes]]
     incidental: bool = False
     """It came beside an export's conversations, so it is no fault if it holds none."""
+    sheet: bool = False
+    """It is a sheet of a workbook, written as CSV."""
 
 
 def members(file: IO[bytes]) -> list[Member]:
@@ -40,9 +42,9 @@ def members(file: IO[bytes]) -> list[Member]:
     magic = file.read(4)
     file.seek(0)
     if magic in (b"PK\x03\x04", b"PK\x05\x06"):
-        return _zip_members(zipfile.ZipFile(file), size)
+        return _zip_members(file, size)
     if magic == b"\xd0\xcf\x11\xe0":
-        raise InputError(_WORKBOOK)
+        return _sheets(file)
     if magic.startswith(b"\x1f\x8b"):
         unpacked = gzip.GzipFile(fileobj=file, mode="rb")
         while unpacked.read(limits.MEGABYTE):
@@ -51,12 +53,18 @@ def members(file: IO[bytes]) -> list[Member]:
     return [Member("", size, lambda: file)]
 
 
-def _zip_members(archive: zipfile.ZipFile, size: int) -> list[Member]:
+def _sheets(file: IO[bytes]) -> list[Member]:
+    return [Member(name, len(data), partial(io.BytesIO, data), sheet=True) for name, data in sheets_as_csv(file)]
+
+
+def _zip_members(file: IO[bytes], size: int) -> list[Member]:
+    archive = zipfile.ZipFile(file)
     names = archive.namelist()
-    if "xl/workbook.xml" in names:
-        raise InputError(_WORKBOOK)
     if len(names) > limits.MAX_ARCHIVE_FILES:
         raise limits.LimitError(f"it holds over the limit of {limits.MAX_ARCHIVE_FILES:,} files")
+    if "xl/workbook.xml" in names:
+        check_workbook(archive, size)
+        return _sheets(file)
     wanted = [info for info in archive.infolist() if _may_hold_conversations(info)]
     # zipfile never gives more than the size that an entry declares.
     limits.check_size(sum(info.file_size for info in wanted), size)

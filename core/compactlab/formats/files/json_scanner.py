@@ -31,6 +31,10 @@ class Scanned(NamedTuple):
     """The same number for the elements of one list. 0 is the top level."""
 
 
+BESIDE = -1
+"""In place of a list's number, it marks the other fields of an object whose list was read by its elements."""
+
+
 class Scanner:
     """`wraps(key, first_element)` says whether an object's list holds whole records."""
 
@@ -62,6 +66,8 @@ class Scanner:
             yield Scanned(self._line, InputError("not valid JSON: it is cut off (inside a list)"))
             self._advance(end)
             return
+        if wrapped:
+            yield Scanned(self._line, self._buffer[self._at : start] + "]}", BESIDE)
         self._advance(start)
         yield from self._elements()
         if wrapped:
@@ -93,9 +99,7 @@ class Scanner:
     def _rest_of_wrapper(self) -> Iterator[Scanned]:
         if self._peek():
             self._buffer, self._at = "{" + self._buffer[self._at :], 0
-            rest = self._next(0)
-            if isinstance(rest.value, InputError) or self._wraps("", rest.value):
-                yield rest
+            yield self._next(0)._replace(array=BESIDE)
 
     def _is_short_line(self) -> bool:
         """Whether the list here is one line of JSONL, whole or cut off, or a small file on one line."""

@@ -1,17 +1,15 @@
-"""Gathers one file's records and rows into conversations."""
+"""Hands each of one file's records and rows to its reader."""
 
-import json
-from collections.abc import Hashable, Iterator
-from itertools import chain
+from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 from compactlab.errors import InputError
 from compactlab.formats import limits
-from compactlab.formats.columns import Columns
-from compactlab.formats.format_types import Row
-from compactlab.formats.grouping.call_log import CallLog
-from compactlab.formats.grouping.conversation_builder import ConversationBuilder
-from compactlab.formats.grouping.file_conversations import FileConversations
+from compactlab.formats.columns import Columns, Table
+from compactlab.formats.format_types import EventLogFormat, ExportFormat, Row
+from compactlab.formats.grouping.file_conversations import PLAIN, FileConversations
+from compactlab.formats.grouping.file_problems import FileProblems
 from compactlab.formats.grouping.request_bodies import (
     Envelope,
     conversation_id,
@@ -20,16 +18,9 @@ from compactlab.formats.grouping.request_bodies import (
     open_envelope,
 )
 from compactlab.formats.grouping.temporary_storage import TemporaryStorage
-from compactlab.formats.json_values import Record, as_dict, clean_all, dicts, embedded, first, label, shown
-from compactlab.formats.messages.cleaning import Cleaner
-from compactlab.formats.messages.timestamps import Clock
-from compactlab.formats.readers import openai_chat
+from compactlab.formats.json_values import TOO_DEEP, Record, as_dict, as_list, dicts, embedded, shown
 from compactlab.formats.readers.exchanges import exchange_turns
-from compactlab.formats.registry import EXPORT_FORMATS
-from compactlab.formats.results import Problem
-from compactlab.formats.written_record import with_extras
-
-_PLAIN = openai_chat.FORMAT.name
+from compactlab.formats.registry import formats
 
 
 class UnknownRecordError(InputError):
@@ -37,27 +28,16 @@ class UnknownRecordError(InputError):
 
 
 class Collector:
-    """A place in the storage holds a whole conversation, or a title and then rows."""
-
     def __init__(self, file: str, columns: Columns, storage: TemporaryStorage) -> None:
-        self.file = file
-        self._cleaner = Cleaner(columns, Clock(columns), self.report)
-        self._storage, self._first_place = storage, storage.places
-        self._places: dict[Hashable, int] = {}
-        self._calls = CallLog(storage)
-        self._has_messages = False
-        self._tools: dict[str, list[Record]] = {}
-        self._failures_in_a_row = 0
-        self._unlisted = 0
-        self.problems: list[Problem] = []
+        self.problems = FileProblems(file, columns.ignored_fields)
+        self.conversations = FileConversations(columns, storage, self.problems)
+        self.table: Table | None = None
         self.recognized = False
         """Whether anything was in a known format, sound or not."""
-
-    def report(self, line: int | None, cause: str) -> None:
-        if len(self.problems) < limits.MAX_PROBLEMS:
-            self.problems.append(Problem(self.file, line, cause))
-        else:
-            self._unlisted += 1
+        self._storage = storage
+        self._sessions: dict[tuple[EventLogFormat, str], int] = {}
+        self._session: tuple[EventLogFormat, str] | None = None
+        self._failures_in_a_row = 0
 
     @property
     def hopeless(self) -> bool:
@@ -65,49 +45,89 @@ class Collector:
 
     def add_json(self, line: int, value: Any, group: Hashable, source: str = "", place: str = "") -> None:
         """Messages that stand alone join the others of their `group` and conversation id."""
-        try:
-            if isinstance(value, InputError):
-                raise value
-            self._add_value(line, embedded(value), group, source)
-        except InputError as error:
-            self.recognized |= not isinstance(error, UnknownRecordError)
-            self._failures_in_a_row += 1
-            self.report(line, f"{place}{error}")
+        self._attempt(line, lambda: self._add_value(line, embedded(value), group, source), place)
+
+    def add_beside(self, line: int, fields: Any) -> None:
+        """What a wrapper holds beside its list of records: perhaps more of them, but mostly a count or a cursor."""
+        if isinstance(fields, InputError) or holds_records(fields):
+            self.add_json(line, fields, 0)
+        else:
+            self._attempt(line, partial(self.problems.account, line, fields, []))
 
     def add_row(self, row: Row, source: str) -> None:
         self.recognized = True
-        if not isinstance(row.content, list):
+        if isinstance(row.content, list):
+            self._attempt(row.line, partial(self.conversations.add_row, row, row.conversation, source))
+        else:
             self.add_json(row.line, row.content, 0, source)
-            return
-        try:
-            title = row.title or row.conversation
-            self._add_turns(row.line, row.content, row.conversation, source, title, row.position)
-        except InputError as error:
-            self.add_json(row.line, error, 0)
+        if row.unused:
+            self._attempt(row.line, partial(self.problems.account, row.line, row.unused, [row.content]))
 
-    def finish(self) -> FileConversations | None:
-        """None if the file held no message."""
-        self._cleaner.clock.check_order()
-        if self._unlisted:
-            self.problems.append(Problem(self.file, None, f"{self._unlisted:,} more problems are not listed"))
-        places = range(self._first_place, self._storage.places)
-        collected = FileConversations(self._storage, places, self._calls.superseded, self._cleaner.clock)
-        return collected if self._has_messages else None
+    def finish(self) -> None:
+        """Raises AmbiguousColumnsError for what the whole file has left unclear."""
+        for (reader, _), place in self._sessions.items():
+            lines, events = zip(*self._storage.take(place), strict=True)
+            self._attempt(lines[0], partial(self._add_session, reader, lines[0], list(events)))
+        self.conversations.check_questions()
+
+    def _attempt(self, line: int, add: Callable[[], None], place: str = "") -> None:
+        before = self._failures_in_a_row
+        try:
+            add()
+        except (InputError, RecursionError) as error:
+            self.recognized |= not isinstance(error, UnknownRecordError)
+            self._failures_in_a_row += 1
+            self.problems.report(line, f"{place}{error if isinstance(error, InputError) else TOO_DEEP}")
+        if self._failures_in_a_row == before:
+            self._failures_in_a_row = 0
 
     def _add_value(self, line: int, value: Any, group: Hashable, source: str) -> None:
+        if isinstance(value, InputError):
+            raise value
         if isinstance(value, list):
             self._add_list(line, value, source)
         elif not isinstance(value, dict):
             raise UnknownRecordError(f"{shown(value)} is not a conversation or a message")
-        elif export := next((entry for entry in EXPORT_FORMATS if entry.matches(value)), None):
+        elif export := _export_format(value):
             self.recognized = True
-            self._add_record(line, export.unpack(value), group, export.name)
-        else:
+            request = export.unpack(value)
+            self.problems.account(line, value, [*as_list(request.pop("left_out", None)), request], export.noise)
+            self._add_record(line, request, group, export.name)
+        elif not self._add_events(line, value):
             self._add_record(line, value, group, source)
 
+    def _add_events(self, line: int, record: Record) -> bool:
+        """Whether the record belongs to a log of events. They wait until the file has ended."""
+        for reader in formats(EventLogFormat):
+            if events := list(reader.events(record)):
+                for session, event in events:
+                    self._keep_event(line, reader, session, event)
+                return True
+        if self._session and self._session[0].continues(record):
+            self._keep_event(line, self._session[0], "", record)
+            return True
+        return False
+
+    def _keep_event(self, line: int, reader: EventLogFormat, session: str, event: Record) -> None:
+        if session or not self._session or self._session[0] is not reader:
+            if (reader, "") in self._sessions:  # Events that came ahead of any id belong to the first session.
+                self._sessions.setdefault((reader, session), self._sessions.pop((reader, "")))
+            self._session = reader, session
+        self._sessions[self._session] = self._storage.put((line, event), self._sessions.get(self._session))
+        self.recognized = True
+
+    def _add_session(self, reader: EventLogFormat, line: int, events: list[Record]) -> None:
+        requests = reader.unpack(events)
+        left_out = [value for request in requests for value in as_list(request.pop("left_out", None))]
+        self.problems.account(line, events, [*left_out, requests], reader.noise)
+        for request in filter(None, requests):
+            self._attempt(line, partial(self._add_record, line, request, object(), reader.name))
+
     def _add_list(self, line: int, items: list[Any], source: str) -> None:
-        if holds_messages(items) and not conversation_id(as_dict(items[0])):
-            self._add_envelope(line, Envelope(items, {}), source)
+        opening = as_dict(items[0]) if items else {}
+        if holds_messages(items) and not conversation_id(opening) and not _is_claimed(opening):
+            self.recognized = True
+            self.conversations.add_envelope(line, Envelope(items, {}), source)
             return
         group = object()
         for number, item in enumerate(items, 1):
@@ -119,74 +139,37 @@ class Collector:
         item = record | record["message"] if message_format(record.get("message")) else record
         key = conversation_id(item)
         if (entry := message_format(item)) and "messages" not in item and ("role" in item or not open_envelope(item)):
-            self._add_turns(line, entry.turns(item), key or (group,), source or entry.name, key)
+            row = Row(line, entry.turns(item), key)
+            self.conversations.add_row(row, key or (group,), source or entry.name, record)
         elif envelope := open_envelope(record):
+            self.recognized = True
+            self.problems.account(line, record, envelope.taken)
             if _is_mixed(envelope.items):
                 self._add_list(line, envelope.items, source)
             else:
-                self._add_envelope(line, envelope, source)
+                self.conversations.add_envelope(line, envelope, source)
         elif turns := exchange_turns(record):
-            self._add_turns(line, turns, key or None, source or _PLAIN, key)
+            self.conversations.add_row(Row(line, turns, key), key or None, source or PLAIN, record)
         elif inner := [value for value in record.values() if holds_records(value)]:
+            self.problems.account(line, record, inner)
             for value in inner:
                 self.add_json(line, value, object(), source)
+            return
         elif "messages" in record:
             raise InputError('"messages" is not a list')
+        elif self._session and "type" in record:  # Tools add new kinds of event. Any text in one is reported.
+            self._keep_event(line, self._session[0], "", record)
         else:
             raise UnknownRecordError(f"no messages in a record with the keys {shown(list(record))}")
-
-    def _add_turns(
-        self, line: int, turns: list[Record], key: Hashable, source: str, title: str, position: int | None = None
-    ) -> None:
-        """With None as the key, the turns are a conversation of their own."""
-        if (place := self._places.get(key)) is None:
-            place = self._storage.put(label(title))
-            if key is not None:
-                self._places[key] = place
-        row = self._cleaner.clean(turns, line)
-        self._storage.put((row, position, source), place)
-        self._has_messages = self._has_messages or bool(dicts(row))
-        self.recognized, self._failures_in_a_row = True, 0
-
-    def _add_envelope(self, line: int, envelope: Envelope, source: str) -> None:
         self.recognized = True
-        builder = ConversationBuilder(envelope.vendor, label(first(envelope.fields, "title", "name")))
-        builder.add(self._cleaner.clean(envelope.system, line))
-        for number, item in enumerate(chain(_drained(envelope.items), envelope.replies), 1):
-            try:
-                if not (entry := message_format(item)):
-                    raise InputError("it has no role" if isinstance(item, dict) else f"{shown(item)} is not an object")
-                turns = entry.turns(item)
-                if number > len(envelope.items):
-                    turns = [turn | {k: turn.get(k) or v for k, v in envelope.reply_fields.items()} for turn in turns]
-                builder.add(self._cleaner.clean(turns, line))
-            except InputError as error:
-                raise InputError(f"message {number}: {error}") from None
-            builder.source = source or (builder.source if entry.name == _PLAIN else entry.name)
-        if not builder.messages:
-            raise InputError("the conversation has no messages with any content")
-        conversation = with_extras(builder.finish(self._shared(envelope.tools)), envelope.fields, builder.starts[1:])
-        self._failures_in_a_row, self._has_messages = 0, True
-        if envelope.replies:
-            previous = label(envelope.fields.get("previous_response_id"))
-            self._calls.add(conversation, conversation_id(envelope.fields), envelope.response_id, previous)
-        else:
-            self._storage.put(conversation)
-
-    def _shared(self, tools: list[Record]) -> list[Record]:
-        """Most of a log's records repeat one list of tools, which would take more memory than their messages."""
-        if not tools:
-            return []
-        if (key := json.dumps(tools)) not in self._tools:
-            self._tools[key] = clean_all(tools)
-        return list(self._tools[key])
 
 
-def _drained(items: list[Any]) -> Iterator[Any]:
-    """Lets go of each, so that a very long conversation is not in memory twice."""
-    for index, item in enumerate(items):
-        items[index] = None
-        yield item
+def _export_format(record: Record) -> ExportFormat | None:
+    return next((entry for entry in formats(ExportFormat) if entry.matches(record)), None)
+
+
+def _is_claimed(record: Record) -> bool:
+    return bool(_export_format(record)) or any(list(entry.events(record)) for entry in formats(EventLogFormat))
 
 
 def _is_mixed(items: list[Any]) -> bool:
@@ -199,5 +182,4 @@ def holds_records(value: Any) -> bool:
         return holds_messages(value) or any(map(holds_records, value[:20]))
     if not isinstance(value, dict):
         return False
-    is_record = any(entry.matches(value) for entry in EXPORT_FORMATS) or open_envelope(value) is not None
-    return is_record or any(map(holds_records, value.values()))
+    return _is_claimed(value) or open_envelope(value) is not None or any(map(holds_records, value.values()))

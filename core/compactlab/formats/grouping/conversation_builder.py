@@ -18,6 +18,7 @@ class ConversationBuilder:
         self.starts = array("L")
         """For each row or item of the file, where its messages start."""
         self._positions: list[int] = []
+        self._copied: ChatMessage | None = None
 
     def add(self, row: list[Clean], position: int | None = None) -> None:
         self.starts.append(len(self.messages))
@@ -27,10 +28,18 @@ class ConversationBuilder:
             if isinstance(message, str):
                 place = f"After message {len(self.messages)}" if self.messages else "At the start"
                 self.notes.append(f"{place}: {message}")
-            elif message.pop("continues", False) and self.messages and self.messages[-1]["role"] == "assistant":
-                self.messages[-1].setdefault("tool_calls", []).extend(message["tool_calls"])
+            elif "continues" in message and self.messages and self.messages[-1]["role"] == "assistant":
+                self._add_calls(message["tool_calls"])
+            elif "continues" in message:
+                self.messages.append({key: value for key, value in message.items() if key != "continues"})
             else:
                 self.messages.append(message)
+
+    def _add_calls(self, calls: list[Record]) -> None:
+        """The rows stay as they are, since a preview and then the import each build from them."""
+        if self._copied is not (last := self.messages[-1]):
+            self.messages[-1] = self._copied = last | {"tool_calls": list(last.get("tool_calls", ()))}
+        self.messages[-1]["tool_calls"] += calls
 
     def put_in_order(self) -> None:
         """Dashboards and databases export their rows newest first, or in no order at all."""

@@ -7,7 +7,7 @@ from compactlab.formats.format_types import MessageFormat
 from compactlab.formats.json_values import Record, as_dict, as_list, dicts, embedded, first, label
 from compactlab.formats.messages.content import content_of, tool_definitions
 from compactlab.formats.readers import anthropic, gemini, openai_chat, openai_responses
-from compactlab.formats.registry import MESSAGE_FORMATS
+from compactlab.formats.registry import formats
 
 _MESSAGE_LISTS = (
     *("messages", "contents", "input", "conversations", "conversation", "history", "chat_history", "turns"),
@@ -32,6 +32,18 @@ class Envelope:
     reply_fields: Record = field(default_factory=dict)
     """The model and time of the replies."""
     response_id: str = ""
+
+    @property
+    def title(self) -> str:
+        """The id of a logged call is not its conversation's, so it is no title."""
+        own_id = "" if self.replies else label(self.fields.get("id"))
+        return label(first(self.fields, "title", "name")) or conversation_id(self.fields) or own_id
+
+    @property
+    def taken(self) -> list[Any]:
+        """The parts of the record that are read."""
+        written = [as_list(self.fields.get(key)) for key in ("notes", "probes")]
+        return [self.items, *self.replies, self.system, *written, self.fields.get("source_format")]
 
     @property
     def system(self) -> list[Record]:
@@ -63,7 +75,7 @@ def message_format(item: Any) -> MessageFormat | None:
     if isinstance(item, dict):
         if openai_chat.is_bare(item):
             return openai_chat.FORMAT
-        for entry in MESSAGE_FORMATS:
+        for entry in formats(MessageFormat):
             if entry.matches(item):
                 return entry
     return None

@@ -36,15 +36,22 @@ class TemporaryStorage:
                     yield from pickle.loads(items)
         yield from self._held.get(place, ())
 
+    def take(self, place: int) -> list[Any]:
+        """Gives a place's items for the last time."""
+        items = list(self.get(place))
+        self._held.pop(place, None)
+        return items
+
     def note_read(self, size: int) -> None:
         self._held_bytes += size
         if not self._spills or self._held_bytes < HELD_BYTES or not self._held:
             return
         with temporary_room():
             if not self._file:
-                self._file = sqlite3.connect("")
+                self._file = sqlite3.connect("", check_same_thread=False)  # The app reads and saves in two jobs.
                 self._file.executescript(
-                    "PRAGMA journal_mode = OFF; CREATE TABLE storage (place, items); CREATE INDEX places ON storage (place)"
+                    "PRAGMA journal_mode = OFF; CREATE TABLE storage (place, items);"
+                    "CREATE INDEX places ON storage (place)"
                 )
             rows = ((place, pickle.dumps(items, pickle.HIGHEST_PROTOCOL)) for place, items in self._held.items())
             self._file.executemany("INSERT INTO storage VALUES (?, ?)", rows)

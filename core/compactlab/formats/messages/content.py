@@ -5,7 +5,7 @@ from typing import Any
 from compactlab.errors import InputError
 from compactlab.formats.json_values import Record, as_dict, as_text, clean, dicts, embedded, first, keyword, label
 
-_REASONING = {"thinking", "redactedthinking", "reasoning", "reasoningtext", "stepstart", "tokenbudget"}
+_REASONING = {"thinking", "redactedthinking", "reasoning", "reasoningtext", "think", "stepstart", "tokenbudget"}
 _ATTACHMENTS = ("audio", "video", "videourl", "file", "document")
 _SOURCES = frozenset(["source", "image_url", "data", "base64"])
 
@@ -34,11 +34,15 @@ def _is_result_part(part: Record) -> bool:
     return kind in ("image", "inputimage", "imageurl", "document") and not _SOURCES.isdisjoint(part)
 
 
+def is_reasoning(part: Record) -> bool:
+    return keyword(part.get("type")) in _REASONING or part.get("thought") is True
+
+
 def _part(part: Any) -> str | Record:
     if not isinstance(part, dict):
         return as_text(part)
     kind = keyword(part.get("type"))
-    if kind in _REASONING:
+    if is_reasoning(part):
         return ""
     if "image" in kind:
         return _image(part)

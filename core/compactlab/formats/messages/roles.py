@@ -1,11 +1,12 @@
 """What logs call the speakers."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from compactlab.formats.columns import AmbiguousColumnsError, Columns
-from compactlab.formats.json_values import keyword
+from compactlab.formats.columns import AmbiguousColumnsError, Columns, speaker_key
+from compactlab.formats.json_values import keyword, label
 
 _NAMES = {
     "user": "user human humanmessage customer client visitor guest buyer caller prompter enduser contact patient"
@@ -29,12 +30,10 @@ _QUALIFIED = re.compile(
 
 
 def role_of(speaker: Any, columns: Columns | None = None) -> str | None:
-    """The OpenAI role, or None for a speaker that is not known."""
+    """The OpenAI role, LEFT_OUT, or None for a speaker that is not known."""
+    if columns and columns.sides and (side := columns.sides.get(speaker_key(label(speaker)))):
+        return side
     name = keyword(speaker)
-    if columns and name:
-        for role, chosen in (("user", columns.user_names), ("assistant", columns.assistant_names)):
-            if chosen and name in map(keyword, chosen):
-                return role
     if name in ROLES:
         return ROLES[name]
     if name and (match := _QUALIFIED.fullmatch(speaker.strip())):
@@ -47,22 +46,26 @@ def is_personal(speaker: Any) -> bool:
     return keyword(speaker) not in ROLES
 
 
-def check_speakers(speakers: list[str], columns: Columns) -> None:
-    """Asks who is who, where one side of the conversation is missing and there are speakers that could be it."""
+def check_speakers(speakers: Iterable[str], columns: Columns) -> None:
+    """Asks about any speaker whose side is not known."""
     roles = {speaker: role_of(speaker, columns) for speaker in speakers}
-    if "user" not in roles.values() and not columns.assistant_names:  # "A" answers "Q", but beside "B" it is a name.
+    if "user" not in roles.values() and "a" not in columns.sides:  # "A" answers "Q", but beside "B" it is a name.
         roles |= {speaker: None for speaker in roles if keyword(speaker) == "a" and len(roles) > 1}
-    unknown = tuple(speaker for speaker, role in roles.items() if not role)
-    if not unknown or {"user", "assistant"} <= set(roles.values()):
-        return
-    users = () if "user" in roles.values() else unknown if "assistant" in roles.values() else unknown[:1]
-    raise AmbiguousColumnsError(
-        f"it is not clear which speakers are the user and which the assistant: {', '.join(unknown[:10])}",
+    if unknown := [speaker for speaker, role in roles.items() if not role]:
+        raise speakers_question(unknown, set(roles.values()), columns)
+
+
+def speakers_question(unknown: list[str], present: set[str | None], columns: Columns) -> AmbiguousColumnsError:
+    """`present` holds the roles of the other speakers. A stranger beside a known user is guessed to be an agent."""
+    users = [] if "user" in present else unknown if "assistant" in present else unknown[:1]
+    more = f" and {len(unknown) - 10:,} more" if len(unknown) > 10 else ""
+    return AmbiguousColumnsError(
+        f"it is not clear whether these speakers are the user or the assistant: {', '.join(unknown[:10])}{more}",
         needs="speakers",
         guess=replace(
             columns,
             user_names=(*columns.user_names, *users),
             assistant_names=(*columns.assistant_names, *unknown[len(users) :]),
         ),
-        speakers=unknown,
+        speakers=tuple(unknown),
     )

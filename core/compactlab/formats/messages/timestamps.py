@@ -22,6 +22,7 @@ _CHINESE_DATE = re.compile(r"(\d+)\s*年\s*(\d+)\s*月\s*(\d+)\s*[日号]?")
 _CHINESE_HALF = re.compile(r"(上午|凌晨|早上|中午|下午|晚上)\s*([\d:]+)")
 _WEEKDAY = re.compile(r"\(?(星期|周)[一二三四五六日天]\)?")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
+_DATE_MARK = re.compile(r"\d[-/.年]\d\d?[-/.月]\d|\d:\d\d")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _NO_DATE = datetime(1, 1, 1)
 
@@ -37,6 +38,7 @@ class Clock:
         self._columns = columns
         self._orders: set[DateOrder] = set()
         self._example = ""
+        self.has_unclear_dates = False
 
     def stamp(self, value: Any, line: int) -> str:
         try:
@@ -79,9 +81,21 @@ class Clock:
         if int(match[1]) > 12 or int(match[3]) > 12:
             order = "day-first" if int(match[1]) > 12 else "month-first"
             self._orders.add(order)
-        elif match[2] == ".":
-            order = order or "day-first"
+        else:
+            self.has_unclear_dates = True
+            order = order or ("day-first" if match[2] == "." else None)
         return _parse(value, order == "day-first") if order else None
+
+
+def is_time(text: str) -> bool:
+    """Whether a cell is plainly a date, with or without a time. A bare number is not."""
+    if not _DATE_MARK.search(text):
+        return False
+    try:
+        Clock(Columns()).stamp(text.strip(), 0)
+    except InputError:
+        return False
+    return True
 
 
 def _from_number(number: float) -> str:

@@ -16,7 +16,8 @@ _ATTACHMENTS = {
 def _unpack(record: Record) -> Record:
     settings, system = as_dict(record.get("runSettings")), record.get("systemInstruction")
     contents: list[Record] = []
-    for chunk in dicts(as_dict(record["chunkedPrompt"]).get("chunks")):
+    chunks = dicts(as_dict(record["chunkedPrompt"]).get("chunks"))
+    for chunk in chunks:
         if chunk.get("isThought"):
             continue
         role = chunk.get("role")
@@ -25,7 +26,13 @@ def _unpack(record: Record) -> Record:
             model = settings.get("model") if role == "model" else None
             contents.append({"role": role, "parts": [], "model": model, "timestamp": chunk.get("createTime")})
         contents[-1]["parts"] += _parts(chunk)
-    return {"contents": contents, "system": as_dict(system).get("text") or system or None}
+    thoughts = [chunk for chunk in chunks if chunk.get("isThought")]
+    streamed = [part.get("text") for chunk in chunks if chunk.get("text") for part in dicts(chunk.get("parts"))]
+    return {
+        "contents": contents,
+        "system": as_dict(system).get("text") or system or None,
+        "left_out": thoughts + streamed,
+    }
 
 
 def _parts(chunk: Record) -> list[Record]:
@@ -33,7 +40,8 @@ def _parts(chunk: Record) -> list[Record]:
     if inline := first(chunk, "inlineImage", "inlineFile"):
         return [*parts, {"inlineData": inline}, {"text": chunk.get("text")}]
     # Where there is text, "parts" repeats it in the pieces in which it streamed.
-    return parts + ([chunk] if chunk.get("text") else dicts(chunk.get("parts")) or [chunk])
+    return parts + ([{"text": chunk["text"]}] if chunk.get("text") else dicts(chunk.get("parts")) or [chunk])
 
 
-FORMAT = ExportFormat("Google AI Studio", lambda record: "chunkedPrompt" in record, _unpack)
+_NOISE = frozenset(["runSettings", "pendingInputs", "grounding"])
+FORMAT = ExportFormat("Google AI Studio", lambda record: "chunkedPrompt" in record, _unpack, _NOISE)

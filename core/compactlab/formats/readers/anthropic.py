@@ -20,7 +20,10 @@ def _matches(item: Record) -> bool:
 
 
 def turns(item: Record) -> list[Record]:
-    return split_blocks(openai_chat.turn(item), map(_block, as_list(item["content"])))
+    # Claude.ai adds captions for its own screen to a tool's blocks.
+    captions = [block.get(key) for block in dicts(item["content"]) for key in ("message", "display_content")]
+    found = split_blocks(openai_chat.turn(item), map(_block, as_list(item["content"])))
+    return [*found, {"left_out": captions}] if any(captions) else found
 
 
 def _block(block: Any) -> Block:

@@ -15,7 +15,9 @@ _CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201|[\ue203\
 
 def _unpack(record: Record) -> Record:
     messages: list[Record] = []
-    for node in active_branch(record["mapping"], "parent", record.get("current_node")):
+    branch, others = active_branch(record["mapping"], "parent", record.get("current_node"))
+    left_out: list[Any] = [*others]
+    for node in branch:
         message = as_dict(node.get("message"))
         content, metadata = as_dict(message.get("content")), as_dict(message.get("metadata"))
         if (
@@ -23,8 +25,11 @@ def _unpack(record: Record) -> Record:
             or metadata.get("is_visually_hidden_from_conversation")
             or content.get("content_type") in _UNSEEN
         ):
+            left_out.append(content)
             continue
-        author, text = as_dict(message.get("author")), _text(content)
+        author, cited = as_dict(message.get("author")), _text(content)
+        if (text := _CITATION.sub("", cited)) != cited:
+            left_out.append(cited)
         files = [placeholder("file", item.get("name")) for item in dicts(metadata.get("attachments"))]
         turn = {
             "role": author.get("role"),
@@ -41,12 +46,12 @@ def _unpack(record: Record) -> Record:
                 arguments = as_dict(embedded(text)) or {"input": text}
                 turn |= {"content": "", "tool_calls": [{"name": tool, "arguments": arguments}]}
         messages.append(turn)
-    return {"title": record.get("title"), "messages": messages}
+    return {"title": first(record, "title", "id"), "messages": messages, "left_out": left_out}
 
 
 def _text(content: Record) -> str:
     parts = as_list(content.get("parts")) or [first(content, "text", "result", "summary", "content")]
-    return _CITATION.sub("", "\n\n".join(filter(None, map(_part, parts))))
+    return "\n\n".join(filter(None, map(_part, parts)))
 
 
 def _part(part: Any) -> str:
@@ -57,4 +62,9 @@ def _part(part: Any) -> str:
     return as_text(part.get("text"))  # Speech has a transcription beside its pointer to the audio.
 
 
-FORMAT = ExportFormat("ChatGPT export", lambda record: isinstance(record.get("mapping"), dict), _unpack)
+def _matches(record: Record) -> bool:
+    nodes = as_dict(record.get("mapping")).values()
+    return any("author" in as_dict(as_dict(node).get("message")) for node in nodes)
+
+
+FORMAT = ExportFormat("ChatGPT export", _matches, _unpack, frozenset(["safe_urls", "moderation_results", "domain"]))

@@ -1,5 +1,7 @@
 """conversations.json from a Claude.ai data export."""
 
+from typing import Any
+
 from compactlab.formats.format_types import ExportFormat
 from compactlab.formats.json_values import Record, as_text, dicts, label
 from compactlab.formats.messages.content import placeholder
@@ -8,11 +10,19 @@ from compactlab.formats.readers.branches import active_branch
 
 def _unpack(record: Record) -> Record:
     messages = dicts(record["chat_messages"])
+    left_out: list[Any] = []
     # Older exports have no parents, and list one branch.
     if any(message.get("parent_message_uuid") for message in messages):
         nodes = {label(message.get("uuid")): message for message in messages}
-        messages = active_branch(nodes, "parent_message_uuid", record.get("current_leaf_message_uuid"))
-    return {"title": record.get("name"), "messages": [_message(item, record.get("model")) for item in messages]}
+        messages, left_out = active_branch(nodes, "parent_message_uuid", record.get("current_leaf_message_uuid"))
+    # "text" repeats the blocks with the thinking mixed in, so it serves only where they say nothing.
+    left_out += [item.get("text") for item in messages if _blocks(item)]
+    said = [_message(item, record.get("model")) for item in messages]
+    return {"title": record.get("name"), "messages": said, "left_out": left_out}
+
+
+def _blocks(message: Record) -> list[Record]:
+    return [block for block in dicts(message.get("content")) if block.get("type") != "text" or block.get("text")]
 
 
 def _message(message: Record, model: object) -> Record:
@@ -23,14 +33,18 @@ def _message(message: Record, model: object) -> Record:
         f"{placeholder('file', name)}\n{as_text(item.get('extracted_content'))}".strip()
         for name, item in attached.items()
     ]
-    # "text" repeats the blocks with the thinking mixed in, so it serves only where they say nothing.
-    blocks = [block for block in dicts(message.get("content")) if block.get("type") != "text" or block.get("text")]
     return {
         "role": message.get("sender"),
-        "content": [*files, *(blocks or [{"text": as_text(message.get("text"))}])],
+        "content": [*files, *(_blocks(message) or [{"text": as_text(message.get("text"))}])],
         "timestamp": message.get("created_at"),
         "model": model if message.get("sender") == "assistant" else None,
     }
 
 
-FORMAT = ExportFormat("Claude.ai export", lambda record: isinstance(record.get("chat_messages"), list), _unpack)
+def _matches(record: Record) -> bool:
+    if not isinstance(messages := record.get("chat_messages"), list):
+        return False
+    return all(item.get("sender") in ("human", "assistant") for item in dicts(messages))
+
+
+FORMAT = ExportFormat("Claude.ai export", _matches, _unpack, frozenset(["summary", "settings", "project"]))

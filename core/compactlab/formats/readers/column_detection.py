@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import groupby
 
 from compactlab.errors import InputError
-from compactlab.formats.columns import AmbiguousColumnsError, Columns
+from compactlab.formats.columns import AmbiguousColumnsError, Columns, Table
 from compactlab.formats.json_values import embedded, keyword
 from compactlab.formats.messages.roles import role_of
+from compactlab.formats.messages.timestamps import is_time
 
-_ID = "(id|uuid|key|no|number|编号|編號|序号|号|标识)"
+_ID = "(id|uuid|key|no|nr|num|number|ref|reference|编号|編號|序号|号|标识)"
 _TEXT = "(message|msg|text|content|input|query|question|prompt|utterance|response|reply|answer|output|says)"
 _SAID = "(消息|内容|內容|问题|問題|提问|输入|回复|回覆|回答|答案|输出|发言|说)"
 # Patterns for a header's keyword, best first.
@@ -40,7 +41,8 @@ _HEADERS = {
         f"(user|customer|visitor|用户|客户|访客){_ID}",
     ),
     "timestamp": (
-        "timestamp|datetime|(created|sent|create|send|message|msg)(at|on|time|date)?|(发送|消息|创建|对话|聊天)?(时间|時間)戳?|日期时间",
+        "timestamp|datetime|created|sent|(created|sent|create|send|message|msg)(at|on|time|timestamp|date)"
+        "|(发送|消息|创建|对话|聊天)?(时间|時間)戳?|日期时间",
         "(time|ts|timestamp|datetime)(utc)?",
         "date|日期",
     ),
@@ -48,6 +50,9 @@ _HEADERS = {
 }
 _PATTERNS = {field: [re.compile(pattern) for pattern in patterns] for field, patterns in _HEADERS.items()}
 FIELDS = tuple(_HEADERS)
+EXTRAS = {"toolcalls": "tool_calls", "toolcallid": "tool_call_id", "title": "title", "标题": "title", "date": "date"}
+EXTRAS |= {"日期": "date", "system": "system", "systemprompt": "system", "系统提示词": "system"}
+EXTRAS |= dict.fromkeys(["turn", "turnid", "turnindex", "turnnumber", "messageindex", "sequence", "轮次"], "turn")
 
 
 def known_fields(cells: list[str]) -> set[str]:
@@ -62,7 +67,7 @@ def _candidates(field: str, table: dict[str, list[str]]) -> list[str]:
     return []
 
 
-def choose_columns(headers: list[str], rows: list[list[str]], chosen: Columns) -> Columns:
+def choose_columns(headers: list[str], rows: list[list[str]], chosen: Columns) -> Table:
     """The user's choices, with the rest detected. `rows` are the first ones, each as long as `headers`."""
     table = {header: [row[n] for row in rows if row[n].strip()] for n, header in enumerate(headers)}
     picked = {field: _named(name, headers) for field in FIELDS if (name := getattr(chosen, field)) is not None}
@@ -76,27 +81,70 @@ def choose_columns(headers: list[str], rows: list[list[str]], chosen: Columns) -
     for field in {"role", "content", "user", "assistant"} - set(needed):
         options[field] = []
     taken = {header for field in needed for header in options[field][:1]}
+    if "timestamp" not in picked:
+        dated = [header for header, cells in free.items() if cells and all(map(is_time, cells[:20]))]
+        # Beside the time of each message, there may be one for the whole ticket.
+        options["timestamp"] = sorted(options["timestamp"] or dated, key=lambda header: -len(set(table[header])))
     for field in ("conversation", "timestamp", "model"):
         options[field] = [header for header in options[field] if header not in taken][:1]
         taken.update(options[field])
     rest = {header: cells for header, cells in free.items() if header not in taken and cells}
     doubts = [f"which column is the {field}" for field in needed if len(options[field]) != 1]
     wordiest = sorted(rest, key=lambda header: -sum(map(len, rest[header])))
+    if "role" in needed and not options["role"] and len(wordiest) > (not options["content"]):
+        options["role"] = [min(wordiest[not options["content"] :], key=lambda header: _unlike_speakers(rest[header]))]
+        wordiest.remove(options["role"][0])
     for field in reversed(needed):
         options[field] = options[field] or [wordiest.pop(0) if wordiest else ""]
-    if needed != ("content",) and "conversation" not in picked and not options["conversation"]:
-        options["conversation"] = [header for header in wordiest if _groups_rows(rest[header])][:1]
-        if options["conversation"] and keyword(options["conversation"][0]) not in ("id", "编号"):
-            doubts.append(f"whether {options['conversation'][0]!r} tells conversations apart")
     if missing := [field for field in needed if not options[field][0]]:
         raise InputError(f"no column holds the {missing[0]}. The columns are {', '.join(headers)}")
+    if needed != ("content",) and "conversation" not in picked:
+        unused = {header: rest[header] for header in wordiest}
+        options["conversation"], doubt = _conversation_column(options["conversation"], unused)
+        doubts += [doubt] if doubt else []
     found: dict[str, str] = {field: (options[field] or [""])[0] for field in FIELDS}
-    guess = replace(chosen, **found)  # type: ignore[arg-type]
+    preview = tuple(tuple(cell[:200] for cell in row) for row in rows[:5])
+    understood = Table(tuple(headers), preview, replace(chosen, **found))  # type: ignore[arg-type]
     if doubts:
-        message = f"it is not clear {' or '.join(doubts)}. Choose among the columns {', '.join(headers)}"
-        preview = tuple(tuple(cell[:200] for cell in row) for row in rows[:5])
-        raise AmbiguousColumnsError(message, needs="columns", guess=guess, headers=tuple(headers), preview=preview)
-    return guess
+        raise ask(doubts, understood)
+    return understood
+
+
+def ask(doubts: list[str], guess: Table) -> AmbiguousColumnsError:
+    return AmbiguousColumnsError(
+        f"it is not clear {' or '.join(doubts)}. Choose among the columns {', '.join(guess.headers)}",
+        needs="columns",
+        guess=guess.columns,
+        headers=guess.headers,
+        preview=guess.preview,
+    )
+
+
+def _conversation_column(named: list[str], unused: dict[str, list[str]]) -> tuple[list[str], str]:
+    """The likeliest column of conversation ids, and any doubt. Values that repeat could always be such ids."""
+    repeating = [
+        header
+        for header, cells in unused.items()
+        if 1 < len(set(cells)) < len(cells) and keyword(header) not in EXTRAS and not _is_known(header, cells)
+    ]
+    # A customer's id serves for want of better, since one customer may have many conversations.
+    if not repeating or (named and not _PATTERNS["conversation"][-1].fullmatch(keyword(named[0]))):
+        return named, ""
+    in_runs = [header for header in repeating if _groups_rows(unused[header])]
+    numbered = [header for header in repeating if all(re.search(r"\d", cell) for cell in unused[header])]
+    likely = sorted(in_runs, key=lambda header: header not in numbered) or named or numbered
+    if in_runs and keyword(likely[0]) in ("id", "编号"):
+        return likely[:1], ""
+    return likely[:1], f"whether {' or '.join(map(repr, repeating[:5]))} tells conversations apart"
+
+
+def _is_known(header: str, cells: list[str]) -> bool:
+    return bool(known_fields([header]) & {"role", "timestamp", "model"}) or is_time(cells[0])
+
+
+def _unlike_speakers(cells: list[str]) -> tuple[bool, int]:
+    """Speakers are few, and take turns."""
+    return _groups_rows(cells) or len(set(cells)) == 1, len(set(cells))
 
 
 def _layout(options: dict[str, list[str]], picked: dict[str, str], table: dict[str, list[str]]) -> tuple[str, ...]:

@@ -36,7 +36,7 @@ def _block(part: Any) -> Block:
         media_type, uri = label(first(media, "mimeType", "mime_type")), first(media, "fileUri", "file_uri")
         if media_type.startswith("image/"):
             return "part", {"type": "image", "media_type": media_type, "data": media.get("data"), "url": uri}
-        return "part", placeholder("file", uri or media_type)
+        return "part", placeholder("file", first(media, "displayName", "display_name") or uri or media_type)
     return "part", as_text(part.get("text"))
 
 

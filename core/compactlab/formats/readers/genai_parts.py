@@ -3,7 +3,8 @@
 from typing import Any
 
 from compactlab.formats.format_types import MessageFormat
-from compactlab.formats.json_values import Record, as_dict, as_list, dicts, first, keyword
+from compactlab.formats.json_values import Record, as_dict, as_list, dicts, first, keyword, label
+from compactlab.formats.messages.content import placeholder
 from compactlab.formats.readers import openai_chat
 from compactlab.formats.readers.mixed_blocks import Block, split_blocks
 
@@ -20,7 +21,9 @@ def _matches(item: Record) -> bool:
 
 
 def _turns(item: Record) -> list[Record]:
-    return split_blocks(openai_chat.turn(item), map(_block, as_list(first(item, "parts", "content"))))
+    parts = as_list(first(item, "parts", "content"))
+    blobs = [part for part in dicts(parts) if part.get("type") == "blob"]
+    return [*split_blocks(openai_chat.turn(item), map(_block, parts)), {"left_out": blobs}]
 
 
 def _block(part: Any) -> Block:
@@ -32,6 +35,15 @@ def _block(part: Any) -> Block:
         if as_dict(result).keys() == {"type", "value"}:
             result = result["value"]
         return "result", {"tool_call_id": first(part, "toolCallId", "id"), "content": result}
+    if kind in ("blob", "uri", "file") and "modality" in part:  # A blob's "content" is base64, not text.
+        image = {
+            "type": "image",
+            "mime_type": part.get("mime_type"),
+            "data": part.get("content"),
+            "url": part.get("uri"),
+        }
+        name = first(part, "uri", "file_id", "mime_type")
+        return "part", image if part["modality"] == "image" else placeholder(label(part["modality"]), name)
     return "part", part
 
 

@@ -1,21 +1,57 @@
 """Langfuse traces and observations, from its API, its download button or a batch export."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from compactlab.errors import InputError
-from compactlab.formats.format_types import ExportFormat
+from compactlab.formats.format_types import EventLogFormat, ExportFormat
 from compactlab.formats.json_values import Record, as_dict, as_list, as_text, dicts, embedded, first, label
 from compactlab.formats.messages.roles import role_of
 
 _LISTS = ("messages", "contents", "input", "all_messages")
+_TRACE_MARKS = frozenset(["htmlPath", "bookmarked"])
+_OBSERVATION_TYPES = [
+    "GENERATION",
+    "SPAN",
+    "EVENT",
+    "AGENT",
+    "TOOL",
+    "CHAIN",
+    "RETRIEVER",
+    "EVALUATOR",
+    "EMBEDDING",
+    "GUARDRAIL",
+]
 _REPLY_KEYS = ("role", "content", "parts", "choices", "candidates", "generations", "output", "message", "tool_calls")
 
 
 def _matches(record: Record) -> bool:
-    if isinstance(record.get("observations"), list) or "observations" in as_dict(record.get("trace")):
-        return True
-    marks = ("traceId", "trace_id", "projectId", "project_id", "htmlPath", "bookmarked")
-    return "input" in record and "output" in record and any(key in record for key in marks)
+    """A trace, from the download button or the API."""
+    trace = as_dict(record.get("trace")) or record
+    if isinstance(observations := record.get("observations", trace.get("observations")), list):
+        marked = any(_is_observation(item) or item.get("type") == "GENERATION" for item in dicts(observations))
+        return marked or not _TRACE_MARKS.isdisjoint(trace) or ("sessionId" in trace and "input" in trace)
+    return "input" in trace and not _TRACE_MARKS.isdisjoint(trace) and not _is_observation(record)
+
+
+def _is_observation(record: Record) -> bool:
+    return bool(first(record, "traceId", "trace_id")) and label(record.get("type")) in _OBSERVATION_TYPES
+
+
+def observation_events(record: Record) -> Iterator[tuple[str, Record]]:
+    """Langfuse 4 exports a row to an observation, with the trace's own fields repeated in each."""
+    if _is_observation(record):
+        yield label(first(record, "traceId", "trace_id")), record
+
+
+def _unpack_observations(rows: list[Record]) -> list[Record]:
+    def any_row(*keys: str) -> Any:
+        return next(filter(None, (first(row, *keys) for row in rows)), None)
+
+    root = next((row for row in rows if not first(row, "parentObservationId", "parent_observation_id")), {})
+    trace = {key: root.get(key) for key in ("input", "output", "startTime", "start_time")}
+    trace |= {"id": any_row("traceId", "trace_id"), "sessionId": any_row("sessionId", "session_id")}
+    return [_unpack({"trace": trace | {"name": any_row("traceName", "trace_name")}, "observations": rows})]
 
 
 def _unpack(record: Record) -> Record:
@@ -29,12 +65,15 @@ def _unpack(record: Record) -> Record:
             step, history = max(reversed(with_history), key=lambda pair: len(pair[1]))
             break
     else:
-        return _exchange(trace, generations)
+        return _exchange(trace, generations) | {"left_out": observations}
+    # The other generations are not listed here: what they say beyond this conversation is reported.
+    left_out = [item for item in observations if item is not step and label(item.get("type")).upper() != "GENERATION"]
     request = as_dict(embedded(step.get("input")))
     tools = [item["content"] for item in history if _is_definition(item)]
     output = embedded(step.get("output"))
     return {
-        **request,
+        **{key: value for key, value in request.items() if key not in _LISTS},
+        "left_out": left_out,
         "title": trace.get("name"),
         "session_id": first(trace, "sessionId", "session_id"),
         "messages": [_with_calls(item) for item in history if not _is_definition(item)],
@@ -113,4 +152,8 @@ def _with_calls(item: Record) -> Record:
     return item
 
 
-FORMAT = ExportFormat("Langfuse trace", _matches, _unpack)
+_NOISE = (
+    "scores comments statusMessage status_message modelParameters model_parameters toolDefinitions tool_definitions"
+)
+FORMAT = ExportFormat("Langfuse trace", _matches, _unpack, frozenset(_NOISE.split()))
+OBSERVATIONS = EventLogFormat("Langfuse observations", observation_events, _unpack_observations, FORMAT.noise)

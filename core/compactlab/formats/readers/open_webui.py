@@ -21,22 +21,47 @@ def _chat(record: Record) -> Record:
 
 def _matches(record: Record) -> bool:
     chat = _chat(record)
-    return "messages" in as_dict(chat.get("history")) or ("models" in chat and "messages" in chat)
+    if isinstance(as_dict(chat.get("history")).get("messages"), dict):
+        return True
+    return "models" in chat and "messages" in chat and ("params" in chat or chat is not record)
 
 
 def _unpack(record: Record) -> Record:
     chat = _chat(record)
     history = as_dict(chat.get("history"))
-    branch = active_branch(as_dict(history.get("messages")), "parentId", history.get("currentId"))
+    branch, others = active_branch(as_dict(history.get("messages")), "parentId", history.get("currentId"))
+    messages = branch or dicts(chat.get("messages"))
+    # Once there is "output", the reply's "content" is empty or the same again as HTML.
+    replies = [message for message in messages if message.get("role") == "assistant"]
+    folded = [
+        reply.get("content") for reply in replies if _has_output(reply) or "<details" in str(reply.get("content"))
+    ]
     return {
-        "title": record.get("title") or chat.get("title"),
+        "title": record.get("title") or chat.get("title") or record.get("id"),
         "system": as_dict(chat.get("params")).get("system") or chat.get("system"),
-        "messages": [turn for message in branch or dicts(chat.get("messages")) for turn in _turns(message)],
+        "messages": [turn for message in messages for turn in _turns(message)],
+        "left_out": [*others, *folded, chat.get("messages") if branch else None],
     }
+
+
+def _has_output(message: Record) -> bool:
+    items = dicts(message.get("output"))
+    return any(item.get("type") == "message" for item in items) or bool(items and not message.get("content"))
+
+
+def _output_item(item: Record, base: Record) -> Record:
+    """Open WebUI 0.10 keeps a reply as OpenAI Responses items."""
+    if item.get("type") == "open_webui:code_interpreter":
+        item = item | {"type": "code_interpreter_call"}
+    role = {"role": "assistant"} if item.get("type") == "message" else {}
+    shown = {key: None for key in ("files", "embeds") if key in item}
+    return role | item | shown | {"timestamp": base["timestamp"], "model": base["model"]}
 
 
 def _turns(message: Record) -> list[Record]:
     base = {key: message.get(key) for key in ("role", "timestamp", "model")}
+    if _has_output(message):
+        return [_output_item(item, base) for item in dicts(message["output"])]
     text = message.get("content")
     if not isinstance(text, str):
         return [base | {"content": text}]
@@ -60,4 +85,5 @@ def _file(file: Record) -> Record | str:
     return placeholder("file", first(file, "name", "filename"))
 
 
-FORMAT = ExportFormat("Open WebUI export", _matches, _unpack)
+_NOISE = "params files embeds sources statusHistory followUps annotation info lastSentence originalContent merged"
+FORMAT = ExportFormat("Open WebUI export", _matches, _unpack, frozenset(_NOISE.split()))

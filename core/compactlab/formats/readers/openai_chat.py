@@ -7,12 +7,18 @@ from compactlab.formats.json_values import Record, as_dict, first, shown
 _ROLE = ("role", "speaker", "sender", "author", "Role", "角色")
 _CONTENT = ("content", "text", "message", "utterance", "body", "value", "blocks", "refusal", "Content", "内容")
 _TIME = ("timestamp", "created_at", "createdAt", "create_time", "created", "time", "时间")
+_PLAIN_KEYS = frozenset(["role", "content", "name", "model", "timestamp", "tool_call_id", "id", "session_id"])
 _ROLE_KEYS, _CONTENT_KEYS = frozenset(_ROLE), frozenset(_CONTENT)
 
 
 def is_bare(item: Record) -> bool:
     """Only a known role and text. Most messages are, and they need no detection or translation."""
     return len(item) == 2 and type(item.get("content")) is str and item.get("role") in ("user", "assistant", "system")
+
+
+def is_plain(item: Record) -> bool:
+    """Whether its content is the only text that it could hold."""
+    return type(item.get("content")) is str and _PLAIN_KEYS.issuperset(item)
 
 
 def _matches(item: Record) -> bool:

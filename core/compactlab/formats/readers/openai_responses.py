@@ -26,20 +26,23 @@ def _turns(item: Record) -> list[Record]:
     if kind == "message":
         return [openai_chat.turn(item)]
     if kind in _SILENT:
-        return []
+        return [{"left_out": item}]
     if kind == "compaction":
         return [{"note": ENCRYPTED}]
     if kind == "item_reference":
         return [{"note": f"the item {label(item.get('id'))} is stored at OpenAI and is not in this log."}]
     call_id = first(item, "call_id", "callId", "id")
-    result = {"role": "tool", "tool_call_id": call_id, "content": first(item, "output", "outputs", "results", "error")}
+    output, when = first(item, "output", "outputs", "results", "error"), item.get("timestamp")
+    result = {"role": "tool", "tool_call_id": call_id, "content": output, "timestamp": when}
     if kind.endswith("_output"):
         return [result]
     arguments = first(item, "arguments", "action", "operation")
     if arguments is None:
         arguments = {key: item[key] for key in ("input", "queries", "code", "revised_prompt") if key in item}
     call = {"id": call_id, "name": item.get("name") or kind.removesuffix("_call"), "arguments": arguments}
-    turns = [{"role": "assistant", "tool_calls": [call], "continues": True}]
+    turns = [
+        {"role": "assistant", "tool_calls": [call], "continues": True, "timestamp": when, "model": item.get("model")}
+    ]
     # A tool that OpenAI runs itself has no call_id, and its result is in the same item.
     if kind != "function_call" and not first(item, "call_id", "callId"):
         turns.append(result | {"content": result["content"] or item.get("status")})

@@ -1,150 +1,124 @@
-"""CSV and TSV logs, with a row to a message, to an exchange or to a conversation in JSON."""
+"""CSV, TSV and Excel logs, with a row to a message, to an exchange or to a conversation in JSON."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice, pairwise
 
 from compactlab.errors import InputError
-from compactlab.formats import limits
-from compactlab.formats.columns import Columns
+from compactlab.formats.columns import Columns, Table
 from compactlab.formats.files.decoded_text import Text
 from compactlab.formats.format_types import Row, TextFormat
-from compactlab.formats.json_values import Record, clean, embedded, keyword
-from compactlab.formats.messages.roles import check_speakers, role_of
-from compactlab.formats.readers.column_detection import FIELDS, choose_columns, known_fields
+from compactlab.formats.json_values import Record, embedded, keyword
+from compactlab.formats.messages.roles import role_of
+from compactlab.formats.readers.column_detection import EXTRAS, FIELDS, ask, choose_columns
+from compactlab.formats.readers.langfuse import observation_events
+from compactlab.formats.readers.table_shape import Shape, split_rows, table_shape
 
-_SEPARATORS = ",\t;|，"
 _SAMPLE_ROWS = 500
 _TIME_OF_DAY = re.compile(r"(上午|下午)?\s*\d\d?:\d\d(:\d\d)?(\s*[AaPp][Mm])?")
-_EXTRAS = {"toolcalls": "tool_calls", "toolcallid": "tool_call_id", "title": "title", "标题": "title", "date": "date"}
-_EXTRAS |= {"日期": "date", "system": "system", "systemprompt": "system", "系统提示词": "system"}
-_EXTRAS |= dict.fromkeys(["turn", "turnid", "turnindex", "turnnumber", "messageindex", "sequence", "轮次"], "turn")
+_CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?")
+
+_Cells = tuple[int, int, list[str]]
+"""A row's first line, last line and cells."""
 
 
-class _Layout(NamedTuple):
-    confidence: float
-    separator: str
-    line: int
-    """Where the header is, or the first row if there is none."""
-    headers: list[str]
-    has_header: bool
-    spaced: bool = False
-    """Whether a space follows each separator."""
-
-
-def _records(lines: Iterable[str], separator: str, spaced: bool = True) -> Iterator[tuple[int, int, list[str]]]:
-    """The first line, last line and cells of each row that is not empty."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_RECORD_CHARACTERS))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced)
-    start = 1
-    try:
-        for cells in reader:
-            if "".join(cells).strip("-:\t ") and not (
-                len(cells) == 1 and cells[0].strip() in ("```", "```csv", "```tsv")
-            ):
-                yield start, reader.line_num, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"the row at line {start} cannot be read: {error}") from None
-
-
-def _layout(text: Text, columns: Columns) -> _Layout:
-    lines = [line + "\n" for line in text.head.split("\n", 2000)[:2000]]
-    layouts = (_layout_with(separator, lines, text.suffix, columns) for separator in _SEPARATORS)
-    return max(layouts, key=lambda layout: (layout.confidence, len(layout.headers)))
-
-
-def _layout_with(separator: str, lines: list[str], suffix: str, columns: Columns) -> _Layout:
-    rows = [(line, cells) for line, _, cells in islice(_records(lines, separator), 40) if len(cells) > 1]
-    if not rows:
-        return _Layout(0, separator, 0, [], False)
-    chosen = {keyword(getattr(columns, field)) for field in FIELDS} - {""}
-    width, count = Counter(len(cells) for _, cells in rows).most_common(1)[0]
-    full = [row for row in rows if len(row[1]) == width and sum(bool(cell.strip()) for cell in row[1]) > 1]
-    for number, (line, cells) in enumerate(rows):
-        fields = known_fields(cells)
-        # "user" is no header in a column that has "assistant" next to it.
-        neighbour = rows[number + 1 if number + 1 < len(rows) else number - 1][1]
-        if len(rows) > 1 and any(role_of(a) and role_of(b) for a, b in zip(cells, neighbour, strict=False)):
-            fields -= {"user"}
-        named = chosen and chosen <= set(map(keyword, cells))
-        if named or {"role", "content"} <= fields or {"user", "assistant"} <= fields:
-            # A transcript may quote a table, but a table has no speaker's label above its header.
-            quoted = suffix not in (".csv", ".tsv") and any(role_of(re.split("[:：]", x)[0]) for x in lines[: line - 1])
-            return _Layout(
-                0.4 if quoted else 1, separator, line, _names(cells), True, f"{separator} " in lines[line - 1]
-            )
-    if not full or (count < max(2, 0.8 * len(rows)) and suffix not in (".csv", ".tsv")):
-        return _Layout(0, separator, 0, [], False)
-    line, cells = full[0]
-    sides = ({role_of(row[n], columns) for _, row in full[len(full) > 2 :]} for n in range(width))
-    has_roles = any(len(roles) > 1 and None not in roles for roles in sides)
-    has_header = not (has_roles and any(role_of(cell, columns) for cell in cells))
-    evidence = has_roles or known_fields(cells) or suffix in (".csv", ".tsv") or (separator == "\t" and count > 2)
-    confidence = (0.2 + 0.1 * has_roles + 0.1 * count / 40) if evidence else 0
-    headers = _names(cells if has_header else [""] * width)
-    return _Layout(confidence, separator, line, headers, has_header, f"{separator} " in lines[line - 1])
-
-
-def _names(cells: list[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for number, cell in enumerate(cells, 1):
-        name = clean(cell).strip() or f"Column {number}"
-        names[f"{name} ({number})" if name in names else name] = None
-    return list(names)
-
-
-def _rows(text: Text, chosen: Columns) -> Iterator[Row]:
-    layout = _layout(text, chosen)
-    headers, width = layout.headers, len(layout.headers)
-    records = (
-        (start, end, cells + [""] * (width - len(cells)))
-        for start, end, cells in _records(text.lines(), layout.separator, layout.spaced)
-        # Files that were joined repeat their header.
-        if start >= layout.line + layout.has_header and cells != headers
-    )
+def _rows(text: Text, chosen: Columns) -> Iterator[Row | Table]:
+    shape = table_shape(text, chosen)
+    headers = list(shape.headers)
+    above: list[_Cells] = []
+    records = _below_header(text, shape, above)
     sample = list(islice(records, _SAMPLE_ROWS))
     if not sample:
         raise InputError("the table has a header but no rows")
-    columns = choose_columns(headers, [cells for _, _, cells in sample], chosen)
-    if columns.role:
-        speakers = (clean(cells[headers.index(columns.role)]).strip() for _, _, cells in sample)
-        check_speakers(list(dict.fromkeys(filter(None, speakers))), columns)
-    places = {_EXTRAS[name]: n for n, header in enumerate(headers) if (name := keyword(header)) in _EXTRAS}
-    places |= {field: headers.index(header) for field in FIELDS if (header := getattr(columns, field))}
-    conversation, seen = "", set()
-    for start, end, cells in chain(sample, records):
+    for line, _, cells in above:  # Titles and dates of export stand there, but a message should not.
+        if any(map(role_of, cells)) and sum(map(bool, cells)) > 1:
+            yield Row(line, InputError(f"it stands above the table, which starts at line {shape.line}"))
+    if any(observation_events(dict(zip(headers, sample[0][2], strict=False)))):
+        yield from (Row(line, dict(zip(headers, cells, strict=False))) for line, _, cells in chain(sample, records))
+        return
+    first_rows = [cells[: len(headers)] for _, _, cells in sample]
+    table = choose_columns(headers, first_rows, replace(chosen, header=shape.has_header))
+    places = {EXTRAS[name]: n for n, header in enumerate(headers) if (name := keyword(header)) in EXTRAS}
+    places |= {field: headers.index(header) for field in FIELDS if (header := getattr(table.columns, field))}
+    if not chosen.order and _clock_runs_back(first_rows, places):
+        table = table._replace(columns=replace(table.columns, order="newest-first"))
+    yield table
+    unused = {header: n for n, header in enumerate(headers) if n not in places.values()}
+    if chosen.conversation is None and places.keys() & {"role", "user"} and "conversation" not in places:
+        steady = [n for n in unused.values() if len({row[n] for row in first_rows}) == 1]
+        records = _watched(records, {n: first_rows[0][n] for n in steady}, table)
+    yield from _read(chain(sample, records), shape, places, unused)
+
+
+def _below_header(text: Text, shape: Shape, above: list[_Cells]) -> Iterator[_Cells]:
+    headers = list(shape.headers)
+    for start, end, cells in split_rows(text.lines(), shape.separator, shape.spaced):
+        if start < shape.line:
+            above.append((start, end, cells))
+        elif start >= shape.line + shape.has_header and cells != headers:  # Files that were joined repeat their header.
+            yield start, end, cells + [""] * (len(headers) - len(cells))
+
+
+def _watched(records: Iterator[_Cells], steady: dict[int, str], table: Table) -> Iterator[_Cells]:
+    """A column of ids looks constant where the first conversation fills the whole sample."""
+    for record in records:
+        for place, value in steady.items():
+            if record[2][place] not in (value, ""):
+                header = table.headers[place]
+                guess = table._replace(columns=replace(table.columns, conversation=header))
+                raise ask([f"whether {header!r} tells conversations apart"], guess)
+        yield record
+
+
+def _clock_runs_back(rows: list[list[str]], places: dict[str, int]) -> bool:
+    """A time with no date is not kept, but it still shows that the newest row comes first."""
+    if "timestamp" not in places or "date" in places:
+        return False
+    times = [row[places["timestamp"]].strip() for row in rows]
+    if not all(map(_CLOCK.fullmatch, times)):
+        return False
+    keys = [row[places["conversation"]] if "conversation" in places else "" for row in rows]
+    timed = sorted(
+        zip(keys, (list(map(int, time.split(":"))) for time in times), strict=True), key=lambda pair: pair[0]
+    )
+    steps = [(a, b) for (key, a), (next_key, b) in pairwise(timed) if key == next_key and a != b]
+    # One step from late to early is midnight.
+    return bool(steps) and all(a > b and a[0] - b[0] < 12 for a, b in steps)
+
+
+def _read(records: Iterator[_Cells], shape: Shape, places: dict[str, int], unused: dict[str, int]) -> Iterator[Row]:
+    width, conversation, seen = len(shape.headers), "", set()
+    for start, end, cells in records:
         if "".join(cells[width:]).strip():
             if places.get("content", places.get("assistant")) != width - 1 or "role" not in places:
                 yield Row(start, InputError(f"it has {len(cells)} cells and the header has {width}. Quote the text"))
                 continue
             # Typed by hand, with no quotes.
-            cells[width - 1] = (layout.separator + " " * layout.spaced).join(cells[width - 1 :])
+            cells[width - 1] = (shape.separator + " " * shape.spaced).join(cells[width - 1 :])
         row = {field: cells[place].strip() for field, place in places.items()}
+        rest = {header: cells[place] for header, place in unused.items()}
         # Excel saves a merged cell's value in its first row only.
         conversation = row.get("conversation") or conversation
-        if end > start and "role" in row and _swallows_rows(row["content"], places["role"], layout.separator):
-            yield Row(
-                start,
-                InputError(f"its text takes in the rows up to line {end}, so a closing quote seems to be missing"),
-            )
+        if end > start and "role" in row and _swallows_rows(row["content"], places["role"], shape.separator):
+            cause = f"its text takes in the rows up to line {end}, so a closing quote seems to be missing"
+            yield Row(start, InputError(cause))
         elif '"role"' in row.get("user", "") and not isinstance(request := embedded(row["user"]), str):
             # Tracing tools export a call's request and response as JSON in two cells.
-            call = {"request": request if isinstance(request, dict) else {"messages": request}}
-            yield Row(start, row | call | {"response": row["assistant"], "session_id": conversation})
-        elif "role" in row or "user" in row:
+            call: Record = {"request": request if isinstance(request, dict) else {"messages": request}}
+            call |= {"response": row.pop("assistant"), "session_id": conversation, "user": None}
+            yield Row(start, row | call, unused=rest)
+        elif places.keys() & {"role", "user"}:
             turn = row.get("turn", "")
             position = int(turn) if conversation and turn.isdecimal() and len(turn) < 10 else None
-            yield Row(start, _turns(row, conversation not in seen), conversation, row.get("title", ""), position)
+            opens = (conversation, row.get("system")) not in seen
+            yield Row(start, _turns(row, opens), conversation, row.get("title", ""), position, rest)
             if "system" in row:
-                seen.add(conversation)
+                seen.add((conversation, row["system"]))
         else:
             inner = embedded(row["content"])
             record = inner if isinstance(inner, dict) else {"messages": inner}
-            yield Row(start, {"title": row.get("title") or conversation} | record)
+            yield Row(start, {"title": row.get("title") or conversation} | record, unused=rest)
 
 
 def _swallows_rows(text: str, role_column: int, separator: str) -> bool:
@@ -172,4 +146,4 @@ def _turns(row: dict[str, str], opens: bool) -> list[Record]:
     ]
 
 
-FORMAT = TextFormat("CSV or TSV log", lambda text, columns: _layout(text, columns).confidence, _rows)
+FORMAT = TextFormat("CSV or TSV log", lambda text, columns: table_shape(text, columns).confidence, _rows)
