@@ -1,8 +1,8 @@
 import streamlit as st
 
 from compactlab.ui.clients import warm_up
-from compactlab.ui.model_cards import your_models
-from compactlab.ui.model_forms import add_model
+from compactlab.ui.models.add_form import add_model
+from compactlab.ui.models.cards import your_models
 from compactlab.ui.shell import set_up
 
 set_up("Models", "Nothing leaves this computer until you call one.")

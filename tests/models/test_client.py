@@ -159,6 +159,11 @@ def test_a_server_that_is_down_is_a_connection_error(client, provider, way):
     assert failure(way, client, Request(endpoint, HELLO)).kind == "connection"
 
 
+def test_a_wrong_address_says_what_to_check(ask, server, provider):
+    message = str(failure(ask, Fail(404, "<html><body>Not Found</body></html>")))
+    assert "was not found" in message and server.url(provider) in message and "html" not in message
+
+
 def test_overflow_is_named_and_not_retried(ask, server):
     server.window = 5
     assert failure(ask).kind == "overflow"

@@ -3,7 +3,7 @@ import pytest
 from compactlab.errors import InputError
 from compactlab.models.catalog import model_info, price_table
 from compactlab.models.keys import remember_key
-from compactlab.models.providers import PROVIDERS, server_endpoint
+from compactlab.models.providers import PROVIDERS, server_url
 
 
 @pytest.mark.parametrize("listed", PROVIDERS, ids=lambda listed: listed.prefix)
@@ -29,23 +29,30 @@ def test_providers_are_found_by_their_keys():
     ],
 )
 def test_a_servers_url_may_be_typed_loosely(typed, url):
-    endpoint = server_endpoint(typed, " qwen3:8b ")
-    assert (endpoint.model, endpoint.api_base, endpoint.api_key_env) == ("openai/qwen3:8b", url, None)
+    assert server_url(typed) == url
+
+
+def test_azures_address_gets_no_path():
+    assert server_url("team.openai.azure.example/", "azure/bot") == "https://team.openai.azure.example"
 
 
 @pytest.mark.parametrize(
-    "arguments",
+    "typed",
     [
-        ("", "name"),
-        ("localhost:1", " "),
-        ("ftp://example.com", "name"),
-        ("http://[", "name"),
-        ("https://me:hunter2@example.com", "name"),
-        ("https://example.com/v1?key=hunter2", "name"),
-        ("https://example.com", "name", "sk-hunter2"),
+        *(
+            "",
+            "http://",
+            "ftp://example.com",
+            "http://[",
+            "localhost:80a",
+            "localhost:99999",
+            "my server",
+            "http:/a/v1",
+        ),
+        *("https://me:hunter2@example.com", "https://example.com/v1?key=hunter2"),
     ],
 )
-def test_a_bad_server_is_refused_without_repeating_a_secret(arguments):
-    with pytest.raises(InputError) as caught:
-        server_endpoint(*arguments)
+def test_a_bad_server_is_refused_without_repeating_a_secret(typed):
+    with pytest.raises(InputError, match="The URL") as caught:
+        server_url(typed)
     assert "hunter2" not in str(caught.value)

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -6,12 +7,12 @@ from playwright.sync_api import expect
 from compactlab.errors import InputError
 from compactlab.lab import Caller
 from compactlab.models import keys
-from compactlab.models.calls import Endpoint, Request
+from compactlab.models.calls import Endpoint, ModelError, Request
 from compactlab.models.catalog import Prices
 from compactlab.ui import clients, jobs
 from compactlab.ui.clients import live_client
-from compactlab.ui.model_forms import TEST_JOB
-from compactlab.ui.model_setup import ModelForm, save_model
+from compactlab.ui.models.dialogs import TEST_JOB
+from compactlab.ui.models.saving import ModelForm, save_model
 from compactlab.ui.registry import my_models, resolve
 from compactlab.ui.working import working_policy
 from support.browser import settle, visit
@@ -46,12 +47,12 @@ def test_a_model_without_a_key_or_a_price_says_so(open_page, store):
 
 
 def test_the_vendors_price_at_another_url_is_marked_as_assumed_until_one_is_given(open_page):
-    save_model(ModelForm("gpt-4o"), new=True)
+    save_model(ModelForm("gpt-4o"))
     assert "assumed" not in html(open_page("Models"))
-    save_model(ModelForm("gpt-4o", url="localhost:4000"), new=False)
+    save_model(ModelForm("gpt-4o", url="localhost:4000"), resolve("gpt-4o").saved)
     assert "$2.50, assumed" in html(open_page("Models"))
     assert any("vendor" in caption.value for caption in open_page("Compare").caption)
-    save_model(ModelForm("gpt-4o", url="localhost:4000", input_price=0, output_price=0), new=False)
+    save_model(ModelForm("gpt-4o", url="localhost:4000", input_price=0, output_price=0), resolve("gpt-4o").saved)
     assert "assumed" not in html(open_page("Models"))
 
 
@@ -90,12 +91,14 @@ def test_a_silent_test_can_be_cancelled_and_its_end_leaves_the_edit_dialog_open(
         job.stop.set()
         assert job.finished.wait(30) and job.status == "cancelled"
     next(button for button in at.run().button if button.label == "Remove model").click().run()
+    assert my_models()
+    next(button for button in at.button if button.label == "Remove").click().run()
     assert not my_models()
 
 
 def test_a_typed_key_goes_to_its_own_provider_or_server_only():
-    save_model(ModelForm("openai/alias", url="localhost:4000", key=KEY, key_variable="OPENAI_API_KEY"), new=True)
-    save_model(ModelForm("deepseek/deepseek-chat", key="another-secret"), new=True)
+    save_model(ModelForm("openai/alias", url="localhost:4000", key=KEY, key_variable="OPENAI_API_KEY"))
+    save_model(ModelForm("deepseek/deepseek-v4-pro", key="another-secret"))
     assert keys.find_key(resolve("openai/alias").endpoint.api_key_env) == KEY
     assert (keys.find_key("OPENAI_API_KEY"), keys.find_key("DEEPSEEK_API_KEY")) == (None, "another-secret")
 
@@ -112,12 +115,12 @@ def test_a_typed_key_goes_to_its_own_provider_or_server_only():
 )
 def test_a_wrong_form_is_refused_without_quoting_a_secret(fields, cause):
     with pytest.raises(InputError, match=cause) as raised:
-        save_model(ModelForm(**{"name": "openai/local"} | fields), new=True)
+        save_model(ModelForm(**{"name": "openai/local"} | fields))
     assert "my-own-secret" not in str(raised.value) and not my_models()
 
 
 def test_one_edited_price_takes_the_other_from_the_catalog():
-    save_model(ModelForm("gpt-4o", input_price=1.0), new=True)
+    save_model(ModelForm("gpt-4o", input_price=1.0))
     assert resolve("gpt-4o").prices == Prices(1.0, 10.0)
 
 
@@ -131,6 +134,26 @@ def test_calls_correct_the_estimate_and_a_cached_one_does_not_count_twice(store)
     assert resolve("openai/local").token_scale == pytest.approx(2, abs=0.02)
 
 
+@pytest.mark.parametrize("rounds", [16, 60])
+def test_nothing_is_learnt_from_a_prompt_that_the_server_shortened(store, rounds):
+    with StandIns() as server, suppress(ModelError):
+        endpoint = Endpoint(model="openai/local", api_base=f"{server.url('ollama')}/v1")
+        store.models.add(endpoint)
+        live_client().complete(Request(endpoint, [{"role": "user", "content": "the cat sat " * 100}] * rounds))
+    assert server.calls[0].truncated and store.models.all()[0].counted == 0
+
+
+def test_an_empty_url_is_refused_and_the_effort_is_saved(open_page):
+    at, form = open_page("Models"), "Local server or gateway-0"
+    at.text_input(f"{form}-name").set_value("qwen3:8b")
+    at.text_input(f"{form}-url-Ollama").set_value(" ")
+    assert "Give the server" in at.button(f"{form}-add").click().run().error[0].value and not my_models()
+    at.text_input(f"{form}-url-Ollama").set_value("gpu.example:8000")
+    at.selectbox(f"{form}-effort").set_value("Low")
+    assert "<dd>Low</dd>" in html(at.button(f"{form}-add").click().run())
+    assert resolve("openai/qwen3:8b").endpoint.reasoning_effort == "low"
+
+
 def test_add_test_edit_and_restart_and_the_key_is_written_nowhere(app, page):
     with StandIns("你好", key=KEY, delay=1) as server:
         visit(page, app.start().url + "/Models")
@@ -138,6 +161,7 @@ def test_add_test_edit_and_restart_and_the_key_is_written_nowhere(app, page):
         form = page.get_by_role("tabpanel", name="Local server or gateway")
         for label, text in {"URL": server.url(), "Model name or alias": "客服模型", "API key": KEY}.items():
             form.get_by_label(label, exact=True).fill(text)
+        form.get_by_label("API key", exact=True).press("Tab")
         form.get_by_role("button", name="Add model").click()
         expect(page.locator(".cl-title")).to_have_text("客服模型 key in memory")
         expect(page.locator(".cl-facts dd").nth(1)).to_have_text("unknown")

@@ -12,7 +12,7 @@ _USUAL_PORT = ":11434"
 # Half of the usual window, which is what a long prompt is cut to. A shorter prompt was read whole.
 _SURELY_READ = 2_048
 # The tokenizers of local models differ from ours, but not by this much.
-_LEAST_SHARE = 0.7
+LEAST_SHARE = 0.7
 WINDOW_ADVICE = "Give the model a larger context window, on the Models page or as context_window."
 
 
@@ -41,7 +41,7 @@ def checked(request: Request, reply: Reply) -> Reply:
     sent = prompt_tokens(request)
     if sent <= _SURELY_READ:
         return reply
-    if reply.usage and reply.usage.input_tokens < sent * _LEAST_SHARE:
+    if reply.usage and reply.usage.input_tokens < sent * LEAST_SHARE:
         raise ModelError(
             f"{request.endpoint.model} read only {reply.usage.input_tokens:,} of about {sent:,} tokens, because Ollama "
             "dropped the rest. Name it ollama_chat/NAME and give it a context window.",

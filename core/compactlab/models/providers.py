@@ -1,14 +1,11 @@
-"""The common providers with their keys and current models, and endpoints for local servers and gateways."""
+"""The common providers with their keys and current models, and URLs for local servers and gateways."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
 from urllib.parse import urlsplit
 
-from pydantic import ValidationError
-
 from compactlab.errors import InputError
-from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import model_info, price_table
 from compactlab.models.keys import find_key
 
@@ -59,26 +56,28 @@ LOCAL_SERVERS = {
 
 _SPECIALISED = re.compile(r"preview|audio|tts|image|vision|search|code|guard|cyber")
 _LISTED = 6
+_OWN_PATHS = ("anthropic/", "azure/", "ollama/", "ollama_chat/")
 
 
-def server_endpoint(url: str, name: str, api_key_env: str | None = None, context_window: int | None = None) -> Endpoint:
-    """The model that an OpenAI-compatible server or gateway knows by `name`. The URL may be typed loosely."""
-    url, name = url.strip().rstrip("/").removesuffix("/chat/completions"), name.strip()
-    if not url or not name:
-        raise InputError("Give both the server's URL and the name that it knows the model by.")
+def server_url(typed: str, model: str = "") -> str:
+    """A server's base URL from a loosely `typed` one. Raises InputError, which never repeats what was typed.
+
+    A bare address gets the path /v1, unless the `model` is named for a protocol that has paths of its own.
+    """
+    url = typed.strip().rstrip("/").removesuffix("/chat/completions")
+    if "@" in url.split("://")[-1].partition("/")[0] or "?" in url:
+        raise InputError("The URL may not hold a password or a query. Put the key in the API key field.")
     try:
         parts = urlsplit(url if "://" in url else f"{'http' if _looks_local(url) else 'https'}://{url}")
-        return Endpoint(
-            model=f"openai/{name}",
-            api_base=parts._replace(path=parts.path or "/v1").geturl(),
-            api_key_env=(api_key_env or "").strip() or None,
-            context_window=context_window,
+        valid = (
+            parts.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]*\w", parts.hostname or "") and parts.port != 0
         )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{problem['loc'][0]}: {problem['msg']}") from None
     except ValueError:
-        raise InputError("The URL is not valid. It should look like http://localhost:11434/v1.") from None
+        valid = False
+    if not valid or re.search(r"\s|^https?:?(/[^/]|$)", url, re.IGNORECASE):
+        raise InputError("The URL is not valid. It should look like http://localhost:8000/v1.")
+    usual_path = "" if model.startswith(_OWN_PATHS) else "/v1"
+    return parts._replace(path=parts.path or usual_path, fragment="").geturl()
 
 
 def _looks_local(address: str) -> bool:

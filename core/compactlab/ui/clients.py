@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from functools import cache
 
 from compactlab.engine.tokens import Meter
+from compactlab.models import ollama
 from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Client, Endpoint, Reply, Request
-from compactlab.models.catalog import model_info
 from compactlab.models.client import LiteLLMClient, load_litellm
 from compactlab.store import StoreError, open_store
-from compactlab.ui.registry import record_usage
+from compactlab.ui.registry import model_at, record_usage
+
+_SAFE_SHARE_OF_WINDOW = 0.75
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,21 @@ def _import_litellm_soon() -> None:
 
 
 def _learn(request: Request, reply: Reply) -> Reply:
-    info = model_info(request.endpoint.model)
-    # An image's count is a guess, and says nothing about the tokenizer.
-    if not (info.exact or reply.maybe_truncated) and not any(
-        isinstance(message.get("content"), list) for message in request.messages
-    ):
-        # A reply that was paid for matters more than the correction.
-        with suppress(StoreError):
-            record_usage(info.name, Meter({info.tokenizer: 1.0}).messages(request.messages), reply.usage)
+    # An image's count is a guess, and each provider writes tools out in its own way. Neither tells of the tokenizer.
+    text_only = not request.tools and not any(isinstance(message.get("content"), list) for message in request.messages)
+    # A reply that was paid for matters more than the correction.
+    with suppress(StoreError):
+        model = model_at(request.endpoint)
+        if text_only and model.saved and not model.exact:
+            counted = Meter({model.tokenizer: 1.0}).messages(request.messages)
+            if not _looks_truncated(request.endpoint, counted, reply):
+                record_usage(model.id, counted, reply.usage)
     return reply
+
+
+def _looks_truncated(endpoint: Endpoint, counted: int, reply: Reply) -> bool:
+    """Providers refuse a prompt that is too long, but a local server may shorten it and count what is left."""
+    if reply.maybe_truncated or not (endpoint.api_base and reply.usage):
+        return reply.maybe_truncated
+    near_the_window = endpoint.context_window and counted > endpoint.context_window * _SAFE_SHARE_OF_WINDOW
+    return bool(near_the_window) or reply.usage.input_tokens < counted * ollama.LEAST_SHARE

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from compactlab.engine.policy import ModelLimits, Policy
+from compactlab.lab.naming import distinct
 from compactlab.models.calls import Endpoint, Usage
-from compactlab.models.catalog import Prices, model_info, prices_at
+from compactlab.models.catalog import model_info, prices_at
+from compactlab.models.prices import Prices
 from compactlab.models.tokenizers import TokenizerName
 from compactlab.store import open_store
 from compactlab.store.models import SavedModel
-from compactlab.text import cost_text
+from compactlab.text import cost_text, shorten
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,13 @@ class Model:
     """None for a name that the user has not set up, which can be counted for but should not be called."""
 
     @property
+    def id(self) -> str:
+        """Tells it from a model of the same name at another server."""
+        return self.saved.id if self.saved else self.name
+
+    @property
     def name(self) -> str:
+        """As litellm and a policy know it."""
         return self.endpoint.model
 
     @property
@@ -43,35 +51,54 @@ class Model:
 
 
 def my_models() -> dict[str, Model]:
-    """By litellm name, in the order that they were added."""
-    return {saved.endpoint.model: _describe(saved.endpoint, saved) for saved in open_store().models.all()}
+    """By id, in the order that they were added."""
+    return {saved.id: _describe(saved.endpoint, saved) for saved in open_store().models.all()}
 
 
-def resolve(name: str) -> Model:
-    return my_models().get(name) or _describe(Endpoint(model=name), None)
+def model_labels() -> dict[str, str]:
+    """By id. The browser sends back an option's text, so two equal labels would be one option."""
+    saved = open_store().models.all()
+    labels = distinct([shorten(model.label, 40) for model in saved])
+    return {model.id: label for model, label in zip(saved, labels, strict=True)}
 
 
-def model_limits(names: Iterable[str]) -> dict[str, ModelLimits]:
-    """For `Policy.model_limits`: those of the names for which the app knows better than the catalog."""
+def resolve(id: str) -> Model:
+    """The user's model with this id, else their first with this litellm name, else what the catalog knows of it."""
     mine = my_models()
-    limits = {
-        name: ModelLimits(context_window=mine[name].endpoint.context_window, token_scale=mine[name].token_scale)
-        for name in names
-        if name in mine
-    }
+    named = (model for model in mine.values() if model.name == id)
+    return mine.get(id) or next(named, None) or _describe(Endpoint(model=id), None)
+
+
+def model_at(endpoint: Endpoint) -> Model:
+    """The user's model with this name at this server, else what the catalog knows of it."""
+    saved = open_store().models.at(endpoint)
+    return _describe(saved.endpoint if saved else endpoint, saved)
+
+
+def model_limits(ids: Iterable[str]) -> dict[str, ModelLimits]:
+    """For `Policy.model_limits`: those of the models for which the app knows better than the catalog.
+
+    A policy has one entry for a litellm name, so models that share a name get the stricter of each limit.
+    """
+    models = [model for model in map(resolve, filter(None, ids)) if model.saved]
+    limits = {}
+    for name in dict.fromkeys(model.name for model in models):
+        named = [model for model in models if model.name == name]
+        window = min(filter(None, (model.endpoint.context_window for model in named)), default=None)
+        limits[name] = ModelLimits(context_window=window, token_scale=max(model.token_scale for model in named))
     return {name: limit for name, limit in limits.items() if limit != ModelLimits()}
 
 
-def with_limits(policy: Policy, names: Iterable[str] = ()) -> Policy:
+def with_limits(policy: Policy, ids: Iterable[str] = ()) -> Policy:
     """The policy, corrected for its target models and for any others that it is about to build for."""
-    limits = policy.model_limits | model_limits([*policy.target_models, *names])
+    limits = policy.model_limits | model_limits(policy.target_models) | model_limits(ids)
     return policy if limits == policy.model_limits else policy.replace(model_limits=limits)
 
 
-def record_usage(name: str, counted: int, usage: Usage | None) -> None:
+def record_usage(id: str, counted: int, usage: Usage | None) -> None:
     """Corrects an estimated tokenizer. `counted` is the prompt by that tokenizer, before any `token_scale`."""
-    if usage and not model_info(name).exact:
-        open_store().models.record_usage(name, counted, usage.input_tokens)
+    if usage and not resolve(id).exact:
+        open_store().models.record_usage(id, counted, usage.input_tokens)
 
 
 def _describe(endpoint: Endpoint, saved: SavedModel | None) -> Model:

@@ -8,8 +8,8 @@ from compactlab.ui.chat.actions import ERROR, button, reported, switch_to
 from compactlab.ui.chat.chat import NO_MODEL, Chat, use_model
 from compactlab.ui.chat.thread import SYSTEM_PROMPT
 from compactlab.ui.errors import show_error
-from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import link
+from compactlab.ui.registry import model_labels
 
 _INPUT, _MODEL = "chat-input", "chat-model"
 

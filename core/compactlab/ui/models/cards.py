@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Reply, Request
 from compactlab.models.client import LiteLLMClient
 from compactlab.models.keys import key_source, redact
@@ -12,13 +13,14 @@ from compactlab.text import counted, dollars, escape, plain, shorten
 from compactlab.ui import jobs
 from compactlab.ui.clients import CalibratingClient
 from compactlab.ui.errors import callback
-from compactlab.ui.model_forms import EDITING, KEY_PLACES, TEST_JOB, edit_model
-from compactlab.ui.model_setup import ModelForm, key_variable_of, provider_of, save_model
+from compactlab.ui.models.dialogs import TEST_JOB, open_editor, show_dialogs
+from compactlab.ui.models.fields import effort_name
+from compactlab.ui.models.key_variables import KEY_PLACES, key_variable_of, provider_of
+from compactlab.ui.models.saving import ModelForm, save_model
 from compactlab.ui.pieces import facts, link, section, steps
 from compactlab.ui.registry import Model, my_models
 
-# Room for a reasoning model to think before its one word.
-_TEST_REPLY_TOKENS = 200
+_TEST_REPLY_TOKENS = 20
 
 
 def your_models() -> None:
@@ -34,8 +36,6 @@ def your_models() -> None:
         )
     for model in models:
         _card(model)
-        if model.saved and st.session_state.get(EDITING) == model.name:
-            edit_model(model.saved)
     if any(model.price_assumed for model in models):
         st.caption("An assumed price is the vendor's. If your server's differs, give it under Edit.")
     _found_keys(models)
@@ -57,14 +57,16 @@ def _card(model: Model) -> None:
                 f'<div class="cl-title">{escape(shorten(model.label))} {key}</div>'
                 f'<div class="cl-muted cl-small">{escape(" · ".join(filter(None, where)))}</div>'
             )
-            if st.button("Test", icon=":material/bolt:", key=f"test-{model.name}", help="Sends one short message."):
-                jobs.start(TEST_JOB, model.name, lambda job: _test(job, model), text="Calling…")
-            if st.button("Edit", icon=":material/edit:", key=f"edit-button-{model.name}"):
-                st.session_state[EDITING] = model.name
+            if st.button("Test", icon=":material/bolt:", key=f"test-{model.id}", help="Sends one short message."):
+                jobs.start(TEST_JOB, model.id, lambda job: _test(job, model), text="Calling…")
+            if st.button("Edit", icon=":material/edit:", key=f"edit-button-{model.id}"):
+                open_editor(model.id)
         facts(_facts(model))
         if variable and not source:
             st.caption(f"Paste the key under Edit, or set `{variable}` in the environment or in `.env`.")
-        job = jobs.watch(TEST_JOB, model.name)
+        if model.saved:
+            show_dialogs(model.saved)
+        job = jobs.watch(TEST_JOB, model.id, draw=_waiting)
         if job and job.status == "done":
             st.markdown(_verdict(job.live, model))
 
@@ -83,7 +85,7 @@ def _found_keys(models: list[Model]) -> None:
                     f"Add {plain(name.partition('/')[2])}",
                     icon=":material/add:",
                     on_click=callback(save_model),
-                    kwargs={"form": ModelForm(name), "new": True},
+                    args=(ModelForm(name),),
                 )
 
 
@@ -105,12 +107,18 @@ def _facts(model: Model) -> dict[str, str]:
         "Input / 1M": dollars(model.prices.input if model.prices else None) + assumed,
         "Output / 1M": dollars(model.prices.output if model.prices else None) + assumed,
         "Token count, corrected by usage" if corrected else "Token count": f"{model.tokenizer}, {accuracy}",
+        **({"Reasoning effort": effort_name(effort)} if (effort := model.endpoint.reasoning_effort) else {}),
     }
 
 
 def _test(job: jobs.Job, model: Model) -> None:
     request = Request(model.endpoint, [{"role": "user", "content": "Reply with the word OK."}], _TEST_REPLY_TOKENS)
-    job.live = job.call(lambda: CalibratingClient(LiteLLMClient(timeout=60, attempts=1)).complete(request))
+    client = LiteLLMClient(attempts=1, stop=job.stop, on_attempt=lambda attempt: setattr(job, "live", attempt))
+    job.live = job.call(lambda: CalibratingClient(client).complete(request))
+
+
+def _waiting(job: jobs.Job) -> None:
+    st.caption(plain(job.live.describe() if isinstance(job.live, Attempt) else job.text))
 
 
 def _verdict(reply: Reply, model: Model) -> str:
@@ -118,7 +126,7 @@ def _verdict(reply: Reply, model: Model) -> str:
     if reply.text.strip():
         return f":green[:material/check_circle:] It answered “{plain(shorten(redact(reply.text)))}” {spent}."
     cause = (
-        "used the test's few tokens on thinking"
+        "used up its output limit on thinking. Try a lower reasoning effort"
         if reply.finish == "length"
         else f"gave no text ({plain(reply.finish)})"
     )

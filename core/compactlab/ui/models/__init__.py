@@ -1,0 +1,1 @@
+"""The Models page: adding, testing, editing and removing the user's models."""
