@@ -157,10 +157,13 @@ def upload(path, size):
             idle, cpu = memory(app.process, "VmRSS"), cpu_seconds(app.process)
             page.locator('input[type="file"]').set_input_files(path)
             bar, done = page.locator('[data-testid="stProgress"] [role="progressbar"]'), page.get_by_text("Dismiss")
-            moves = {}
+            moves, saving = {}, False
             while not done.count():
                 for value in bar.evaluate_all("bars => bars.map(bar => bar.ariaValueNow)"):
                     moves.setdefault(value, time.monotonic())
+                if (save := page.get_by_role("button", name="Save", exact=True)).count() and not saving:
+                    save.click()
+                    saving = True
                 page.wait_for_timeout(250)
             times = [*moves.values(), time.monotonic()]
             settle(page)

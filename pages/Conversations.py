@@ -3,15 +3,17 @@ import streamlit as st
 from compactlab.ui.chosen import chosen
 from compactlab.ui.conversations.conversation_list import conversation_list
 from compactlab.ui.conversations.conversation_view import conversation_view
-from compactlab.ui.conversations.import_panel import import_controls, import_status
+from compactlab.ui.conversations.import_controls import import_controls, import_status
 from compactlab.ui.pieces import no_conversations
 from compactlab.ui.shell import set_up
 
-set_up("Conversations", "Bring in your own logs. The format is detected.")
+set_up("Conversations", "Bring in your own logs. You see how they were read before anything is saved.")
 
 import_controls()
 with st.container():
-    import_status()
+    previewing = import_status()
+if previewing:
+    st.stop()
 
 if entry := chosen():
     left, right = st.columns([3, 8], gap="medium")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
@@ -13,7 +13,7 @@ from compactlab.formats.columns import AmbiguousColumnsError, Columns, Table
 from compactlab.formats.files.archives import UNPACKING_ERRORS, Member
 from compactlab.formats.files.decoded_text import Text
 from compactlab.formats.files.json_scanner import BESIDE, GAP, Scanner
-from compactlab.formats.format_types import TextFormat
+from compactlab.formats.format_types import Row, TextFormat
 from compactlab.formats.grouping.collector import Collector, holds_records
 from compactlab.formats.grouping.file_conversations import FileConversations
 from compactlab.formats.grouping.request_bodies import message_format
@@ -49,7 +49,7 @@ def read_member(
     try:
         suffix = ".csv" if member.sheet else PurePosixPath(name.lower().removesuffix(".gz")).suffix
         text = Text(member.open(), suffix, on_bytes)
-        stopped_at = _collect(text, columns, collector)
+        stopped_at = _collect(text, columns, collector, "Excel workbook" if member.sheet else "")
         collector.finish()
     except AmbiguousColumnsError as error:
         problem = Problem(name, None, str(error))
@@ -115,8 +115,8 @@ def _known() -> str:
     return f"The known formats are {', '.join(format_names())}."
 
 
-def _collect(text: Text, columns: Columns, collector: Collector) -> int | None:
-    """The line at which it gave up, if it did."""
+def _collect(text: Text, columns: Columns, collector: Collector, source: str) -> int | None:
+    """Returns the line at which it gave up, if it did. `source` takes the place of the reader's name."""
     if not text.head:
         raise InputError("the file is empty")
     if not _JSON_START.match(text.head):
@@ -124,7 +124,7 @@ def _collect(text: Text, columns: Columns, collector: Collector) -> int | None:
         confidence, reader = max(rated, key=lambda pair: pair[0])
         # JSONL that was cut by `tail` or by rotation starts in the middle of a line.
         if confidence >= 0.5 or not (_JSON_LINE.search(text.head) or text.suffix in (".json", ".jsonl")):
-            return _collect_rows(reader, text, columns, collector) if confidence else None
+            return _collect_rows(reader.rows(text, columns), collector, source or reader.name) if confidence else None
     for line, value, array in Scanner(text.pieces(), _wraps):
         if array == BESIDE:
             collector.add_beside(line, value)
@@ -135,13 +135,13 @@ def _collect(text: Text, columns: Columns, collector: Collector) -> int | None:
     return None
 
 
-def _collect_rows(reader: TextFormat, text: Text, columns: Columns, collector: Collector) -> int | None:
-    for row in reader.rows(text, columns):
+def _collect_rows(rows: Iterable[Row | Table], collector: Collector, source: str) -> int | None:
+    for row in rows:
         if isinstance(row, Table):
             collector.table = row
             collector.conversations.newest_first = row.columns.order == "newest-first"
             continue
-        collector.add_row(row, reader.name)
+        collector.add_row(row, source)
         if collector.hopeless:
             return row.line
     return None

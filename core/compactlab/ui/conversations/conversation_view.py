@@ -1,7 +1,5 @@
 """One conversation: its transcript, and what can be done with it."""
 
-from collections.abc import Callable, Sequence
-
 import streamlit as st
 
 from compactlab.engine.conversation import Conversation
@@ -10,10 +8,10 @@ from compactlab.formats import to_record
 from compactlab.store import open_store
 from compactlab.store.conversations import Entry
 from compactlab.store.search import first_match
-from compactlab.text import counted, escape, file_name, plain, printable, shorten, token_count
+from compactlab.text import counted, escape, file_name, plain, shorten, token_count
 from compactlab.ui.chosen import choose, conversation_of
 from compactlab.ui.conversations.conversation_list import origin
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.conversations.dialogs import change_sides, confirm_delete, rename
 from compactlab.ui.pieces import json_download
 from compactlab.ui.shell import go_to
 from compactlab.ui.transcript import transcript
@@ -55,30 +53,9 @@ def _actions(entry: Entry, conversation: Conversation) -> None:
             go_to("Chat")
         st.space("stretch")
         json_download("Download", lambda: to_record(conversation), file_name(entry.title, ".json"))
+        if not entry.recorded and st.button("Speakers", type="tertiary", icon=":material/group:"):
+            change_sides(entry)
         if st.button("Rename", type="tertiary", icon=":material/edit:"):
-            _rename(entry)
+            rename(entry)
         if st.button("Delete", type="tertiary", icon=":material/delete:"):
             confirm_delete([entry.id], f"“{shorten(entry.title)}”")
-
-
-@st.dialog("Rename")
-@plain_errors()
-def _rename(entry: Entry) -> None:
-    with st.form("rename", border=False):
-        title = st.text_input("Title", printable(entry.title))
-        if st.form_submit_button("Save", type="primary"):
-            open_store().conversations.rename(entry.id, title)
-            st.rerun()
-
-
-@st.dialog("Delete?")
-@plain_errors()
-def confirm_delete(ids: Sequence[int], what: str, then: Callable[[], None] = lambda: None) -> None:
-    st.markdown(f"This deletes {plain(what)}, with any summaries and answers. It cannot be undone.")
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        if st.button("Keep"):
-            st.rerun()
-        if st.button("Delete for good", type="primary", key="cl-danger"):
-            open_store().conversations.delete(*ids)
-            then()
-            st.rerun()
