@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from compactlab import Conversation, Policy, Probe
 from compactlab.cli.main import main
 from compactlab.lab import optimize, replay
+from compactlab.lab.search.space import searched_settings
 from compactlab.store import open_store
 from support.logs import chatter, order_chat, write_log
 from support.standins import Fail, Hang, StandIns
@@ -31,6 +32,23 @@ def test_eval_needs_only_a_file(log, tmp_path):
     assert result.exit_code == 0
     assert all(text in result.stdout for text in ("Hindsight", "Fact guard", "Plain window", "Full history"))
     assert not (tmp_path / "home").exists()
+
+
+def test_optimize_changes_only_what_it_searched_in_the_file_that_it_writes(log):
+    fields = [{"name": "Order", "pattern": "ORD-[0-9]+"}]
+    mine = Policy(summarizer={"model": "writer"}, summary_prompt="Be brief.", required_fields=fields)
+    mine.save("mine.json")
+    short = write_log(Path("short.jsonl"), [order_chat(0, 10)])
+    assert run("optimize", short, "--out", "mine.json").exit_code == 0
+    written = Policy.load("mine.json")
+    assert written == mine.replace(**searched_settings(written)) != mine
+
+
+@pytest.mark.parametrize("model", ["m@http://a b", "m@https://me:sk-secret@localhost/v1", "@http://localhost"])
+def test_a_wrong_model_is_explained_with_no_pattern_or_key(log, model):
+    result = run("eval", log, "--model", model)
+    assert result.exit_code == 2 and "A model" in result.output
+    assert not any(text in result.output for text in ("^", "pattern", "api_", "sk-secret"))
 
 
 def test_eval_gives_json_files_and_a_stored_run(log):

@@ -17,7 +17,7 @@ from support.logs import chatter, echo, order_chat, rounds
 from support.scripted import ScriptedClient
 from support.standins import PROVIDERS, StandIns
 
-MODEL = Model("m", Endpoint(model="m"), Prices(1, 2))
+MODEL = Model("m", Endpoint(model="m", reasoning_effort="none"), Prices(1, 2))
 SHORT = {"short": Policy(mode="last_n", last_n=5)}
 
 

@@ -3,7 +3,7 @@ import pytest
 from compactlab import Compactor, Conversation, Policy, load
 from compactlab.lab import Caller, Model, ReplayResult, replay
 from compactlab.lab.ledger import full_sizes
-from compactlab.models.calls import Endpoint, Reply, Usage
+from compactlab.models.calls import Endpoint, ModelError, Reply, Usage
 from compactlab.models.catalog import Prices
 from compactlab.ui.paths import app_folder
 from support.logs import order_chat, rounds
@@ -74,6 +74,40 @@ def test_it_says_when_each_fact_was_lost():
 @pytest.mark.parametrize("name", ["tools_en", "support_zh"])
 def test_the_running_count_of_the_full_history_is_the_engines(name):
     (chat,) = load(app_folder() / "sample_sessions" / f"{name}.json")
-    sizes = dict(full_sizes(Policy(), chat, None))
+    sizes = dict(full_sizes(Compactor(), chat, None))
     assert sizes == {at: Compactor().full_tokens(chat.messages[:at], tools=chat.tools).total for at in sizes}
     assert len(sizes) >= 30
+
+
+def test_summary_calls_that_are_not_made_are_estimated_at_each_models_own_price():
+    policy, chat = Policy(history_tokens=600, summarizer="current"), order_chat(0, 60)
+    models = [Model(name, Endpoint(model=name), Prices(price, 4 * price)) for name, price in {"a": 1, "b": 10}.items()]
+    estimated = replay([chat], policy, models, call_summarizer=False)
+    cheap, dear = (sum(turn.summary_cost for turn in trace.turns) for trace in estimated.traces)
+    assert cheap > 0 and dear == pytest.approx(10 * cheap)
+    assert (estimated.calls, estimated.spent) == (0, 0) and "is an estimate" in estimated.to_html()
+    client = ScriptedClient(reply="The user ordered ORD-48213 and talked about the weather and the garden. " * 8)
+    real = replay([chat], policy, models[:1], Caller(client))
+    assert real.calls == len(client.requests) and cheap == pytest.approx(real.spent, rel=0.35)
+
+
+@pytest.mark.parametrize("name", ["anthropic/claude-haiku-4-5", "gemini/gemini-3.5-flash"])
+def test_a_context_too_short_to_be_cached_pays_the_full_price(name):
+    chat = Conversation(rounds(*[(words("one", 96), words("two", 496))] * 12))
+    (trace,) = replay([chat], Policy(mode="window", history_tokens=3000, evict_share=0.5), [name]).traces
+    for turn in trace.turns:
+        assert turn.cost * 1e6 == pytest.approx(
+            turn.tokens * trace.prices.input + turn.reply_tokens * trace.prices.output
+        )
+
+
+def test_one_models_failure_keeps_the_others_replay_and_resuming_adds_to_it():
+    policy, models = Policy(history_tokens=1500, summarizer="current"), [MODEL, Model("x", Endpoint(model="x"))]
+    client = ScriptedClient(reply=lambda r: "They counted." if r.endpoint.model == "m" else ModelError("Down."))
+    first = replay([WORKED], policy, models, Caller(client))
+    assert (first.models, first.unfinished) == (["m"], True)
+    again = ScriptedClient(reply="They counted.")
+    second = replay([WORKED], policy, models, Caller(again), earlier=first)
+    assert (second.models, second.unfinished) == (["m", "x"], False)
+    assert {request.endpoint.model for request in again.requests} == {"x"}
+    assert second.calls + second.unanswered == len(client.requests) + len(again.requests)

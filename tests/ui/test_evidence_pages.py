@@ -1,7 +1,8 @@
 import pytest
 
 from compactlab import Conversation, InputError, Probe
-from compactlab.lab import GridResult
+from compactlab.lab import GridResult, ReplayResult
+from compactlab.lab.search.space import searched_settings
 from compactlab.models.catalog import Prices
 from compactlab.ui import jobs
 from compactlab.ui.compare.probe_table import from_rows, to_row
@@ -69,6 +70,22 @@ def test_asking_calls_only_on_the_button_and_outlives_the_session(tab, store):
     assert (page.count("It is ORD-48213."), page.count(">Not scored<")) == (2, 2)
 
 
+def test_ask_shows_the_summarys_cost_and_the_total(tab, store):
+    with StandIns(reply="The order is ORD-48213.") as server:
+        store.models.add(server.endpoint(), "Works", Prices(100, 100))
+        at = finish(button(finish(tab("Compare", "Ask"), "ask-estimate"), "Ask").click().run(), "ask")
+    said = "\n".join(caption.value for caption in at.caption).replace("\\", "")
+    assert f"In total: {len(server.calls)} calls" in said and "for summaries" in said and "summary $" in shown(at)
+
+
+def test_an_error_names_a_setting_as_the_screen_does():
+    def fail(job):
+        raise InputError("Raise history_tokens or lower `keep_recent` for my_model.")
+
+    job = jobs.start("grid", "words", fail)
+    assert job.finished.wait(30) and job.error == "Raise “History budget” or lower “Keep recent” for my_model."
+
+
 def test_a_grid_stops_at_its_cap_and_resumes(tab, store):
     with StandIns(reply="ORD-48213") as server:
         store.models.add(server.endpoint(), "Dear", Prices(100, 1))
@@ -84,6 +101,8 @@ def test_a_grid_stops_at_its_cap_and_resumes(tab, store):
         assert 0 < first.spent <= 0.3
         finish(button(at, "Resume").click().run(), "grid")
     assert GridResult.from_json(store.runs.result(run.id)).errors.total() < first.errors.total()
+    total = GridResult.from_json(store.runs.result(run.id))
+    assert total.calls == len(server.calls) and total.spent > first.spent
     assert len({call.text for call in server.calls}) == len(server.calls)
 
 
@@ -116,6 +135,8 @@ def test_replay_calls_no_summarizer_unless_told_to(tab, store):
         at = finish(button(tab("Optimize", "Replay"), "Replay").click().run(), "replay")
         assert "Per 1,000 conversations" in shown(at)
         assert not server.calls
+        (trace, _) = ReplayResult.from_json(store.runs.result(1)).traces
+        assert sum(turn.summary_cost for turn in trace.turns) > 0
         button(at, "New replay").click().run()
         finish(at.toggle(key="replay-paid").set_value(True).run(), "replay-estimate")
         finish(button(at, "Replay").click().run(), "replay")
@@ -124,10 +145,10 @@ def test_replay_calls_no_summarizer_unless_told_to(tab, store):
 
 def test_a_search_that_saves_nothing_is_not_shown_as_confirmed(tab, store):
     chats = [rounds(f"My order is ORD-4821{number}.") for number in range(3)]
-    store.conversations.delete(store.conversations.find())
+    store.conversations.delete(*store.conversations.find())
     store.conversations.add(map(Conversation, chats))
     page = shown(finish(button(tab("Optimize", "Search"), "Find the best policy").click().run(), "search"))
-    assert "saves nothing" in page and "onfirmed" not in page
+    assert "Sending everything wins" in page and "onfirmed" not in page
 
 
 def test_a_result_takes_the_place_of_the_form_which_comes_back_as_it_was(tab):
@@ -149,10 +170,12 @@ def test_a_chat_that_continues_a_sample_is_not_counted_as_another_conversation(o
 
 
 def test_a_policy_taken_from_a_search_can_be_undone(tab):
-    earlier = change_policy(mode="last_n", last_n=7)
+    change_policy(mode="last_n", last_n=7)
     at = finish(button(tab("Optimize", "Search"), "Find the best policy").click().run(), "search")
-    button(at, "Use it on Tune").click().run()
-    assert working_policy() != earlier
+    own = {"summary_prompt": "Be brief.", "required_fields": [{"name": "Order", "pattern": "ORD-[0-9]+"}]}
+    earlier = change_policy(summarizer={"model": "writer"}, trigger_rounds=9, **own)
+    button(at.run(), "Use it on Tune").click().run()
+    assert working_policy() == earlier.replace(**searched_settings(working_policy())) != earlier
     button(at.switch_page("pages/Optimize.py").run(), "Undo").click().run()
     assert working_policy() == earlier
 

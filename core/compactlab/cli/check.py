@@ -24,11 +24,18 @@ _MOST_NAMED = 100
 @click.argument("policy_file", metavar="POLICY", type=FILE)
 @click.argument("file", metavar="CONVERSATIONS", type=FILE)
 @click.option(
-    "--min-kept", type=SHARE, help="The least share of each source's probes. Default: 0.9, if nothing else is checked."
+    "--min-kept",
+    type=SHARE,
+    help="Fail if less than this share of the probes from any source is kept. It is 0.9 if you give no other limit.",
 )
-@click.option("--max-tokens", type=click.IntRange(1), help="The most tokens in any one request.")
-@click.option("--baseline", "baseline_file", type=FILE, help="Fail on a fact that it kept, or on 5% more tokens.")
-@click.option("--save-baseline", type=FILE, help="Write this run as a baseline, if it passes.")
+@click.option("--max-tokens", type=click.IntRange(1), help="Fail if any request has more tokens than this.")
+@click.option(
+    "--baseline",
+    "baseline_file",
+    type=FILE,
+    help="Fail if a fact that this saved run kept is now lost, or if tokens have risen by more than 5%.",
+)
+@click.option("--save-baseline", type=FILE, help="If the run passes, save it to this file as a baseline.")
 @evidence.source_option
 @evidence.asking_options
 @evidence.json_option
@@ -45,7 +52,7 @@ def command(
 ) -> None:
     """Run POLICY turn by turn over CONVERSATIONS, and name the facts that regressed.
 
-    Exits 0 on a pass, 1 on a regression, and 2 when it could not judge.
+    The exit code is 0 for a pass, 1 for a regression, and 2 if it could not judge.
     """
     with _no_crash_as_regression():
         check_outputs([policy_file, file], [save_baseline])
@@ -76,7 +83,7 @@ def command(
 def _print(result: GateResult, as_json: bool) -> None:
     rows = result.rows()
     if as_json:
-        verdict = {"passed": result.passed, "failures": result.failures, "notes": result.notes, "regressed": rows}
+        verdict = {"passed": result.passed, "failures": result.failures, "notes": result.notes(), "regressed": rows}
         kept = [
             {"model": model, "source": source, "rate": result.grid.share(policy, model, source).rate}
             for policy in result.grid.policies
@@ -93,7 +100,18 @@ def _print(result: GateResult, as_json: bool) -> None:
         say(f"  {shorten(row['fact'], 100)}: {row['cause'].lower()} ({place}; {row['source']})")
     more = [f"  and {len(rows) - _MOST_NAMED:,} more, which --json lists"] * (len(rows) > _MOST_NAMED)
     tokens = f"Tokens in a request: {result.mean_tokens:,.0f} on average, {result.peak_tokens:,} at most."
-    say("\n".join([*more, *result.notes, *result.grid.notes(), tokens, result.headline()]))
+    say(
+        "\n".join(
+            [
+                *more,
+                *result.notes(),
+                *result.grid.notes(),
+                *filter(None, [result.grid.bill_text()]),
+                tokens,
+                result.headline(),
+            ]
+        )
+    )
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """compactlab eval: policies × answering models over the conversations in a file."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from compactlab.engine.policy import Policy
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import run_grid
 from compactlab.lab.naming import distinct
+from compactlab.lab.paid.bill import Bill
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.walking import METHODS, Method
 
@@ -21,14 +22,19 @@ from compactlab.lab.walking import METHODS, Method
 @click.command("eval")
 @click.argument("file", type=FILE)
 @click.option(
-    "--policy", "policy_files", type=FILE, multiple=True, help="A policy JSON. Repeatable. Default: the defaults."
+    "--policy",
+    "policy_files",
+    type=FILE,
+    multiple=True,
+    help="Score this policy file. Repeat it to compare several. Without it, the default policy is scored.",
 )
 @click.option(
     "--method",
     type=click.Choice(list(METHODS)),
     default="turns",
     show_default=True,
-    help="Turn by turn with state, /compact before the question, or one first compaction.",
+    help="How each context is built. `turns` goes turn by turn, as production does. `compact` runs /compact just "
+    "before the question. `first` builds once, with no earlier state.",
 )
 @evidence.source_option
 @evidence.asking_options
@@ -49,7 +55,9 @@ def command(
 ) -> None:
     """Score policies on the conversations in FILE, beside a plain window and the full history.
 
-    With no --model, a probe passes if the context holds its value. Exits 1 if some probes could not be scored.
+    A probe is a question with a known answer. Without --model, a probe passes if the context holds its answer.
+
+    The exit code is 1 if some probes could not be scored.
     """
     check_outputs([file, *policy_files], [csv_file, html_file])
     policies = dict(zip(distinct([path.stem for path in policy_files]), map(Policy.load, policy_files), strict=True))
@@ -91,6 +99,5 @@ def as_record(result: GridResult) -> dict[str, Any]:
         | {"difference": found.mean, "interval": found.interval, "verdict": found.call}
         for policy, other, model, source, found in result.comparisons()
     ]
-    run = {"method": result.method, "calls": result.calls, "spent": result.spent, "unpriced": result.unpriced}
-    run |= {"assumed": result.assumed}
+    run = {"method": result.method} | {each.name: getattr(result, each.name) for each in fields(Bill)}
     return run | {"stopped": result.stopped, "scores": scores, "differences": differences, "answers": result.rows()}

@@ -25,7 +25,8 @@ from compactlab.errors import InputError
 from compactlab.formats import read
 from compactlab.lab.grid.run import estimate_grid
 from compactlab.lab.grid.spec import Grid
-from compactlab.lab.paid.caller import CONCURRENCY, Caller, Model
+from compactlab.lab.paid.caller import CONCURRENCY, Caller
+from compactlab.lab.paid.model import Model
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.results import Result, Row
 from compactlab.lab.walking import calls_a_model
@@ -36,6 +37,10 @@ from compactlab.text import dollars, printable
 
 # A run that is estimated to cost more than this many dollars needs a cap.
 _UNASKED = 1.0
+_WRONG_URL = (
+    "A model's URL looks like NAME@http://localhost:8000/v1. It may not hold a space, a password or a query. "
+    "To use a key, set the model up on the app's Models page."
+)
 
 
 class _Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -72,13 +77,22 @@ class Asking:
         try:
             model = saved[0] if saved else Model.of(Endpoint(model=name, api_base=url[0] if url else None))
         except ValidationError as error:
-            raise InputError(f"--model: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+            # The text is not repeated, since its URL may hold a key.
+            wrong_url = error.errors()[0]["loc"] == ("api_base",)
+            raise InputError(
+                _WRONG_URL if wrong_url else "A model needs a name, such as openai/gpt-5.4-mini."
+            ) from None
         endpoint = model.endpoint.model_copy(update={"context_window": self.window or model.endpoint.context_window})
         return self._priced(Model(model.label, endpoint, model.prices))
 
     def _priced(self, model: Model) -> Model:
         # Not in place of a vendor's price: `--price 0 0` for a local model would lift the cap from a paid gateway.
         return Model(model.label, model.endpoint, Prices(*self.price)) if self.price and not model.prices else model
+
+    def priced(self, endpoints: Sequence[Endpoint]) -> list[Model]:
+        """These and the app's models, each with the best price that is known for it."""
+        known = {(m.endpoint.model, m.endpoint.api_base): m for m in (*map(Model.of, endpoints), *_saved_models())}
+        return list(map(self._priced, known.values()))
 
     def grid(self, conversations: Sequence[Conversation], policies: Any, **settings: Any) -> Grid:
         if self.judge and not self.models:
@@ -94,8 +108,7 @@ class Asking:
             return Caller()
         from compactlab.store import open_store
 
-        known = {(m.endpoint.model, m.endpoint.api_base): m for m in (*map(Model.of, grid.endpoints), *_saved_models())}
-        models = list(map(self._priced, known.values()))
+        models = self.priced(grid.endpoints)
         estimate = estimate_grid(grid, open_store().replies, models)
         say(f"Estimate: {estimate}", err=not dry_run)
         if estimate.cost > _UNASKED and self.cap is None and not dry_run:
@@ -110,31 +123,37 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
         "--model",
         "models",
         multiple=True,
-        help="A model to ask: a litellm name, NAME@URL, or one set up in the app. Repeatable.",
+        help="Ask this model. Give a litellm name, NAME@URL, or a model set up in the app. Repeat it for more models.",
     )
-    @click.option("--judge", help="A model that grades the answers that do not match word for word.")
-    @click.option("--window", type=click.IntRange(256), help="The models' context window, if the catalog lacks it.")
+    @click.option("--judge", help="This model grades the answers that do not match an accepted one word for word.")
+    @click.option(
+        "--window", type=click.IntRange(256), help="The context window in tokens, for models whose window is not known."
+    )
     @click.option(
         "--price",
         type=(click.FloatRange(0), click.FloatRange(0)),
         metavar="IN OUT",
-        help="Dollars for a million tokens, for models with no known price.",
+        help="The dollars for a million input and output tokens, for models whose price is not known.",
     )
-    @click.option("--cap", type=click.FloatRange(0), help="The most dollars to spend. Needed above an estimate of $1.")
+    @click.option(
+        "--cap",
+        type=click.FloatRange(0),
+        help="Spend at most this many dollars. It is required when the estimate is above $1.",
+    )
     @click.option(
         "--concurrency",
         type=click.IntRange(1, 256),
         default=CONCURRENCY,
         show_default=True,
-        help="Calls at once to each provider.",
+        help="How many calls each provider gets at once.",
     )
     @click.option(
         "--most",
         type=click.IntRange(1),
-        help="Probes to a conversation from each automatic source. Default: 50, or 10 with a model.",
+        help="The most probes from each automatic source in one conversation. It is 50, or 10 with a model.",
     )
     @click.option(
-        "--reply-tokens", type=click.IntRange(1), default=1000, show_default=True, help="The limit on an answer."
+        "--reply-tokens", type=click.IntRange(1), default=1000, show_default=True, help="The most tokens in an answer."
     )
     @wraps(command)
     def with_asking(**options: Any) -> None:
@@ -147,15 +166,21 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 source_option = click.option(
-    "--source", "sources", multiple=True, type=click.Choice(list(SOURCES)), help="Only these probes count. Repeatable."
+    "--source",
+    "sources",
+    multiple=True,
+    type=click.Choice(list(SOURCES)),
+    help="Count only the probes from this source. Repeat it for more sources.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
 
 
 def export_options(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option("--name", help="Store the run under this name, to open it in the app.")(command)
-    command = click.option("--html", "html_file", type=FILE, help="Write a self-contained report.")(command)
-    return click.option("--csv", "csv_file", type=FILE, help="Write every row.")(command)
+    command = click.option(
+        "--html", "html_file", type=FILE, help="Write a report to this HTML file, which needs no network."
+    )(command)
+    return click.option("--csv", "csv_file", type=FILE, help="Write every row to this CSV file.")(command)
 
 
 def export(result: Result, kind: str, name: str | None, csv_file: Path | None, html_file: Path | None) -> None:

@@ -13,16 +13,30 @@ from compactlab.engine.policy import Policy
 from compactlab.lab.grid.run import run_grid
 from compactlab.lab.probes import sample
 from compactlab.lab.search.run import MOST_CONFIRMED_BY_MODELS, optimize
+from compactlab.lab.walking import models_called
 
 
 @click.command("optimize")
 @click.argument("file", type=FILE)
-@click.option("--goal", type=SHARE, default=0.95, show_default=True, help="The share of facts to keep.")
-@click.option("--policy", "base_file", type=FILE, help="A policy JSON that gives the settings that are not searched.")
 @click.option(
-    "--cost-on", metavar="MODEL", help="Minimize dollars on this model, in place of tokens. It is not called."
+    "--goal", type=SHARE, default=0.95, show_default=True, help="The share of facts to keep, such as 0.95 or 95%."
 )
-@click.option("--out", type=FILE, help="Write the recommended policy.")
+@click.option(
+    "--policy",
+    "base_file",
+    type=FILE,
+    help="Start from this policy file. The settings that are not searched stay as it has them.",
+)
+@click.option(
+    "--cost-on",
+    metavar="MODEL",
+    help="Look for the lowest cost on this model instead of the fewest tokens. The model is not called.",
+)
+@click.option(
+    "--out",
+    type=FILE,
+    help="Write the recommended policy here. Without --policy, a policy already in this file is the starting point.",
+)
 @evidence.source_option
 @evidence.asking_options
 @evidence.export_options
@@ -40,18 +54,24 @@ def command(
     name: str | None,
     as_json: bool,
 ) -> None:
-    """Search modes and settings on the conversations in FILE, and recommend the cheapest that meets the goal.
+    """Find the cheapest policy that keeps enough of the facts in FILE.
 
-    The search calls no model. With --model, that model then answers from the recommended policy on conversations
-    that the search did not see. Exits 1 if no policy meets the goal.
+    Sending everything is one of the candidates. The search calls no model. If you add --model, that model then
+    answers from the recommended policy, on conversations that the search did not see.
+
+    The exit code is 1 if no policy meets the goal.
     """
     check_outputs([file], [csv_file, html_file, out])
+    # An earlier policy in that place is the base, so that only what is searched changes in it.
+    base_file = base_file or (out if out and out.is_file() and out.stat().st_size else None)
+    base = Policy.load(base_file) if base_file else None
     conversations = evidence.conversations_in(file)
     with evidence.progress_bar() as progress:
         result = optimize(
             conversations,
             goal,
-            base=Policy.load(base_file) if base_file else None,
+            base=base,
+            priced=asking.priced(models_called(base)) if base else (),
             sources=sources,
             model=asking.model(cost_on) if cost_on else None,
             objective="cost" if cost_on else "tokens",
@@ -61,7 +81,7 @@ def command(
     if not as_json:
         say("\n".join([result.headline(), *result.notes()]))
         evidence.print_table(result.overview())
-        say("The Pareto front:")
+        say("These are the policies that no cheaper one beats (the Pareto front):")
         evidence.print_table(result.table(result.front))
     evidence.export(result, "search", name, csv_file, html_file)
     if policy and out:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -11,17 +11,21 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
+from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import ProbeOrigin
+from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError, InputError
 from compactlab.lab.grid.result import CAUSES, NO_MODEL, Answer, GridResult
 from compactlab.lab.grid.run import run_grid
 from compactlab.lab.grid.spec import NO_PROBES, Grid
 from compactlab.lab.paid.caller import Caller
 from compactlab.lab.probes import SOURCES, goal_sources
-from compactlab.lab.replaying import request_sizes
+from compactlab.lab.replaying.result import ANY_MODEL
 from compactlab.lab.results import Result, Row
 from compactlab.lab.stats import percent
+from compactlab.lab.walking import Walk, request_points, variant
 from compactlab.lab.workers import Progress
+from compactlab.models.calls import Endpoint
 
 DEFAULT_MIN_KEPT = 0.9
 TOKEN_SLACK = 0.05
@@ -57,7 +61,7 @@ class GateResult(Result):
     peak_tokens: int
     mean_tokens: float
     baseline: Baseline
-    notes: list[str]
+    remarks: list[str]
 
     @property
     def passed(self) -> bool:
@@ -65,6 +69,9 @@ class GateResult(Result):
 
     def headline(self) -> str:
         return "Passed." if self.passed else "Failed: " + " ".join(self.failures)
+
+    def notes(self) -> list[str]:
+        return self.remarks
 
     def overview(self) -> list[Row]:
         return self.grid.overview()
@@ -95,7 +102,14 @@ def check(
     caller: Caller | None = None,
     progress: Progress | None = None,
 ) -> GateResult:
-    """Judges the grid's one policy. Where it cannot judge, it raises."""
+    """Judges the grid's one policy. Where it cannot judge, it raises.
+
+    Args:
+        min_kept: The least share of each source's probes that must pass.
+        max_tokens: The most tokens in any one request.
+        baseline: An earlier run. Losing a probe that it passed fails, and so do 5% more tokens.
+        sources: The probes that count. By default, those that `goal_sources` picks.
+    """
     caller = caller or Caller()
     result = run_grid(replace(grid, controls=False), caller, progress)
     if result.errors:
@@ -105,7 +119,8 @@ def check(
     if not gated:
         raise InputError(NO_PROBES)
     ((name, policy),) = result.policies.items()
-    requests = request_sizes(grid.conversations, policy, grid.named_models, caller, progress)
+    requests = list(_request_sizes(grid, policy, caller))
+    result.set_bill(caller.bill)
     sizes = [tokens for _, _, each in requests for tokens in each]
     keys = [_key(result, answer) for answer in result.answers]
     now = Baseline(
@@ -113,7 +128,7 @@ def check(
         passed={key: answer.verdict == "right" for key, answer in zip(keys, result.answers, strict=True)},
         tokens={_digest(conversation, model): sum(each) for conversation, model, each in requests},
     )
-    gate = GateResult(result, [], [], max(sizes), fmean(sizes), now, [])
+    gate = GateResult(result, [], [], max(sizes, default=0), fmean(sizes or [0]), now, [])
     if min_kept is None and max_tokens is None and baseline is None:
         min_kept = DEFAULT_MIN_KEPT
     for model in result.models:
@@ -130,12 +145,22 @@ def check(
     return gate
 
 
+def _request_sizes(grid: Grid, policy: Policy, caller: Caller) -> Iterator[tuple[str, str, list[int]]]:
+    """Each conversation's digest and each model's label, with the tokens of every request."""
+    readers: dict[str, Endpoint | None] = {model.label: model.endpoint for model in grid.named_models}
+    shared = Compactor(policy)
+    for conversation in filter(request_points, grid.conversations):
+        for label, endpoint in (readers or {ANY_MODEL: None}).items():
+            walk = Walk(variant(shared, policy, caller.about(conversation)), conversation, model=endpoint)
+            yield conversation.digest, label, [context.tokens.total for _, context in walk.turns()]
+
+
 def _compare(gate: GateResult, before: Baseline, answers: dict[str, Answer], sources: Collection[ProbeOrigin]) -> None:
     now = gate.baseline
     if before.passed.keys().isdisjoint(now.passed):
         raise InputError("The baseline shares no probe with this run: it is of other conversations or models.")
     if gone := len(before.passed.keys() - now.passed.keys()):
-        gate.notes.append(f"{gone:,} of the baseline's {len(before.passed):,} probes are not in this run.")
+        gate.remarks.append(f"{gone:,} of the baseline's {len(before.passed):,} probes are not in this run.")
     lost = [
         answer
         for key, answer in answers.items()

@@ -1,18 +1,19 @@
 """What each request of a conversation costs under a policy, and what sending everything would."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation
-from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
-from compactlab.lab.paid.caller import Model
+from compactlab.lab.paid.caller import Caller
+from compactlab.lab.paid.estimate import Rehearsal
+from compactlab.lab.paid.model import Model
 from compactlab.lab.presence import text_of
-from compactlab.lab.walking import request_points
-from compactlab.models.calls import Reply, Request
+from compactlab.lab.walking import Walk, calls_a_model, request_points, variant, without_models
+from compactlab.models.calls import ChatMessage
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +34,9 @@ class Turn:
     reply_tokens: int
 
 
-def request_cost(model: Model, tokens: int, reusable: int, output: int) -> float | None:
-    return model.prices and model.prices.cost(model.prices.with_warm_cache(tokens, reusable, output))
-
-
-def full_sizes(policy: Policy, conversation: Conversation, model: Model | None) -> Iterator[tuple[int, int]]:
+def full_sizes(compactor: Compactor, conversation: Conversation, model: Model | None) -> Iterator[tuple[int, int]]:
     """Each request point with the tokens of the whole history there. Each round is counted once."""
-    compactor, messages, endpoint = Compactor(policy), conversation.messages, model.endpoint if model else None
+    messages, endpoint = conversation.messages, model.endpoint if model else None
     start = settled = 0
     for point in request_points(conversation):
         before = messages[point - 2] if point >= 2 else {}
@@ -54,37 +51,57 @@ def full_sizes(policy: Policy, conversation: Conversation, model: Model | None) 
 
 
 class Ledger:
-    """Takes each request's context in order. The cache is taken to be warm from one request to the next."""
+    """Plays a conversation under a compactor's policy, and prices each request with a cache that stays warm.
+
+    If `caller` is a Rehearsal, the policy's own model calls are estimated. Their filler says nothing about what a
+    summary keeps, so the contexts that `play` and `walk` give are then the built-in summarizer's.
+    `full` is `full_sizes`, for a caller that has them already.
+    """
 
     def __init__(
         self,
-        policy: Policy,
+        compactor: Compactor,
         conversation: Conversation,
         model: Model | None,
-        call_cost: Callable[[Request, Reply], float | None] = lambda request, reply: None,
+        caller: Caller,
+        full: Mapping[int, int] | None = None,
     ) -> None:
+        policy, endpoint = compactor.policy, model.endpoint if model else None
         self.turns: list[Turn] = []
-        self._conversation, self._model, self._call_cost = conversation, model, call_cost
-        self._meter = Meter.for_models(policy, [model.endpoint.model] if model else policy.target_models)
-        self._full = dict(full_sizes(policy, conversation, model))
+        self.errand = caller.about(conversation)
+        self._billed = Walk(variant(compactor, policy, self.errand), conversation, "turns", endpoint, caller.stop)
+        self.walk = self._billed
+        if isinstance(caller, Rehearsal) and calls_a_model(policy):
+            self.walk = Walk(variant(compactor, without_models(policy)), conversation, "turns", endpoint, caller.stop)
+        self._messages, self._prices = conversation.messages, model.prices if model else None
+        self._meter = Meter.for_models(policy, [endpoint.model] if endpoint else policy.target_models)
+        self._full = full or dict(full_sizes(compactor, conversation, model))
         self._previous: Context | None = None
 
-    def add(self, point: int, context: Context) -> None:
-        tokens, full, reusable = context.tokens.total, self._full[point], self._reusable(context)
+    def play(self, upto: int | None = None) -> Iterator[tuple[int, Context]]:
+        """As `Walk.turns`, adding each request to `turns`."""
+        for point, context in self._billed.turns(upto):
+            self._add(point, context)
+            yield (point, context) if self.walk is self._billed else next(self.walk.turns(point))
+
+    def _add(self, point: int, context: Context) -> None:
+        tokens, full = context.tokens.total, self._full[point]
         full_before = self.turns[-1].full_tokens if self.turns else 0
-        if tokens == full and self.turns and self.turns[-1].tokens == full_before:
-            reusable = full_before
-        call_costs = [self._call_cost(call.request, call.reply) for call in context.outcome.calls]
-        summary_cost = None if None in call_costs else sum(cost or 0.0 for cost in call_costs)
-        cost = full_cost = None
-        output = sum(self._meter.text(text_of(reply)) for reply in self._conversation.messages[point : point + 1])
-        if self._model:
-            cost = request_cost(self._model, tokens, reusable, output)
-            cost = None if cost is None or summary_cost is None else cost + summary_cost
-            full_cost = request_cost(self._model, full, full_before, output)
+        still_whole = tokens == full and self.turns and self.turns[-1].tokens == full_before
+        reusable = full_before if still_whole else self._reusable(context)
+        output = sum(map(self._written, self._messages[point : point + 1]))
+        summary_cost, cost, full_cost = self.errand.take_cost(), None, None
+        if prices := self._prices:
+            full_cost = prices.cost(prices.with_warm_cache(full, full_before, output))
+            if summary_cost is not None:
+                cost = summary_cost + prices.cost(prices.with_warm_cache(tokens, reusable, output))
         compacted = context.outcome.status == "compacted" and (bool(context.summary) or self._was_cut(context))
         self.turns.append(Turn(point, tokens, reusable, full, compacted, summary_cost, cost, full_cost, output))
         self._previous = context
+
+    def _written(self, reply: ChatMessage) -> int:
+        """A logged reply's tokens, with its thinking if the log has it."""
+        return self._meter.messages([reply]) - self._meter.messages([{"role": "assistant", "content": ""}])
 
     def _reusable(self, context: Context) -> int:
         if self._previous is None:

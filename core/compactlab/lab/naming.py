@@ -1,5 +1,6 @@
 """Short names for policies and conversations."""
 
+import re
 from collections.abc import Sequence
 
 from compactlab.engine.conversation import Conversation
@@ -20,6 +21,26 @@ def describe(policy: Policy) -> str:
     else:
         parts += ["small talk first"] * (policy.eviction == "priority") + ["in blocks"] * bool(policy.evict_share)
     return ", ".join(parts)
+
+
+def mode_name(mode: str) -> str:
+    return {"last_n": "Last messages", "full": "Full history"}.get(mode, mode.replace("_", " ").capitalize())
+
+
+def title_of(policy: Policy) -> str:
+    # Not `capitalize`, which would lower the case of a model's name.
+    words = describe(policy)
+    return words[:1].upper() + words[1:]
+
+
+def in_screen_words(text: str) -> str:
+    """An error with each key of the policy's JSON, such as `history_tokens`, under the title that the app gives it."""
+
+    def title(key: re.Match[str]) -> str:
+        setting = Policy.model_fields.get(key[1])
+        return f"“{setting.title}”" if setting else key[0]
+
+    return re.sub(r"`?\b([a-z]+(?:_[a-z]+)+)\b`?", title, text)
 
 
 def titles(conversations: Sequence[Conversation]) -> list[str]:

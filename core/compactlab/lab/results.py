@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from pydantic import TypeAdapter
@@ -35,6 +35,15 @@ class Result:
 
     def headline(self) -> str:
         raise NotImplementedError
+
+    def notes(self) -> list[str]:
+        """What a reader should know before trusting the figures."""
+        return []
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether running it again could fill in what is missing."""
+        return False
 
     def overview(self) -> list[Row]:
         """A short table for people."""
@@ -76,12 +85,6 @@ class Result:
 
 def rough_dollars(amount: float | None, assumed: bool = False) -> str:
     return cost_text(round(amount, 2) if amount and amount > 0.1 else amount, assumed)
-
-
-def total_cost(amount: float, assumed: Collection[str], unpriced: Collection[str], about: str = "") -> str:
-    """`amount` covers the models that have a price, be it `assumed`."""
-    known = [about + cost_text(amount, bool(assumed))] if amount or not unpriced else []
-    return " plus ".join(known + ([f"an unknown price for {', '.join(unpriced)}"] if unpriced else []))
 
 
 def _cell(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """The contexts that a policy gives in the course of one conversation."""
 
 import re
+import threading
 from collections.abc import Iterator
 from typing import Literal
 
@@ -10,7 +11,8 @@ from compactlab.engine.conversation import Conversation, Probe
 from compactlab.engine.policy import Policy
 from compactlab.engine.state import State
 from compactlab.errors import CompactlabError
-from compactlab.models.calls import ChatMessage, Endpoint
+from compactlab.lab.paid.cancelling import check_running
+from compactlab.models.calls import ChatMessage, Client, Endpoint
 
 Method = Literal["turns", "compact", "first"]
 METHODS: dict[Method, str] = {
@@ -38,6 +40,16 @@ def without_models(policy: Policy) -> Policy:
     return policy.replace(summarizer="builtin", embedding=None)
 
 
+def variant(compactor: Compactor, policy: Policy, client: Client | None = None) -> Compactor:
+    return Compactor(policy, client)
+
+
+def models_called(policy: Policy) -> list[Endpoint]:
+    """Those that the policy names itself. `current` is whichever model answers."""
+    named = [policy.summarizer] * policy.summarizes + [policy.embedding] * Policy.applies("embedding", policy.mode)
+    return [endpoint for endpoint in named if isinstance(endpoint, Endpoint)]
+
+
 def request_points(conversation: Conversation) -> list[int]:
     """Where the application called its model: before each reply, and at the end if a question is waiting."""
     roles = [message["role"] for message in conversation.messages] + ["assistant"]
@@ -57,13 +69,18 @@ def moment_of(probe: Probe, conversation: Conversation, asked: bool) -> Moment:
 
 
 class Walk:
-    """Moves forward through a conversation, carrying the state as a back end would."""
+    """Moves forward through a conversation, carrying the state as a back end would. Setting `stop` ends it."""
 
     def __init__(
-        self, compactor: Compactor, conversation: Conversation, method: Method = "turns", model: Endpoint | None = None
+        self,
+        compactor: Compactor,
+        conversation: Conversation,
+        method: Method = "turns",
+        model: Endpoint | None = None,
+        stop: threading.Event | None = None,
     ) -> None:
         self._compactor, self._conversation, self._model = compactor, conversation, model
-        self._method = method
+        self._method, self._stop = method, stop or threading.Event()
         self._points = request_points(conversation)[::-1]
         self._state: State | None = None
         self._last: tuple[int, Context] | None = None
@@ -94,10 +111,12 @@ class Walk:
         return self._build([*messages, {"role": "user", "content": question}] if question else messages, state)
 
     def _build(self, messages: list[ChatMessage], state: State | None, now: bool = False) -> Context:
+        check_running(self._stop)
         make = self._compactor.compact if now else self._compactor.build
         context = make(messages, state, model=self._model, tools=self._conversation.tools)
         if context.outcome.status == "failed":
-            raise CompactionFailedError(f"The summary failed: {context.outcome.reason}")
+            check_running(self._stop)
+            raise CompactionFailedError(f"The summary failed. {context.outcome.reason}")
         return context
 
 

@@ -52,7 +52,7 @@ def price_table() -> dict[str, dict[str, Any]]:
 
 @lru_cache(maxsize=1024)
 def model_info(name: str) -> ModelInfo:
-    entry, lowered = _entry(name), name.lower()
+    entry, lowered = table_entry(name), name.lower()
     family: Family = next((family for family, pattern in _FAMILIES if pattern.search(lowered)), "other")
     return ModelInfo(
         name=name,
@@ -73,7 +73,8 @@ def prices_at(endpoint: Endpoint, own: Prices | None = None) -> Prices | None:
     return own or (listed and replace(listed, assumed=endpoint.api_base is not None))
 
 
-def _entry(name: str) -> dict[str, Any]:
+def table_entry(name: str) -> dict[str, Any]:
+    """What litellm's table lists for a model, or nothing."""
     table = price_table()
     entry = table.get(name) or next(filter(None, _entries_without_prefix(name)), {})
     return table.get(entry["alias_of"], {}) if "alias_of" in entry else entry

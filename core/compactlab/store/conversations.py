@@ -10,6 +10,7 @@ from sqlite_utils import Database
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
+from compactlab.store.erasing import erase
 from compactlab.store.packing import now, pack, pack_messages, to_bytes
 from compactlab.store.search import searchable, terms
 from compactlab.store.table import Table, put_row
@@ -118,6 +119,18 @@ class Conversations(Table):
             _write_words(db, id, chat.messages, entry.title)
             return entry.length
 
+    def shorten(self, id: int, length: int, *, was: int) -> None:
+        """Keeps the first `length` messages of a recorded chat, unless it no longer has `was` messages."""
+        with self._write() as db:
+            entry = self._touch(id)
+            if not entry.recorded or entry.length != was:
+                raise InputError("This chat has moved on in another tab.")
+            chat = self.get(id)
+            del chat.messages[length:]
+            self._change("UPDATE conversations SET length = ?, updated = ? WHERE id = ?", length, now(), id)
+            _write_contents(db, id, chat)
+            _write_words(db, id, chat.messages, entry.title)
+
     def rename(self, id: int, title: str) -> None:
         title = title.strip()
         if not title:
@@ -132,9 +145,32 @@ class Conversations(Table):
             self._touch(id)
             self._change("UPDATE contents SET probes = ? WHERE id = ?", pack(list(map(asdict, probes))), id)
 
+    def with_probes(self) -> set[int]:
+        return set(self._column("SELECT id FROM contents WHERE probes != ?", pack([])))
+
+    def note_digest(self, id: int, digest: str) -> None:
+        """Call it before storing anything under a recorded chat's digest, which its next message will change."""
+        self._change("INSERT OR IGNORE INTO past_digests SELECT id, ? FROM conversations WHERE id = ?", digest, id)
+
     def delete(self, *ids: int) -> None:
-        """Their chat states, request logs and results go with them."""
-        self._change("DELETE FROM conversations WHERE id IN (SELECT value FROM json_each(?))", pack(ids).decode())
+        """Their chat states, request logs, results and stored replies go with them, and their text leaves the runs."""
+        listed, among = pack(ids).decode(), "IN (SELECT value FROM json_each(?))"
+        with self._write():
+            digests = self._column(f"SELECT digest FROM conversations WHERE digest NOT NULL AND id {among}", listed)
+            digests += self._column(f"SELECT digest FROM past_digests WHERE conversation {among}", listed)
+            digests += [self.get(entry.id).digest for entry in self.entries(ids) if entry.recorded]
+            if self._change(f"DELETE FROM conversations WHERE id {among}", listed):
+                self.erase_traces(digests, ids)
+        with self._read() as db:
+            # Until then the write-ahead log still holds the text.
+            if not db.conn.in_transaction:
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def erase_traces(self, digests: Sequence[str], ids: Sequence[int] = ()) -> None:
+        """For conversations that are gone. A digest that another conversation still has is left alone."""
+        with self._write() as db:
+            sql = "SELECT value FROM json_each(?) EXCEPT SELECT digest FROM conversations"
+            erase(db, self._column(sql, pack(list(digests)).decode()), set(ids))
 
     def _touch(self, id: int) -> Entry:
         if not self._change("UPDATE conversations SET revision = revision + 1 WHERE id = ?", id):

@@ -16,10 +16,17 @@ class Replies(Table):
             return None
         return Reply(**fields | {"usage": fields["usage"] and Usage(**fields["usage"])})
 
-    def put(self, request: Request, reply: Reply) -> None:
-        """Keeps only a finished answer. An empty, cut-off or refused one may go better the next time."""
+    def put(self, request: Request, reply: Reply, digest: str = "") -> None:
+        """Keeps only a finished answer. An empty, cut-off or refused one may go better the next time.
+
+        `digest` is that of the conversation that the request was about. The reply is deleted with it.
+        """
         if reply.finish == "stop" and reply.text.strip():
-            self._change("REPLACE INTO replies VALUES (?, ?, ?)", _digest(request), pack(asdict(reply)), now())
+            with self._write():
+                key = _digest(request)
+                self._change("REPLACE INTO replies VALUES (?, ?, ?)", key, pack(asdict(reply)), now())
+                if digest:
+                    self._change("REPLACE INTO reply_origins VALUES (?, ?)", key, digest)
 
     def count(self) -> int:
         return int(self._value("SELECT count(*) FROM replies"))

@@ -1,5 +1,6 @@
 """Named runs of Compare, Replay and Optimize."""
 
+import zlib
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
@@ -42,6 +43,11 @@ class Runs(Table):
 
     def result(self, id: int) -> Any:
         return self._value("SELECT result FROM runs WHERE id = ?", id)
+
+    def checksum(self, id: int) -> int:
+        """It changes with the result, and is much quicker to read."""
+        with self._read() as db:
+            return sum(zlib.crc32(result) for (result,) in db.execute("SELECT result FROM runs WHERE id = ?", [id]))
 
     def rename(self, id: int, name: str) -> None:
         self._change("UPDATE runs SET name = ? WHERE id = ?", _named(name), id)

@@ -4,15 +4,15 @@ import logging
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
 from compactlab.errors import CompactlabError
+from compactlab.models.calls import CallCancelledError, ModelError
+from compactlab.models.stopping import until_stopped
 from compactlab.store import open_store
 from compactlab.text import plain
 from compactlab.ui.errors import in_fragment_rerun, plain_errors, show_error
@@ -36,6 +36,8 @@ class Job:
     error: str = ""
     live: Any = None
     """For the work's own use, in memory only: a reply so far, say."""
+    waits: Callable[[], list[str]] = list
+    """Gives a line for each model that the work is waiting on."""
     stop: threading.Event = field(default_factory=threading.Event)
     """Set when the user cancels."""
     finished: threading.Event = field(default_factory=threading.Event)
@@ -48,7 +50,14 @@ class Job:
         """Updates the progress bar. If the user has cancelled, the work ends here."""
         if self.stop.is_set():
             raise JobCancelledError
+        self.show(fraction, text)
+
+    def show(self, fraction: float | None = None, text: str | None = None) -> None:
+        """As `report`, for work that watches `stop` itself and keeps what it has done."""
         self.fraction, self.text = fraction, text or self.text
+
+    def set_live(self, value: Any) -> None:
+        self.live = value
 
     def call(self, work: Callable[[], T]) -> T:
         """As `stream`, for one result."""
@@ -57,27 +66,10 @@ class Job:
 
     def stream(self, produce: Callable[[], Iterable[T]]) -> Iterator[T]:
         """Reads in a thread of its own, so that Cancel works at once even while a provider is silent."""
-        arrived: SimpleQueue[tuple[T] | BaseException | None] = SimpleQueue()
-
-        def read() -> None:
-            try:
-                for item in produce():
-                    if self.stop.is_set():
-                        return
-                    arrived.put((item,))
-                arrived.put(None)
-            except BaseException as error:
-                arrived.put(error)
-
-        threading.Thread(target=read, name=f"compactlab-{self.kind}-call", daemon=True).start()
-        while True:
-            self.report()
-            with suppress(Empty):
-                if (got := arrived.get(timeout=0.1)) is None:
-                    return
-                if isinstance(got, BaseException):
-                    raise got
-                yield got[0]
+        try:
+            yield from until_stopped(produce, self.stop)
+        except CallCancelledError:
+            raise JobCancelledError from None
 
 
 _lock = threading.Lock()
@@ -101,7 +93,8 @@ def start(
         except JobCancelledError:
             job.status = "cancelled"
         except BaseException as error:  # A panic in a Rust library is no Exception.
-            job.error, job.status = _explain(error), "failed"
+            cut_short = isinstance(error, ModelError) and job.stop.is_set()
+            job.error, job.status = ("", "cancelled") if cut_short else (_explain(error), "failed")
         finally:
             job.finished.set()
 
@@ -133,33 +126,44 @@ def forget(kind: str, key: str) -> None:
 
 
 def watch(
-    kind: str, key: str, *, draw: Callable[[Job], None] | None = None, every: float = 0.3, cancel: bool = True
+    kind: str,
+    key: str,
+    *,
+    draw: Callable[[Job], None] | None = None,
+    so_far: Callable[[Any], None] | None = None,
+    every: float = 0.3,
+    cancel: bool = True,
 ) -> Job | None:
     """Shows a job's progress with a Cancel button, or its error, and reruns the page when it ends.
 
-    `draw` takes the place of the progress bar. The job that is returned is running exactly if it was shown so.
+    `draw` takes the place of the progress bar, and `so_far` draws `job.live` below it.
+    The job that is returned is running exactly if it was shown so.
     """
     job = find(kind, key)
     if job is None:
         return None
     seen = replace(job)
     if seen.running:
-        st.fragment(_poll, run_every=every)(job, draw or _progress, cancel)
+        st.fragment(_poll, run_every=every)(job, draw or _progress, so_far, cancel)
     elif seen.status == "failed":
         show_error(seen.error)
     return seen
 
 
 @plain_errors()
-def _poll(job: Job, draw: Callable[[Job], None], cancel: bool) -> None:
+def _poll(job: Job, draw: Callable[[Job], None], so_far: Callable[[Any], None] | None, cancel: bool) -> None:
     # In a full run a rerun from here would skip the rest of the page and drop the click that caused the run.
     if not job.running and in_fragment_rerun():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
             draw(job)
+            for line in job.waits():
+                st.caption(plain(line))
         if cancel:
             st.button("Cancel", key=f"cancel-{job.kind}-{job.key}", on_click=job.stop.set, disabled=job.stop.is_set())
+    if so_far and job.live is not None:
+        so_far(job.live)
 
 
 def _progress(job: Job) -> None:
@@ -172,7 +176,10 @@ def _progress(job: Job) -> None:
 
 def _explain(error: BaseException) -> str:
     if isinstance(error, CompactlabError):
-        return str(error)
+        # Imported here, so that a page which runs no evidence does not load the lab.
+        from compactlab.lab.naming import in_screen_words
+
+        return in_screen_words(str(error))
     # Only the place is logged. The message of an error that is not ours could hold a key.
     logging.getLogger(__name__).error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
     return f"An unexpected {type(error).__name__} stopped the work. The terminal shows where."

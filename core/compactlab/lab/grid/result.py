@@ -8,8 +8,9 @@ from typing import Literal
 
 from compactlab.engine.conversation import Probe, ProbeOrigin
 from compactlab.engine.policy import Policy
+from compactlab.lab.paid.bill import Bill
 from compactlab.lab.probes import SOURCES
-from compactlab.lab.results import Result, Row, total_cost
+from compactlab.lab.results import Result, Row
 from compactlab.lab.stats import Difference, Share, paired_difference
 from compactlab.lab.walking import METHODS, Method
 from compactlab.models.calls import ChatMessage
@@ -18,14 +19,20 @@ from compactlab.text import counted
 FULL, WINDOW = "Full history", "Plain window"
 NO_MODEL = "In context (no model)"
 
-Verdict = Literal["right", "dropped", "outdated", "misread", "hard", "error", "ungraded"]
+Verdict = Literal["right", "dropped", "outdated", "misread", "hard", "error", "ungraded", "waiting"]
 CAUSES: dict[Verdict, str] = {
     "dropped": "Dropped by compaction",
     "outdated": "Outdated value",
     "misread": "Present but misread",
     "hard": "Wrong with the full history too",
 }
-VERDICTS: dict[Verdict, str] = {"right": "Right", **CAUSES, "error": "Not scored", "ungraded": "Not graded"}
+VERDICTS: dict[Verdict, str] = {
+    "right": "Right",
+    **CAUSES,
+    "error": "Not scored",
+    "ungraded": "Not graded",
+    "waiting": "Waiting",
+}
 
 
 @dataclass(frozen=True)
@@ -51,14 +58,18 @@ class Answer:
     seconds: float | None = None
     judged: bool = False
     price_assumed: bool = False
+    summary_cost: float | None = 0.0
+    """Of the model calls that its context took, from the start of the conversation. None if a price is unknown."""
+    cut_off: bool = False
+    """The reply reached its length limit."""
 
     @property
     def scored(self) -> bool:
-        return self.verdict not in ("error", "ungraded")
+        return self.verdict not in ("error", "ungraded", "waiting")
 
 
 @dataclass(repr=False)
-class GridResult(Result):
+class GridResult(Result, Bill):
     policies: dict[str, Policy]
     models: list[str]
     method: Method
@@ -70,12 +81,9 @@ class GridResult(Result):
     messages: list[ChatMessage] = field(default_factory=list)
     """Each distinct message once. A request is a list of places in it."""
     requests: list[list[int]] = field(default_factory=list)
-    calls: int = 0
-    spent: float = 0.0
-    unpriced: list[str] = field(default_factory=list)
     stopped: Literal["", "cap", "cancelled"] = ""
-    assumed: list[str] = field(default_factory=list)
-    """The models that were priced as their vendor's, though they are at another URL."""
+    deleted: list[int] = field(default_factory=list)
+    """The places of the conversations whose text has been erased."""
 
     @cached_property
     def sources(self) -> list[ProbeOrigin]:
@@ -128,24 +136,35 @@ class GridResult(Result):
             if answer.verdict == "error"
         )
 
+    @property
+    def unfinished(self) -> bool:
+        return any(
+            answer.verdict in ("error", "waiting") and self.questions[answer.question].conversation not in self.deleted
+            for answer in self.answers
+        )
+
     def headline(self) -> str:
         text = f"{counted(len(self.questions), 'probe')} on {counted(len(self.titles), 'conversation')}"
         text += f", measured {'' if self.method == 'turns' else 'after '}{METHODS[self.method]}."
         if self.models == [NO_MODEL]:
             text += " No model answered: a probe passes if the context holds its value."
-        if self.calls:
-            text += f" {counted(self.calls, 'new call')}, {total_cost(self.spent, self.assumed, self.unpriced)}."
         ends = {"": "", "cap": " The cap stopped it early.", "cancelled": " It was cancelled."}
-        return text + ends[self.stopped]
+        return f"{text}{ends[self.stopped]} {self.bill_text()}".strip()
 
     def notes(self) -> list[str]:
         """What was left out of the scores, and what they cannot show."""
         notes = [f"{counted(count, 'answer')} not scored. {why}" for why, count in self.errors.most_common(5)]
+        if cut_off := sum(answer.cut_off for answer in self.answers):
+            notes.append(f"{counted(cut_off, 'answer')} reached the length limit. Allow more tokens in an answer.")
+        if self.deleted:
+            notes.append(f"{counted(len(self.deleted), 'conversation')} deleted since. Only the scores remain.")
         reasons = Counter(why for _, why in self.set_aside)
         notes += (f"{counted(count, 'probe')} set aside. {why}" for why, count in reasons.items())
         for policy in self.policies if FULL in self.policies else ():
             pairs = [(a, self.answer(FULL, a.model, a.question)) for a in self.cell(policy, self.models[0])]
-            same = sum(ours.scored and full.scored and self.request(ours) == self.request(full) for ours, full in pairs)
+            same = sum(
+                ours.scored and full.scored and [] != self.request(ours) == self.request(full) for ours, full in pairs
+            )
             if policy not in (FULL, WINDOW) and same > len(pairs) / 2:
                 notes.append(f"{policy} sent the whole history for {same:,} of {len(pairs):,} probes, since it fitted.")
         return notes
@@ -210,5 +229,7 @@ class GridResult(Result):
             "exact_tokens": answer.exact,
             "cost": answer.cost,
             "seconds": answer.seconds,
+            "summary_cost": answer.summary_cost,
+            "cut_off": answer.cut_off,
             "price_assumed": answer.price_assumed,
         }

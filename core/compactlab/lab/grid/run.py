@@ -3,173 +3,170 @@
 import json
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import groupby
+from functools import partial
 
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context
-from compactlab.errors import CompactlabError
-from compactlab.lab.grid.grading import cause, judge_request, match, read_judgement
+from compactlab.engine.conversation import Conversation
+from compactlab.errors import CompactlabError, InputError
+from compactlab.lab.grid import answering
 from compactlab.lab.grid.result import CAUSES, FULL, NO_MODEL, Answer, GridResult
 from compactlab.lab.grid.spec import Grid
 from compactlab.lab.naming import titles
-from compactlab.lab.paid.caller import Caller, Model, ReplyCache, provider_of
-from compactlab.lab.paid.cap import NotCalledError
+from compactlab.lab.paid.caller import Caller, ReplyCache
+from compactlab.lab.paid.cancelling import CANCELLED
 from compactlab.lab.paid.estimate import Estimate, Rehearsal
-from compactlab.lab.presence import Presence, passage_with
-from compactlab.lab.reader import best_passage
-from compactlab.lab.walking import Moment, Walk, calls_a_model, in_order, moment_of
+from compactlab.lab.paid.lanes import Lanes
+from compactlab.lab.paid.model import Model
+from compactlab.lab.presence import Presence
+from compactlab.lab.walking import Moment, Walk, calls_a_model, in_order, moment_of, variant
 from compactlab.lab.workers import Progress
-from compactlab.models.calls import ModelError, Request
-from compactlab.text import shorten
+from compactlab.models.calls import ChatMessage, Request
 
 READER = "Built-in reader (not a model)"
-_PASSAGE = 400
+_CHANGED = "Not asked: its conversation has been changed or deleted since the run began."
 
 
-def run_grid(grid: Grid, caller: Caller | None = None, progress: Progress | None = None) -> GridResult:
-    """A cancel or the cap ends it early, with the unasked probes marked as not scored."""
-    return _Run(grid, caller or Caller()).run(progress)
+def run_grid(
+    grid: Grid,
+    caller: Caller | None = None,
+    progress: Progress | None = None,
+    *,
+    earlier: GridResult | None = None,
+    on_start: Callable[[GridResult], None] | None = None,
+) -> GridResult:
+    """Scores each policy with each model on every probe.
+
+    Args:
+        caller: Makes the calls. Its cancel or cap ends the run early, and the probes not asked are not scored.
+        earlier: An unfinished result of the same grid. Its answers and its bill are kept, and the rest is asked.
+        on_start: Is given the result before any call. Its answers are `waiting`, and are filled in as they come.
+    """
+    result = _reopened(grid, earlier) if earlier else _blank(grid)
+    if on_start:
+        on_start(result)
+    return _Run(grid, caller or Caller(), result).run(progress)
 
 
 def estimate_grid(
     grid: Grid, cache: ReplyCache | None = None, models: Sequence[Model] = (), progress: Progress | None = None
 ) -> Estimate:
-    """`models` give the prices of summarizers. A judge is taken to read every answer."""
+    """What `run_grid` would spend. `models` give the prices of summarizers. A judge is taken to read every answer."""
     rehearsal = Rehearsal(cache, models)
     if grid.models or any(map(calls_a_model, grid.named_policies.values())):
-        _Run(grid, rehearsal).run(progress)
+        run_grid(grid, rehearsal, progress)
     return rehearsal.estimate
 
 
+def _blank(grid: Grid) -> GridResult:
+    (questions, set_aside), policies = grid.probes, grid.named_policies
+    labels = [model.label for model in grid.named_models] or [READER if grid.question else NO_MODEL]
+    digests = [conversation.digest for conversation in grid.conversations]
+    answers = [
+        Answer(n, name, label, "waiting") for n in range(len(questions)) for name in policies for label in labels
+    ]
+    return GridResult(policies, labels, grid.method, titles(grid.conversations), digests, questions, answers, set_aside)
+
+
+def _reopened(grid: Grid, earlier: GridResult) -> GridResult:
+    if list(earlier.policies) != list(grid.named_policies) or len(earlier.models) != max(len(grid.named_models), 1):
+        raise InputError("This run cannot be resumed with other policies or models. Start a new one.")
+    present = {conversation.digest for conversation in grid.conversations}
+
+    def reopen(answer: Answer) -> Answer:
+        place = earlier.questions[answer.question].conversation
+        if answer.verdict != "error" or place in earlier.deleted:
+            return replace(answer)
+        if earlier.digests[place] in present:
+            return Answer(answer.question, answer.policy, answer.model, "waiting")
+        return replace(answer, text=_CHANGED if answer.seconds is None else answer.text)
+
+    answers = list(map(reopen, earlier.answers))
+    return replace(earlier, answers=answers, messages=list(earlier.messages), requests=list(earlier.requests))
+
+
 class _Run:
-    def __init__(self, grid: Grid, caller: Caller) -> None:
-        self.grid, self.caller = grid, caller
+    def __init__(self, grid: Grid, caller: Caller, result: GridResult) -> None:
+        self.grid, self.caller, self.result = grid, caller, result
         self.judge = Model.of(grid.judge) if grid.judge else None
         caller.learn([*grid.named_models, *filter(None, [self.judge])])
-        caller.check_prices(grid.endpoints)
-        self.questions, set_aside = grid.probes
-        labels = [model.label for model in grid.named_models] or [READER if grid.question else NO_MODEL]
-        digests = [conversation.digest for conversation in grid.conversations]
-        self.result = GridResult(
-            grid.named_policies, labels, grid.method, titles(grid.conversations), digests, self.questions, [], set_aside
-        )
-        self._places: dict[str, int] = {}
-        self._lock = threading.Lock()
-        self._crash: BaseException | None = None
-        # A pool to a provider, so that a slow one holds up no other. Its spare threads call while others grade.
-        providers = {provider_of(model.endpoint) for model in grid.named_models}
-        self._askers = {provider: ThreadPoolExecutor(2 * caller.concurrency) for provider in providers}
+        caller.expect(grid.endpoints)
+        self._lanes, self._shared, self._lock = Lanes(caller), Compactor(), threading.Lock()
+        self._places = {_key(message): place for place, message in enumerate(result.messages)}
+        self._answered: list[Answer] = []
 
     def run(self, progress: Progress | None) -> GridResult:
-        grid, result, caller = self.grid, self.result, self.caller
-        total = len(self.questions) * len(result.policies) * len(result.models)
-        readers: list[Model | None] = [*grid.named_models] if grid.models else [None]
-        free, waiting = ThreadPoolExecutor(1), ThreadPoolExecutor(caller.concurrency)
-        try:
-            for _, group in groupby(range(len(self.questions)), lambda number: self.questions[number].conversation):
-                numbers = list(group)
-                for name, policy in result.policies.items():
-                    for model in readers:
-                        self._submit(waiting if calls_a_model(policy) else free, self._build, numbers, name, model)
-            pause = threading.Event()
-            while len(result.answers) < total and self._crash is None:
-                if progress:
-                    progress(len(result.answers) / total, f"{len(result.answers):,} of {total:,} answers")
-                pause.wait(0.02)
-            if self._crash:
-                raise self._crash
-        except BaseException:
-            caller.stop.set()
-            raise
-        finally:
-            for pool in (free, waiting, *self._askers.values()):
-                pool.shutdown(cancel_futures=True)
+        result, total = self.result, len(self.result.answers)
+        conversations = {conversation.digest: conversation for conversation in self.grid.conversations}
+        models = dict(zip(result.models, self.grid.named_models, strict=False))
+        walks: dict[tuple[int, str, str], list[Answer]] = {}
+        for answer in (answer for answer in result.answers if answer.verdict == "waiting"):
+            place = result.questions[answer.question].conversation
+            walks.setdefault((place, answer.policy, answer.model), []).append(answer)
+        for (place, policy, label), answers in walks.items():
+            lane = (policy, label) if calls_a_model(result.policies[policy]) else None
+            self._lanes.submit(
+                lane, partial(self._walk, conversations[result.digests[place]], models.get(label), answers)
+            )
+        kept = total - sum(map(len, walks.values()))
+
+        def tell() -> None:
+            done = kept + len(self._answered)
+            if progress:
+                progress(done / total, f"{done:,} of {total:,} answers")
+
+        self._lanes.wait(tell)
         return self._finish()
 
-    def _submit(self, pool: ThreadPoolExecutor, work: Callable[..., None], *arguments: object) -> None:
-        def note_crash(done: Future[None]) -> None:
-            self._crash = self._crash or (None if done.cancelled() else done.exception())
-
-        pool.submit(work, *arguments).add_done_callback(note_crash)
-
-    def _build(self, numbers: list[int], name: str, model: Model | None) -> None:
-        conversation = self.grid.conversations[self.questions[numbers[0]].conversation]
-        probes = [self.questions[number].probe for number in numbers]
-        compactor = Compactor(self.result.policies[name], self.caller)
-        walk, presence = (
-            Walk(compactor, conversation, self.grid.method, model.endpoint if model else None),
-            Presence(probes),
-        )
+    def _walk(self, conversation: Conversation, model: Model | None, answers: list[Answer]) -> None:
+        """The answers are those of one conversation, policy and model."""
+        policy, errand = self.result.policies[answers[0].policy], self.caller.about(conversation)
+        compactor, endpoint = variant(self._shared, policy, errand), model.endpoint if model else None
+        walk = Walk(compactor, conversation, self.grid.method, endpoint, self.caller.stop)
+        probes = [self.result.questions[answer.question].probe for answer in answers]
+        presence, failure = Presence(probes), None
         moments: dict[Moment, list[int]] = {}
         for place, probe in enumerate(probes):
             moments.setdefault(moment_of(probe, conversation, asked=model is not None), []).append(place)
-        failure = None
-        for moment in sorted(moments, key=in_order):
-            label = model.label if model else self.result.models[0]
-            answers = [Answer(numbers[place], name, label, "error") for place in moments[moment]]
+        for moment, places in sorted(moments.items(), key=lambda item: in_order(item[0])):
             try:
-                if self.caller.stop.is_set():
-                    raise NotCalledError("Not asked: the run was cancelled.")
                 # Later moments lie beyond the summary that failed, and would only try it again.
-                context = None if failure else walk.at(moment)
+                if failure and calls_a_model(policy):
+                    raise failure
+                context = walk.at(moment)
             except CompactlabError as error:
-                context, failure = None, str(error)
-            if context is None:
-                self.result.answers += [replace(answer, text=failure or "") for answer in answers]
-                failure = failure if calls_a_model(compactor.policy) else None
+                failure = error
+                for answer in (answers[place] for place in places):
+                    answer.text, answer.verdict = str(error), "error"
+                    self._answered.append(answer)
                 continue
             request = self._keep(context)
-            for answer in answers:
+            held = [False] * len(places) if model else presence.held(context, places)
+            for place, present in zip(places, held, strict=True):
+                answer = answers[place]
                 answer.request, answer.tokens, answer.exact = request, context.tokens.total, context.tokens.exact
+                answer.summary_cost = errand.cost
                 if model:
-                    self._submit(self._askers[provider_of(model.endpoint)], self._ask, answer, context, model)
-            if model is None:
-                for answer, held in zip(answers, presence.held(context, moments[moment]), strict=True):
-                    self._read(answer, context, held)
+                    self._lanes.submit(model.endpoint, partial(self._ask, answer, conversation, context, model))
+                    continue
+                if self.grid.question:
+                    answering.search(answer, probes[place], context)
+                else:
+                    answering.look_up(answer, probes[place], context, present)
+                self._answered.append(answer)
 
-    def _read(self, answer: Answer, context: Context, held: bool) -> None:
-        probe = self.questions[answer.question].probe
-        passage = passage_with(context.messages, probe.answers if held else probe.outdated)
-        answer.verdict = "right" if held else "outdated" if passage else "dropped" if probe.answers else "ungraded"
-        if self.grid.question:
-            answer.verdict, passage = "ungraded", best_passage(context.messages, probe.question)
-        answer.text = passage if len(passage) <= _PASSAGE else _around(passage, probe.answers + probe.outdated)
-        self.result.answers.append(answer)
-
-    def _ask(self, answer: Answer, context: Context, model: Model) -> None:
-        question = self.questions[answer.question]
-        probe, request = question.probe, Request(model.endpoint, context.messages, self.grid.reply_tokens)
-        try:
-            if isinstance(self.caller, Rehearsal):
-                stored = self.caller.count(request)
-                if self.judge and probe.answers and not (stored and match(probe, stored)[1]):
-                    text = stored.text if stored else f"Answer {answer.request} of {model.label}"
-                    self.caller.count(judge_request(self.judge.endpoint, probe, text))
-                raise NotCalledError("Not asked: this is a rehearsal.")
-            reply = self.caller.complete(request)
-            answer.text, answer.cost, answer.seconds = reply.text, self.caller.cost(request, reply), reply.seconds
-            answer.price_assumed = bool((prices := self.caller.prices(model.endpoint)) and prices.assumed)
-            if reply.usage:
-                answer.tokens, answer.exact = reply.usage.input_tokens, True
-            if not probe.answers and reply.text.strip():
-                answer.verdict = "ungraded"
-            else:
-                grade, certain = match(probe, reply)
-                if self.judge and not certain:
-                    grade = read_judgement(self.caller.complete(judge_request(self.judge.endpoint, probe, reply.text)))
-                    answer.judged = True
-                answer.verdict = cause(grade, probe, self.grid.conversations[question.conversation], context)
-        except ModelError as error:
-            answer.text = str(error) + (f"\nIt began: {shorten(answer.text, 200)}" if answer.text.strip() else "")
-        self.result.answers.append(answer)
+    def _ask(self, answer: Answer, conversation: Conversation, context: Context, model: Model) -> None:
+        probe = self.result.questions[answer.question].probe
+        request = Request(model.endpoint, context.messages, self.grid.reply_tokens)
+        answering.ask(answer, probe, conversation, context, request, self.caller, self.judge)
+        self._answered.append(answer)
 
     def _keep(self, context: Context) -> int:
         result, places = self.result, []
         with self._lock:
             for message in context.messages:
-                place = self._places.setdefault(json.dumps(message, default=str), len(result.messages))
+                place = self._places.setdefault(_key(message), len(result.messages))
                 if place == len(result.messages):
                     result.messages.append(message)
                 places.append(place)
@@ -178,17 +175,17 @@ class _Run:
 
     def _finish(self) -> GridResult:
         result, caller = self.result, self.caller
-        order = {name: place for names in (result.policies, result.models) for place, name in enumerate(names)}
-        result.answers.sort(key=lambda answer: (answer.question, order[answer.policy], order[answer.model]))
-        for answer in result.answers if self.grid.models and FULL in result.policies else ():
-            if answer.verdict in CAUSES and result.answer(FULL, answer.model, answer.question).verdict in CAUSES:
-                answer.verdict = "hard"
-        result.calls, result.spent, result.unpriced = caller.calls, caller.spending.spent, sorted(caller.unpriced)
-        result.assumed = sorted(caller.assumed)
+        controlled = self.grid.models and FULL in result.policies
+        for answer in result.answers:
+            if answer.verdict == "waiting":
+                answer.text, answer.verdict = CANCELLED, "error"
+            elif controlled and answer.verdict in CAUSES:
+                missed_too = result.answer(FULL, answer.model, answer.question).verdict in CAUSES
+                answer.verdict = "hard" if missed_too else answer.verdict
+        result.add_bill(caller.bill)
         result.stopped = "cancelled" if caller.stop.is_set() else "cap" if caller.spending.capped else ""
         return result
 
 
-def _around(passage: str, values: tuple[str, ...]) -> str:
-    start = max(max((passage.rfind(value) for value in values), default=0) - _PASSAGE // 2, 0)
-    return ("…" if start else "") + passage[start : start + _PASSAGE] + ("…" if start + _PASSAGE < len(passage) else "")
+def _key(message: ChatMessage) -> str:
+    return json.dumps(message, default=str)

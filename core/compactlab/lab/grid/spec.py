@@ -9,9 +9,9 @@ from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.lab.grid.result import FULL, WINDOW, Question
 from compactlab.lab.naming import describe, distinct
-from compactlab.lab.paid.caller import Model
+from compactlab.lab.paid.model import Model
 from compactlab.lab.probes import MOST_FOUND, SOURCES, asked, collect
-from compactlab.lab.walking import Method
+from compactlab.lab.walking import Method, models_called
 from compactlab.models.calls import Endpoint
 
 MOST_ASKED = 10
@@ -62,12 +62,10 @@ class Grid:
 
     @cached_property
     def endpoints(self) -> list[Endpoint]:
-        """Every chat model that a run names."""
-        writers = [policy.summarizer for policy in self.named_policies.values() if policy.summarizes]
+        """Every model that a run names."""
+        writers = [endpoint for policy in self.named_policies.values() for endpoint in models_called(policy)]
         judges = [Model.of(self.judge)] if self.judge and self.models else []
-        return [model.endpoint for model in self.named_models + judges] + [
-            w for w in writers if isinstance(w, Endpoint)
-        ]
+        return [model.endpoint for model in self.named_models + judges] + writers
 
     @cached_property
     def probes(self) -> tuple[list[Question], list[tuple[Question, str]]]:

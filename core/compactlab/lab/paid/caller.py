@@ -1,70 +1,54 @@
-"""The one way that the lab calls models: through the cache, a limit for each provider, the cap and the cancel."""
+"""The one way to call models for a run: through the stored replies, each provider's limit, the cap and the cancel."""
 
-import asyncio
 import json
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Protocol, TypeVar
 
-from compactlab.engine.policy import Policy
-from compactlab.engine.tokens import Meter
+from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
-from compactlab.lab.paid.cap import NotCalledError, Spending
+from compactlab.lab.paid.bill import Bill
+from compactlab.lab.paid.cancelling import check_running
+from compactlab.lab.paid.cap import Spending
+from compactlab.lab.paid.errand import Errand, embedding_usage, usage_of
+from compactlab.lab.paid.model import Model
+from compactlab.lab.paid.traffic import Call, Traffic
+from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Client, Endpoint, ModelError, Reply, Request, Usage
-from compactlab.models.catalog import Prices, model_info, price_table, prices_at
+from compactlab.models.catalog import Prices, model_info, prices_at
 from compactlab.models.client import LiteLLMClient
+from compactlab.models.stopping import until_stopped
+from compactlab.models.thinking import output_limit
+
+T = TypeVar("T")
 
 CONCURRENCY = 8
 # A provider's own count may exceed ours, by its tokenizer and its chat template, but not by this much.
 _MISCOUNT, _TEMPLATE = 2, 50
 _USUAL_MAX_OUTPUT = 4096
-_FAILURES_IN_A_ROW = 5
-
-
-@dataclass(frozen=True)
-class Model:
-    """A model under a label of its own, since two servers can go by one litellm name. No prices means unknown."""
-
-    label: str
-    endpoint: Endpoint
-    prices: Prices | None = None
-
-    @classmethod
-    def of(cls, model: "str | Endpoint | Model") -> "Model":
-        if isinstance(model, Model):
-            return model
-        endpoint = Endpoint(model=model) if isinstance(model, str) else model
-        label = f"{endpoint.model}@{endpoint.api_base}" if endpoint.api_base else endpoint.model
-        return cls(label, endpoint, prices_at(endpoint))
 
 
 class ReplyCache(Protocol):
     def get(self, request: Request) -> Reply | None: ...
 
-    def put(self, request: Request, reply: Reply) -> None: ...
-
-
-def provider_of(endpoint: Endpoint) -> str:
-    prefix, slash, _ = endpoint.model.partition("/")
-    return endpoint.api_base or (prefix if slash else price_table().get(prefix, {}).get("litellm_provider", prefix))
-
-
-def usage_of(request: Request, reply: Reply) -> Usage:
-    """The provider's count, or else ours."""
-    meter = Meter.for_models(Policy(), [request.endpoint.model])
-    return reply.usage or Usage(meter.messages(request.messages), meter.text(reply.text))
-
-
-def request_key(request: Request) -> int:
-    return hash((request.endpoint, request.max_tokens, json.dumps(request.messages, sort_keys=True)))
+    def put(self, request: Request, reply: Reply, digest: str = "") -> None:
+        """`digest` is that of the conversation that the request was about."""
 
 
 class Caller:
-    """A Client for one run. `cap` is in dollars and covers the calls that the cache cannot answer.
+    """Makes the calls of one run, and keeps its `bill`.
 
-    `models` give prices beyond the catalog's. Under a cap, a model with no price is refused unless `allow_unpriced`.
+    Args:
+        client: Sends the requests. Without one, `connect(stop=, on_attempt=)` makes one for each call.
+        cache: Answers the requests that were answered before, and is given each new reply.
+        models: Prices beyond the catalog's.
+        cap: The most dollars to spend. Under a cap, a model with no price is refused unless `allow_unpriced`.
+        concurrency: How many calls each provider gets at once.
+        stop: Set it to cancel. Every wait then ends, and nothing more is sent.
+        on_bill: Is given each addition to the bill as it happens.
     """
 
     def __init__(
@@ -77,116 +61,133 @@ class Caller:
         allow_unpriced: bool = False,
         concurrency: int = CONCURRENCY,
         stop: threading.Event | None = None,
+        connect: Callable[..., Client] = LiteLLMClient,
+        on_bill: Callable[[Bill], None] | None = None,
     ) -> None:
-        self.client, self.cache = client or LiteLLMClient(), cache
+        self.stop, self.concurrency, self.cache = stop or threading.Event(), concurrency, cache
+        if isinstance(client, LiteLLMClient) and not (client.stop or client.on_attempt):
+            connect, client = partial(replace, client), None
+        self._client, self._connect = client, connect
         self.spending, self.allow_unpriced = Spending(cap), allow_unpriced
-        self.concurrency, self.stop = concurrency, stop or threading.Event()
-        self.calls = 0
-        """How many were answered by a model, the cache aside."""
-        self.unpriced: set[str] = set()
-        self.assumed: set[str] = set()
-        """The models whose calls were counted at the vendor's price, though they went to another URL."""
+        self.bill, self.traffic = Bill(), Traffic(concurrency)
+        self._on_bill = on_bill
         self._prices: dict[tuple[str, str | None], Prices] = {}
         self.learn(models)
         self._lock = threading.Lock()
-        self._slots: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(concurrency))
         self._asking: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._answered: dict[int, Reply] = {}
-        self._failures: Counter[Endpoint] = Counter()
-        self._given_up: dict[Endpoint, ModelError] = {}
+
+    def about(self, conversation: Conversation, purpose: str = "summaries", expected: int | None = None) -> Errand:
+        """A Client for one conversation's calls.
+
+        The bill lists their cost under `purpose`. An estimate takes each reply to be `expected` tokens long, or else
+        as long as a summary.
+        """
+        return Errand(self, conversation.digest, purpose, expected)
 
     def learn(self, models: Iterable[Model]) -> None:
         self._prices |= {(m.endpoint.model, m.endpoint.api_base): m.prices for m in models if m.prices}
 
+    def expect(self, endpoints: Sequence[Endpoint]) -> None:
+        """Call it with all of a run's models before the run. It refuses a cap that it could not keep."""
+        unknown = sorted({endpoint.model for endpoint in endpoints if not self.prices(endpoint)})
+        if unknown and self.spending.cap is not None and not self.allow_unpriced:
+            raise InputError(
+                f"The cap cannot be kept: {', '.join(unknown)} has no known price. "
+                "Give it one on the Models page, or with --price on the command line."
+            )
+        self.traffic.expect(endpoints)
+
     def prices(self, endpoint: Endpoint) -> Prices | None:
         return prices_at(endpoint, self._prices.get((endpoint.model, endpoint.api_base)))
 
-    def cost(self, request: Request, reply: Reply) -> float | None:
-        prices = self._prices_used(request.endpoint)
-        return prices.cost(usage_of(request, reply)) if prices else None
-
-    def _prices_used(self, endpoint: Endpoint) -> Prices | None:
-        if (prices := self.prices(endpoint)) and prices.assumed:
-            self.assumed.add(endpoint.model)
-        return prices
-
-    def check_prices(self, endpoints: Iterable[Endpoint]) -> None:
-        unknown = sorted({endpoint.model for endpoint in endpoints if not self.prices(endpoint)})
-        if unknown and self.spending.cap is not None and not self.allow_unpriced:
-            raise InputError(f"The cap cannot be kept: {', '.join(unknown)} has no known price. Give it one.")
-
-    def complete(self, request: Request) -> Reply:
-        key = request_key(request)
+    def complete(self, request: Request, errand: Errand | None = None) -> Reply:
+        key = hash((request.endpoint, request.max_tokens, json.dumps(request.messages, sort_keys=True, default=str)))
         with self._lock:
             asking = self._asking[key]
         # Two policies often give the same context, and the second waits for the first one's answer.
         with asking:
-            reply = self._answered.get(key) or (self.cache and self.cache.get(request)) or self._call(request)
-            self._answered[key] = reply
-            return reply
+            if key not in self._answered:
+                if stored := self.cache.get(request) if self.cache else None:
+                    self._record(Bill(reused=1))
+                self._answered[key] = stored or self._ask(request, errand or Errand(self))
+            return self._answered[key]
 
     async def acomplete(self, request: Request) -> Reply:
-        return await asyncio.to_thread(self.complete, request)
+        return await Errand(self).acomplete(request)
 
     def stream(self, request: Request) -> Iterator[str | Reply]:
-        reply = self.complete(request)
-        yield from (reply.text, reply)
+        return Errand(self).stream(request)
 
     def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
-        self._check_running(endpoint)
-        cost = self._embedding_cost(endpoint, texts)
-        with self.spending.reserve(cost * _MISCOUNT) as charge:
-            vectors = self.client.embed(endpoint, texts)
-            charge(cost)
-        return vectors
+        usage = embedding_usage(texts)
+        most = replace(usage, input_tokens=usage.input_tokens * _MISCOUNT)
+        return self._send(endpoint, "embeddings", most, lambda client: (client.embed(endpoint, texts), usage))
 
-    def _embedding_cost(self, endpoint: Endpoint, texts: Sequence[str]) -> float:
-        if prices := self._prices_used(endpoint):
-            return prices.cost(Usage(sum(map(Meter().text, texts)), 0))
-        self.check_prices([endpoint])
-        self.unpriced.add(endpoint.model)
-        return 0.0
-
-    def _call(self, request: Request) -> Reply:
-        endpoint = request.endpoint
-        self.check_prices([endpoint])
-        most = self._most(request)
-        with self._lock:
-            slot = self._slots[provider_of(endpoint)]
-        with slot, self.spending.reserve(most) as charge:
-            self._check_running(endpoint)
-            try:
-                reply = self.client.complete(request)
-            except ModelError as error:
-                # The provider may have done the work and billed it.
-                charge(most if error.kind in ("timeout", "bad_reply") else 0)
-                self._note_failure(endpoint, error)
-                raise
-            charge((cost := self.cost(request, reply)) or 0)
+    def _ask(self, request: Request, errand: Errand) -> Reply:
+        def ask(client: Client) -> tuple[Reply, Usage]:
+            reply = client.complete(request)
             if self.cache:
-                self.cache.put(request, reply)
+                self.cache.put(request, reply, errand.digest)
+            return reply, usage_of(request, reply)
+
+        most = Usage(0, 0)
+        if self.spending.cap is not None:
+            output = output_limit(request) or model_info(request.endpoint.model).max_output_tokens or _USUAL_MAX_OUTPUT
+            most = Usage(usage_of(request, Reply("")).input_tokens * _MISCOUNT + _TEMPLATE, output)
+        return self._send(request.endpoint, errand.purpose, most, ask)
+
+    def _send(self, endpoint: Endpoint, purpose: str, most: Usage, send: Callable[[Client], tuple[T, Usage]]) -> T:
+        self.expect([endpoint])
+        prices = self.prices(endpoint)
+        held = prices.most(most.input_tokens, most.output_tokens) if prices else 0.0
+        with (
+            self.traffic.call(endpoint) as call,
+            self.spending.reserve(held, self.stop, endpoint, self.traffic.models) as charge,
+        ):
+            check_running(self.stop)
+
+            # Another client cannot be stopped. Its reply is still stored and billed if it comes after a cancel.
+            def send_and_bill() -> list[T]:
+                on_attempt = partial(self._note_attempt, call)
+                if self._client:
+                    on_attempt(Attempt(endpoint, 1, 1))
+                try:
+                    value, usage = send(self._client or self._connect(stop=self.stop, on_attempt=on_attempt))
+                except ModelError as error:
+                    # The provider may have done the work and billed it.
+                    charge(held if error.kind in ("timeout", "bad_reply") else 0)
+                    raise
+                charge(self._bill_call(endpoint, purpose, usage, unanswered=-bool(call.attempt)))
+                return [value]
+
+            [value] = until_stopped(send_and_bill, self.stop)
+            return value
+
+    def _note_attempt(self, call: Call, attempt: Attempt) -> None:
+        call.attempt = attempt
+        if attempt.pause is None:
+            self._record(Bill(unanswered=1))
+
+    def _bill_call(self, endpoint: Endpoint, purpose: str, usage: Usage, unanswered: int = 0) -> float:
+        prices = self.prices(endpoint)
+        cost = prices.cost(usage) if prices else 0.0
+        self._record(
+            Bill(
+                calls=1,
+                unanswered=unanswered,
+                input_tokens=usage.input_tokens,
+                output_tokens=usage.output_tokens,
+                spent=cost,
+                spent_on={purpose: cost},
+                unpriced=[] if prices else [endpoint.model],
+                assumed=[endpoint.model] if prices and prices.assumed else [],
+            )
+        )
+        return cost
+
+    def _record(self, addition: Bill) -> None:
         with self._lock:
-            self.calls += 1
-            self._failures[endpoint] = 0
-            self.unpriced |= {endpoint.model} if cost is None else set()
-        return reply
-
-    def _most(self, request: Request) -> float:
-        prices = self.prices(request.endpoint)
-        if prices is None or self.spending.cap is None:
-            return 0.0
-        output = request.max_tokens or model_info(request.endpoint.model).max_output_tokens or _USUAL_MAX_OUTPUT
-        return prices.cost(Usage(usage_of(request, Reply("")).input_tokens * _MISCOUNT + _TEMPLATE, output))
-
-    def _check_running(self, endpoint: Endpoint) -> None:
-        if self.stop.is_set():
-            raise NotCalledError("Not asked: the run was cancelled.")
-        if error := self._given_up.get(endpoint):
-            raise ModelError(str(error), error.kind)
-
-    def _note_failure(self, endpoint: Endpoint, error: ModelError) -> None:
-        """A wrong key or a server that is down would fail every later call too, each after its retries."""
-        with self._lock:
-            self._failures[endpoint] += error.kind in ("connection", "timeout", "server")
-            if error.kind == "auth" or self._failures[endpoint] >= _FAILURES_IN_A_ROW:
-                self._given_up[endpoint] = error
+            self.bill.add_bill(addition)
+        if self._on_bill:
+            self._on_bill(addition)

@@ -6,16 +6,20 @@ from typing import Literal
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
-from compactlab.lab.naming import describe
+from compactlab.lab.naming import describe, title_of
 from compactlab.lab.probes import SOURCES
+from compactlab.lab.replaying.result import ESTIMATED
 from compactlab.lab.results import Result, Row, rough_dollars
 from compactlab.lab.stats import Share, percent
+from compactlab.lab.walking import calls_a_model
 from compactlab.text import AT_VENDORS_PRICE, counted
 
 Objective = Literal["tokens", "cost"]
 Stage = Literal["screen", "replay", "unseen"]
-STAGES: dict[Stage, str] = {"screen": "quick estimate", "replay": "turn by turn", "unseen": "unseen, turn by turn"}
-Status = Literal["confirmed", "raised", "unconfirmed", "refuted", "none"]
+STAGES: dict[Stage, str] = {"screen": "a sample", "replay": "all searched", "unseen": "those held back"}
+"""The conversations that a point was measured on."""
+Status = Literal["confirmed", "raised", "unconfirmed", "full", "refuted", "none"]
+_MOST_FINALISTS = 8
 _UNTRIED = "It saves nothing on these conversations, so they do not show what it would lose on longer ones."
 
 
@@ -30,9 +34,11 @@ class Point:
     """The mean of a request."""
     full_tokens: float
     cost: float | None
-    """Dollars for 1,000 conversations. A quick estimate has only the input, with no cache discount."""
+    """Dollars for 1,000 conversations, as Replay counts them."""
     full_cost: float | None
     conversations: int
+    failures: int = 0
+    """The conversations in which it could not build a request, as when one exceeds the window."""
 
     def price(self, objective: Objective) -> float:
         return self.tokens if objective == "tokens" or self.cost is None else self.cost
@@ -43,12 +49,17 @@ class Point:
         return 1 - self.tokens / max(self.full_tokens, 1)
 
     @property
+    def cost_change(self) -> float | None:
+        """Against the full history, as a share. Below 0 is a saving."""
+        return self.cost / self.full_cost - 1 if self.cost is not None and self.full_cost else None
+
+    @property
     def saves_nothing(self) -> bool:
         """It sent the whole history, or as good as, so what it kept says nothing about its compaction."""
         return self.saved < 0.005
 
     def meets(self, goal: float) -> bool:
-        return self.kept is not None and self.kept >= goal - 1e-9
+        return not self.failures and self.kept is not None and self.kept >= goal - 1e-9
 
 
 @dataclass(repr=False)
@@ -66,6 +77,8 @@ class SearchResult(Result):
     unseen: list[str]
     """The digests of the conversations that the search did not see."""
     price_assumed: bool = False
+    set_aside: int = 0
+    """How many stored probes cannot be scored without a model."""
 
     def __post_init__(self) -> None:
         checked = (self.choice, self.confirmation or self.choice)
@@ -77,9 +90,23 @@ class SearchResult(Result):
         return None if self.status in ("none", "refuted") else self.choice.policy
 
     @property
+    def comparable(self) -> list[Point]:
+        """A point for every policy, all measured in the same way on the same conversations."""
+        return self._at("screen") or self._at("replay")
+
+    @property
     def front(self) -> list[Point]:
-        """The Pareto front of the quick estimates: no other keeps as much for less."""
-        return pareto([point for point in self.points if point.stage == "screen"], self.objective)
+        """The Pareto front: no other policy keeps as much for less."""
+        return pareto([point for point in self.comparable if not point.failures], self.objective)
+
+    @property
+    def finalists(self) -> list[Point]:
+        """The choice, its nearest rivals and the full history, and then their checks on unseen conversations."""
+        ranked = sorted(self._at("replay"), key=lambda point: point.price(self.objective))
+        rivals = [point for point in ranked if point.meets(self.goal)][:_MOST_FINALISTS]
+        near = [point for point in pareto(ranked, self.objective) if not point.meets(self.goal)][-2:]
+        shown = [p for p in ranked if p in (self.choice, *rivals, *near) or p.policy.mode == "full"]
+        return shown + self._at("unseen")
 
     def headline(self) -> str:
         name, goal = describe(self.choice.policy), f"{self.goal * 100:g}%"
@@ -87,47 +114,65 @@ class SearchResult(Result):
             return f"No policy tried keeps {goal}. The closest, {name}, keeps {percent(self.choice.kept)}."
         if self.status == "refuted":
             return f"No policy held {goal} on unseen conversations. The closest is {name}."
+        if self.status == "full":
+            less = "less money" if self.objective == "cost" else "fewer tokens"
+            return f"Sending everything wins. No policy tried keeps {goal} of the facts for {less}."
         if self.choice.saves_nothing:
-            return f"No policy tried keeps {goal} and saves tokens. {name.capitalize()} keeps it, but saves nothing."
-        sends = f"{self.choice.saved:.0%} fewer tokens than the full history"
-        return f"Recommended: {name}. It keeps {percent(self.choice.kept)} and sends {sends}."
+            return f"No policy tried keeps {goal} and saves tokens. {title_of(self.choice.policy)} saves nothing."
+        saves = f"sends {self.choice.saved:.0%} fewer tokens"
+        if self.objective == "cost" and (change := self.choice.cost_change) is not None:
+            saves = f"costs {abs(change):.0%} {'less' if change < 0 else 'more'}"
+        return f"Recommended: {name}. It keeps {percent(self.choice.kept)} and {saves} than the full history."
 
     def notes(self) -> list[str]:
-        """How far the headline can be trusted."""
-        choice, unseen = self.choice, counted(len(self.unseen), "conversation")
-        kept = percent(self.confirmation.kept if self.confirmation else None)
-        checks: dict[Status, str] = {
-            "confirmed": f"Confirmed: it keeps {kept} on {unseen} that the search did not see.",
-            "raised": f"A cheaper policy fell short on {unseen} that the search did not see, so the budget was raised "
-            f"until it held ({kept}). They helped to choose it, so check it on fresh logs.",
-            "unconfirmed": "Not confirmed: no conversation left over has such probes and needs compacting.",
-            "refuted": f"It keeps {percent(choice.kept)} where it was chosen, and {kept} on {unseen} held back.",
-            "none": "Lower the goal, or send the full history.",
-        }
-        check = _UNTRIED if self.recommended and choice.saves_nothing else checks[self.status]
-        notes = [check, f"The goal applies to each of: {', '.join(SOURCES[s] for s in self.sources)}."]
-        if choice.cost is not None and choice.full_cost:
+        choice = self.choice
+        notes = [self._standing(), f"The goal applies to each of: {', '.join(SOURCES[s] for s in self.sources)}."]
+        if choice.failures:
+            notes.append(f"In {counted(choice.failures, 'conversation')} a request did not fit the model's window.")
+        if self.set_aside:
+            notes.append(f"{counted(self.set_aside, 'probe')} of yours could not be scored. Compare → Probes says why.")
+        if choice.cost is not None and choice.full_cost and self.status != "full":
             ours, full = rough_dollars(choice.cost, self.price_assumed), rough_dollars(choice.full_cost)
-            dearer = (
-                " These conversations are too short for it to save money." if choice.cost >= choice.full_cost else ""
-            )
-            notes.append(f"On {self.model}, with cache discounts: {ours} per 1,000 chats, {full} in full.{dearer}")
+            notes.append(f"On {self.model} with a warm cache, 1,000 conversations cost {ours}, or {full} sent whole.")
+            notes += ["These conversations are too short for it to save money."] * (choice.cost >= choice.full_cost)
+        notes += [ESTIMATED] * any(calls_a_model(point.policy) for point in self.finalists)
         if choice.conversations + len(self.unseen) < 10:
             notes.append("With fewer than ten conversations, take this as a first guess.")
         return notes
 
+    def _standing(self) -> str:
+        if self.status != "full" and self.recommended and self.choice.saves_nothing:
+            return _UNTRIED
+        unseen = f"{counted(len(self.unseen), 'conversation')} that the search did not see"
+        kept = percent(self.confirmation.kept if self.confirmation else None)
+        return {
+            "confirmed": f"Confirmed: it keeps {kept} on {unseen}.",
+            "raised": f"A cheaper policy fell short on {unseen}. This is the next cheapest that held there ({kept}). "
+            "Those conversations helped to choose it, so check it on fresh logs.",
+            "unconfirmed": "Not confirmed: no conversation left over has such probes and needs compacting.",
+            "full": "This holds for conversations as long as these. Longer ones may cost less compacted, "
+            "and one that outgrows the model's window must be.",
+            "refuted": f"It keeps {percent(self.choice.kept)} where it was chosen, and {kept} on {unseen}.",
+            "none": "Lower the share of facts to keep, or choose a model with a larger window.",
+        }[self.status]
+
+    def _at(self, stage: Stage) -> list[Point]:
+        return [point for point in self.points if point.stage == stage]
+
     def overview(self) -> list[Row]:
-        """Every policy that was run turn by turn."""
-        return self.table([point for point in self.points if point.stage != "screen"])
+        return self.table(self.finalists)
 
     def table(self, points: Sequence[Point]) -> list[Row]:
         present = [source for source in SOURCES if any(source in point.shares for point in self.points)]
         per_thousand = "Per 1,000" + f", {AT_VENDORS_PRICE}" * self.price_assumed
         return [
-            {"Policy": describe(point.policy), "Measured": STAGES[point.stage]}
+            {
+                "Policy": describe(point.policy) + " (exceeds the window)" * bool(point.failures),
+                "Conversations": STAGES[point.stage],
+            }
             | {SOURCES[source]: str(point.shares.get(source, Share())) for source in present}
             | {"Mean tokens": f"{point.tokens:,.0f} of {point.full_tokens:,.0f}"}
-            | ({} if point.cost is None else {per_thousand: rough_dollars(point.cost)})
+            | ({per_thousand: rough_dollars(point.cost)} if self.model else {})
             for point in points
         ]
 

@@ -1,36 +1,32 @@
-"""Screen every policy quickly, replay the promising ones as production would, and confirm on unseen conversations."""
+"""A search: find the cheapest policy that meets the goal, and confirm it on conversations that were held back."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
-from functools import partial, reduce
-from operator import add
+from dataclasses import dataclass
+from functools import partial
 
-from compactlab.engine.conversation import Conversation, Probe, ProbeOrigin
+from compactlab.engine.conversation import Conversation, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.lab.grid.spec import NO_PROBES
-from compactlab.lab.naming import describe
-from compactlab.lab.paid.caller import Model
-from compactlab.lab.probes import SOURCES, collect, goal_sources
-from compactlab.lab.search.result import Objective, Point, SearchResult, Stage, Status
-from compactlab.lab.search.scoring import Tally, screen, trial
-from compactlab.lab.search.space import search_space, size_of
-from compactlab.lab.stats import Share
-from compactlab.lab.walking import calls_a_model
+from compactlab.lab.paid.estimate import Rehearsal
+from compactlab.lab.paid.model import Model
+from compactlab.lab.probes import collect, goal_sources
+from compactlab.lab.search.race import Race
+from compactlab.lab.search.result import Objective, Point, SearchResult, Status
+from compactlab.lab.search.scoring import Job, Tally, score
+from compactlab.lab.search.space import search_space
+from compactlab.lab.walking import models_called
 from compactlab.lab.workers import Progress, executor_for, spread
 from compactlab.models.calls import Endpoint
 
 MOST_CONFIRMED_BY_MODELS = 10
-# The screen looks at about this many moments of each source, over all conversations.
-_SCREENED_MOMENTS = 15
 # The search takes two thirds of the conversations, up to this many or a fifth. The rest confirm its choice.
 _USUALLY_SEEN = 40
-_LEAST_SCREENED = 12
-# Turn by turn, a policy sends no less than about this share of its quick estimate.
-_LEAST_OF_ESTIMATE = 0.75
+_SAMPLED = 8
 # Policies × messages, beyond which worker processes repay their start.
-_HEAVY = 100_000
+_HEAVY = 30_000
 
 
 def optimize(
@@ -43,136 +39,122 @@ def optimize(
     model: str | Endpoint | Model | None = None,
     objective: Objective = "tokens",
     screened: int | None = None,
+    priced: Sequence[Model] = (),
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> SearchResult:
     """The cheapest policy that keeps `goal` of the probes from each of `sources`. It calls no model.
 
-    `base` gives the settings that are not searched, `policies` replaces the search space, and `model` gives the
-    tokenizer and prices. `screened` is how many conversations every policy gets its quick estimate on.
+    Args:
+        base: Gives the settings that are not searched. The calls of its summarizer are estimated.
+        policies: The policies to try, in place of the usual space. Sending everything is always tried too.
+        model: Gives the tokenizer, the window and the prices.
+        objective: "tokens" in a mean request, or "cost" on `model`.
+        screened: On how many conversations every policy is run. Only the hopeful ones are run on the others.
+        priced: Gives the price of a summarizer that the catalog lacks.
+        executor: Runs the work. By default a large search takes a process for each core.
     """
-    priced = Model.of(model) if model else None
+    reader = Model.of(model) if model else None
     if not 0 < goal <= 1:
-        raise InputError("The goal is a share above 0 and up to 1, such as 0.95.")
-    if objective == "cost" and not (priced and priced.prices):
-        raise InputError("To minimize cost, choose a model whose price is known.")
+        raise InputError("The share of facts to keep must be above 0 and at most 1, such as 0.95.")
     # By digest, so that the split depends neither on the order of a file nor on its repeats.
-    ordered = [c for _, c in sorted({c.digest: c for c in conversations}.items())]
+    ordered = [c for _, c in sorted({c.digest: c for c in sorted(conversations, key=lambda c: len(c.probes))}.items())]
     if not ordered:
         raise InputError("There are no conversations to search on.")
-    split = min(len(ordered) - (len(ordered) + 1) // 3, max(_USUALLY_SEEN, len(ordered) // 5))
-    seen, unseen = ordered[:split], ordered[split:]
-    policies = search_space(ordered, base) if policies is None else policies
-    if not policies or any(map(calls_a_model, policies)):
-        raise InputError("A search needs policies, and none that calls a model. Compare runs those.")
-    with executor_for(executor, len(policies) * sum(len(c.messages) for c in ordered) > _HEAVY) as pool:
-        search = _Search(pool, goal, priced, objective, progress or (lambda share, text: None))
-        search.screen(seen, screened or max(_LEAST_SCREENED, len(seen) // 4), policies, sources)
-        status, choice, confirmation = search.confirm(search.choose(), unseen)
-    digests, label = [c.digest for c in unseen], priced.label if priced else ""
-    assumed = bool(priced and priced.prices and priced.prices.assumed)
+    tried = list(search_space(ordered, base) if policies is None else policies)
+    if not tried:
+        raise InputError("A search needs at least one policy to try.")
+    if objective == "cost":
+        _check_prices(reader, tried, priced)
+    if all(policy.mode != "full" for policy in tried):
+        tried.append((base or tried[0]).replace(mode="full"))
+    bar = _Bar(progress)
+    with executor_for(executor, len(tried) * sum(len(c.messages) for c in ordered) > _HEAVY) as pool:
+        found = list(spread(pool, collect, ordered, bar.tick))
+        jobs = [(conversation, probes.usable) for conversation, probes in zip(ordered, found, strict=True)]
+        counted = goal_sources(Counter(probe.origin for _, probes in jobs for probe in probes), sources)
+        if not counted:
+            raise InputError(NO_PROBES)
+        seen, unseen = _split(jobs, counted)
+        scorer = partial(spread, pool, partial(score, model=reader, priced=priced), tick=bar.tick)
+        sampled = screened or _SAMPLED
+        race = Race(tried, goal, counted, objective, scorer, seen[:sampled], seen[sampled:])
+        bar.text = f"Running {len(tried)} policies turn by turn"
+        race.run_sample(lambda share: setattr(bar, "share", share * (0.6 if race.rest else 0.9)))
+        bar.text = "Checking the best ones on more conversations"
+        status, choice, checks = _choose(race, unseen)
+    points = [race.point(number, tally, "screen") for number, tally in race.sampled.items() if race.rest]
+    points += [*(point for _, point in sorted(race.finished.items())), *checks]
     return SearchResult(
-        goal, search.sources, objective, label, search.points, status, choice, confirmation, digests, assumed
+        goal,
+        counted,
+        objective,
+        reader.label if reader else "",
+        points,
+        status,
+        choice,
+        next((check for check in checks if check.policy == choice.policy), None),
+        [conversation.digest for conversation, _ in unseen],
+        bool(reader and reader.prices and reader.prices.assumed),
+        sum(len(probes.set_aside) for probes in found),
     )
 
 
-class _Search:
-    def __init__(self, pool: Executor, goal: float, model: Model | None, objective: Objective, tell: Progress) -> None:
-        self.pool, self.goal, self.model, self.objective, self.tell = pool, goal, model, objective, tell
-        self.points: list[Point] = []
-        self.sources: list[ProbeOrigin] = []
-        self._replayed: list[tuple[Conversation, list[Probe] | None]] = []
-        self._ladders: dict[str, list[Point]] = {}
-        self._trials = 0
+@dataclass
+class _Bar:
+    progress: Progress | None
+    share: float = 0.0
+    text: str = "Finding probes"
 
-    def screen(
-        self, seen: list[Conversation], most: int, policies: Sequence[Policy], sources: Collection[ProbeOrigin]
-    ) -> None:
-        self.tell(0, "Finding probes")
-        found = [probes.usable for probes in spread(self.pool, collect, seen)]
-        self._replayed = list(zip(seen, found, strict=True))
-        self.sources = goal_sources(Counter(probe.origin for probes in found for probe in probes), sources)
-        if not self.sources:
-            raise InputError(NO_PROBES)
-        # Those that can tell policies apart come first.
-        jobs = sorted(
-            zip(seen, found, strict=True), key=lambda job: -len({p.origin for p in job[1]} & {*self.sources})
-        )[:most]
-        work = partial(screen, policies=policies, model=self.model, moments=max(_SCREENED_MOMENTS // len(jobs), 1))
-        tallies = []
-        self.tell(0.02, f"Trying {len(policies)} policies")
-        for tally in spread(self.pool, work, jobs):
-            tallies.append(tally)
-            self.tell(0.6 * len(tallies) / len(jobs), f"Trying {len(policies)} policies")
-        total = reduce(add, tallies)
-        self.points = [self._point(total, row, policy, "screen") for row, policy in enumerate(policies)]
-        # A mode's ladder has its best variant at each size.
-        rungs: dict[tuple[str, int], Point] = {}
-        for point in self.points:
-            key = point.policy.mode, size_of(point.policy)
-            rungs[key] = max(rungs.get(key, point), point, key=lambda point: point.kept or 0)
-        for (mode, _), point in sorted(rungs.items(), key=lambda rung: rung[0]):
-            self._ladders.setdefault(mode, []).append(point)
+    def tick(self) -> None:
+        if self.progress:
+            self.progress(self.share, self.text)
 
-    def choose(self) -> Point:
-        """The estimate can err either way, so each mode's ladder is walked up or down from where it points."""
-        starts = [
-            (next((at for at, point in enumerate(ladder) if point.meets(self.goal)), len(ladder) - 1), ladder)
-            for ladder in self._ladders.values()
-        ]
-        best: Point | None = None
-        for at, ladder in sorted(starts, key=lambda s: (not s[1][s[0]].meets(self.goal), s[1][s[0]].tokens)):
-            short, enough, stride = -1, len(ladder), 1
-            while enough - short > 1:
-                if best and self.objective == "tokens" and ladder[at].tokens * _LEAST_OF_ESTIMATE > best.tokens:
-                    break
-                point = self._trial(ladder[at].policy, self._replayed, "replay")
-                if point.meets(self.goal) and (not best or point.price(self.objective) < best.price(self.objective)):
-                    best = point
-                short, enough = (short, at) if point.meets(self.goal) else (at, enough)
-                # Strides double until the goal is crossed, and then the gap is halved.
-                at = max(at - stride, 0) if short < 0 else min(at + stride, len(ladder) - 1)
-                at, stride = (short + enough) // 2 if short >= 0 and enough < len(ladder) else at, stride * 2
-        replayed = (point for point in self.points if point.stage == "replay")
-        return best or max(replayed, key=lambda point: (point.kept or 0, -point.price(self.objective)))
 
-    def confirm(self, choice: Point, unseen: list[Conversation]) -> tuple[Status, Point, Point | None]:
-        if not choice.meets(self.goal):
-            return "none", choice, None
-        jobs: list[tuple[Conversation, list[Probe] | None]] = [(conversation, None) for conversation in unseen]
-        first = self._trial(choice.policy, jobs, "unseen") if jobs else None
-        if first is None or first.kept is None:
-            return "unconfirmed", choice, first
-        if first.meets(self.goal):
-            return "confirmed", choice, first
-        for rung in self._ladders[choice.policy.mode]:
-            if size_of(rung.policy) > size_of(choice.policy):
-                check = self._trial(rung.policy, jobs, "unseen")
-                if check.meets(self.goal) and (own := self._trial(rung.policy, self._replayed, "replay")).meets(
-                    self.goal
-                ):
-                    return "raised", own, check
-        return "refuted", choice, first
+def _check_prices(model: Model | None, policies: Sequence[Policy], priced: Sequence[Model]) -> None:
+    if not (model and model.prices):
+        raise InputError("To minimize cost, choose a model whose price is known.")
+    known = Rehearsal(models=[*priced, model])
+    for endpoint in (endpoint for policy in policies for endpoint in models_called(policy)):
+        if not known.prices(endpoint):
+            raise InputError(
+                f"The policy calls {endpoint.model}, whose price is unknown. Give it one, or minimize tokens."
+            )
 
-    def _trial(self, policy: Policy, jobs: list[tuple[Conversation, list[Probe] | None]], stage: Stage) -> Point:
-        tallies = []
-        for tally in spread(self.pool, partial(trial, policy=policy, model=self.model), jobs):
-            tallies.append(tally)
-            # The number of trials is not known ahead, so each takes a share of what is left.
-            left = 0.8 ** (self._trials + len(tallies) / len(jobs))
-            self.tell(1 - 0.4 * left, f"{'Replaying' if stage == 'replay' else 'Confirming'} {describe(policy)}")
-        self._trials += 1
-        self.points.append(self._point(reduce(add, tallies), 0, policy, stage))
-        return self.points[-1]
 
-    def _point(self, tally: Tally, row: int, policy: Policy, stage: Stage) -> Point:
-        counts = zip(SOURCES, tally.hits[row].tolist(), tally.asked.tolist(), strict=True)
-        shares = {source: Share(hits, asked) for source, hits, asked in counts if asked}
-        kept = min((shares[source].rate or 0 for source in self.sources if source in shares), default=None)
-        tokens, full = (float(total) / max(tally.requests, 1) for total in (tally.tokens[row], tally.full_tokens))
-        priced = self.model and self.model.prices
-        cost, full_cost = (
-            float(total) * 1000 / tally.conversations if priced else None
-            for total in (tally.cost[row], tally.full_cost)
-        )
-        return Point(policy, stage, shares, kept, tokens, full, cost, full_cost, tally.conversations)
+def _split(jobs: list[Job], sources: list[ProbeOrigin]) -> tuple[list[Job], list[Job]]:
+    """Those to search and those to hold back. The user's own probes, and then any others, are searched first."""
+
+    def lacks(job: Job) -> tuple[bool, bool]:
+        origins = {probe.origin for probe in job[1]} & {*sources}
+        return "user" not in origins, not origins
+
+    jobs = sorted(jobs, key=lacks)
+    split = min(len(jobs) - (len(jobs) + 1) // 3, max(_USUALLY_SEEN, len(jobs) // 5))
+    return jobs[:split], jobs[split:]
+
+
+def _choose(race: Race, unseen: list[Job]) -> tuple[Status, Point, list[Point]]:
+    """The choice, with its checks on unseen conversations. One that falls short there gives way to the next best."""
+    refuted: list[int] = []
+    checks: list[Point] = []
+    while (best := race.best(refuted)) is not None:
+        choice = race.finished[best]
+        whole = choice.policy.mode == "full"
+        # The first check is run to its end, so that the result can say by how much it fell short.
+        tally = race.run({best: Tally()}, unseen, give_up=bool(refuted)).get(best)
+        check = race.point(best, tally, "unseen") if tally and unseen else None
+        checks += [check] if check else []
+        if not unseen or (check and check.kept is None and not check.failures):
+            return "full" if whole else "unconfirmed", choice, checks
+        if check and check.meets(race.goal):
+            return "full" if whole else "raised" if refuted else "confirmed", choice, checks
+        refuted.append(best)
+    if refuted:
+        return "refuted", race.finished[refuted[0]], checks
+    closest = max(
+        race.sampled, key=lambda n: (-race.sampled[n].failures, race.point(n, race.sampled[n], "screen").kept or 0)
+    )
+    if closest not in race.finished:
+        race.finish([closest], give_up=False)
+    return "none", race.finished[closest], checks

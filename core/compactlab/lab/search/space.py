@@ -9,19 +9,15 @@ from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Mode, Policy
 from compactlab.lab.probes import sample
-from compactlab.lab.walking import without_models
 
 SEARCHED_MODES: tuple[Mode, ...] = ("last_n", "window", "summary", "hybrid")
 # Where two score alike, the earlier is preferred: it keeps more word for word, or more of its prefix cacheable.
 _VARIANTS: dict[Mode, list[dict[str, Any]]] = {
-    "window": [{"evict_share": 0.25}, {}, {"eviction": "priority", "evict_share": 0.25}, {"eviction": "priority"}],
+    "window": [{"eviction": first, "evict_share": share} for first in ("oldest", "priority") for share in (0.25, 0.0)],
     "summary": [{"keep_recent": 8}, {"keep_recent": 4}, {"keep_recent": 2}],
     "hybrid": [{"keep_recent": 8}, {"keep_recent": 2}],
 }
-_SEARCHED_KEYS = (
-    *("summary_tokens", "recall_tokens", "eviction", "evict_share"),
-    *("trigger_tokens", "trigger_rounds", "trigger_topic_change", "trigger_corrections"),
-)
+_SEARCHED_KEYS = ("mode", "history_tokens", "keep_recent", "last_n", "eviction", "evict_share")
 _LEAST_BUDGET, _MOST_BUDGET = 200, 64_000
 
 
@@ -32,10 +28,9 @@ def search_space(
     steps: int = 10,
 ) -> list[Policy]:
     """Budgets run from a small share of a long conversation to nearly all of it. Other settings are those of `base`."""
-    defaults = {key: Policy.model_fields[key].default for key in _SEARCHED_KEYS}
-    base = without_models(base or Policy()).replace(**defaults)
-    some = sample(conversations, 100)
-    longest = float(np.quantile([Compactor(base).full_tokens(c.messages).history for c in some], 0.9))
+    base = base or Policy()
+    some, compactor = sample(conversations, 100), Compactor(base)
+    longest = float(np.quantile([compactor.full_tokens(c.messages).history for c in some], 0.9))
     top = min(max(0.9 * longest, 2 * _LEAST_BUDGET), _MOST_BUDGET)
     budgets = _ladder(max(top / 16, _LEAST_BUDGET), top, steps)
     policies = [
@@ -48,9 +43,9 @@ def search_space(
     return policies + [base.replace(mode="last_n", last_n=count, history_tokens=budgets[-1]) for count in counts]
 
 
-def size_of(policy: Policy) -> int:
-    """The setting that a mode's ladder climbs."""
-    return policy.last_n if policy.mode == "last_n" else policy.history_tokens
+def searched_settings(policy: Policy) -> dict[str, Any]:
+    """What a search chose. Adopting its policy changes these and nothing else."""
+    return {key: getattr(policy, key) for key in _SEARCHED_KEYS if Policy.applies(key, policy.mode)}
 
 
 def _ladder(low: float, high: float, steps: int) -> list[int]:

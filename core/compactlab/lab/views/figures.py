@@ -8,9 +8,9 @@ import plotly.graph_objects as go
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.lab.grid.result import VERDICTS, GridResult, Verdict
-from compactlab.lab.naming import describe
-from compactlab.lab.replaying import Trace
-from compactlab.lab.search.result import STAGES, Point, SearchResult
+from compactlab.lab.naming import describe, mode_name
+from compactlab.lab.replaying.result import Trace
+from compactlab.lab.search.result import Point, SearchResult
 from compactlab.lab.stats import Share, percent
 from compactlab.palette import COLORS, SERIES, Thing, base_layout, tint
 from compactlab.text import AT_VENDORS_PRICE, chart_text, shorten
@@ -23,9 +23,11 @@ VERDICT_THINGS: dict[Verdict, Thing] = {
     "hard": "system",
     "error": "headroom",
     "ungraded": "headroom",
+    "waiting": "headroom",
 }
 # Modes often score alike, so each has a shape that leaves the others in view.
 _MODE_MARKERS = {
+    "full": {"color": COLORS["question"], "symbol": "diamond", "size": 12},
     "summary": {"color": COLORS["summary"], "symbol": "circle-open", "size": 11, "line": {"width": 1.5}},
     "hybrid": {"color": COLORS["recalled"], "size": 6},
     "window": {"color": COLORS["recent"], "symbol": "square", "size": 7},
@@ -175,34 +177,39 @@ def losses_chart(trace: Trace) -> go.Figure | None:
 def pareto_chart(result: SearchResult, chosen: Point | None = None) -> go.Figure:
     """A point's `customdata` holds its place in `result.points`."""
     places = {id(point): place for place, point in enumerate(result.points)}
+    # Figures from other conversations, or those that end at a failure, do not belong on the same axes.
+    shown = [point for point in result.comparable if not point.failures]
 
     def dots(name: str, points: list[Point], **style: Any) -> go.Scatter:
         return go.Scatter(
             x=[point.price(result.objective) for point in points],
             y=[point.kept for point in points],
             customdata=[[places[id(point)]] for point in points],
-            hovertext=[
-                f"{chart_text(describe(p.policy))}<br>keeps {percent(p.kept)}, {STAGES[p.stage]}" for p in points
-            ],
+            hovertext=[f"{chart_text(describe(p.policy))}<br>keeps {percent(p.kept)}" for p in points],
             name=name,
             unselected={"marker": {"opacity": style.get("marker", {}).get("opacity", 1)}},
             **{"mode": "markers", "hoverinfo": "text"} | style,
         )
 
-    screened = [point for point in result.points if point.stage == "screen"]
     front = {"color": COLORS["headroom"], "width": 1.5, "shape": "hv"}
     traces = [dots("Pareto front", result.front, mode="lines", line=front, hoverinfo="skip", showlegend=False)]
-    for mode in dict.fromkeys(point.policy.mode for point in screened):
+    for mode in dict.fromkeys(point.policy.mode for point in shown):
         marker = _MODE_MARKERS.get(mode, _OTHER_MARKER) | {"opacity": 0.8}
-        traces.append(dots(mode, [point for point in screened if point.policy.mode == mode], marker=marker))
-    replayed = [point for point in result.points if point.stage == "replay"]
-    traces.append(dots("Finalists", replayed, marker={"color": COLORS["question"], "size": 11, "symbol": "diamond"}))
+        traces.append(dots(mode_name(mode), [point for point in shown if point.policy.mode == mode], marker=marker))
     if result.recommended:
         star = {"color": COLORS["outdated"], "size": 20, "symbol": "star", "line": {"width": 1, "color": "#fff"}}
-        traces.append(dots("Recommended", [p for p in replayed if p == result.choice], marker=star))
+        traces.append(dots("Recommended", [p for p in shown if p.policy == result.recommended], marker=star))
     if chosen:
         ring = {"color": SERIES[0], "size": 24, "symbol": "circle-open", "line": {"width": 2}}
-        traces.append(dots("Chosen", [chosen], marker=ring, showlegend=False, hoverinfo="skip"))
+        traces.append(
+            dots(
+                "Chosen",
+                [p for p in shown if p.policy == chosen.policy],
+                marker=ring,
+                showlegend=False,
+                hoverinfo="skip",
+            )
+        )
     by_cost = result.objective == "cost"
     x = {
         "title": f"Dollars for 1,000 conversations on {chart_text(result.model)}{_ASSUMED * result.price_assumed}"

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from compactlab.engine.policy import Policy
 from compactlab.lab.grid.result import CAUSES, FULL, VERDICTS, WINDOW, GridResult
 from compactlab.lab.probes import SOURCES
-from compactlab.lab.replaying import ReplayResult
+from compactlab.lab.replaying.result import ReplayResult
 from compactlab.lab.results import Result
 from compactlab.lab.search.result import SearchResult
 from compactlab.lab.views import figures
@@ -41,11 +41,12 @@ def page(result: Result, title: str = "") -> str:
     from plotly.offline import get_plotlyjs
 
     heading, details = escape(title or "compactlab report"), _details(result)
+    notes = "".join(f"<p>{escape(note)}</p>" for note in result.notes())
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{heading}</title>'
         f'<meta http-equiv="Content-Security-Policy" content="{_NO_NETWORK}">'
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style><script>{get_plotlyjs()}</script>'
-        f'</head><body><h1>{heading}</h1><p class="lead">{escape(result.headline())}</p>{"".join(details)}'
+        f'</head><body><h1>{heading}</h1><p class="lead">{escape(result.headline())}</p>{notes}{"".join(details)}'
         "<footer>Made with compactlab. ≈ marks an estimated token count.</footer></body></html>"
     )
 
@@ -59,7 +60,6 @@ def _details(result: Result) -> Iterator[str]:
 @_details.register
 def _grid(result: GridResult) -> Iterator[str]:
     yield table_html(result.overview())
-    yield from (f"<p>{escape(note)}</p>" for note in result.notes())
     for source in result.sources:
         yield f"<h2>{SOURCES[source]}</h2>{_chart(figures.heat_map(result, source))}{table_html(result.causes(source))}"
         yield table_html(result.differences(source))
@@ -85,7 +85,6 @@ def _grid(result: GridResult) -> Iterator[str]:
 @_details.register
 def _replay(result: ReplayResult) -> Iterator[str]:
     yield table_html(result.overview())
-    yield "<p>Costs include replies, summary calls and the discount of a prompt cache that stays warm.</p>"
     for trace in result.traces[:_MOST_TRACES]:
         yield f"<h2>{escape(trace.title)} · {escape(trace.model)}</h2>"
         charts = figures.tokens_chart(trace), figures.cost_chart(trace), figures.losses_chart(trace)
@@ -97,9 +96,8 @@ def _replay(result: ReplayResult) -> Iterator[str]:
 
 @_details.register
 def _search(result: SearchResult) -> Iterator[str]:
-    yield from (f"<p>{escape(note)}</p>" for note in result.notes())
     yield _chart(figures.pareto_chart(result))
-    yield f"<h2>Run turn by turn</h2>{table_html(result.overview())}"
+    yield f"<h2>The finalists</h2>{table_html(result.overview())}"
     yield f"<h2>The Pareto front</h2>{table_html(result.table(result.front))}"
     if result.recommended:
         yield _policy("The recommended policy", result.recommended)

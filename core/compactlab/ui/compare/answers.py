@@ -4,6 +4,7 @@ import streamlit as st
 
 from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, Answer, GridResult
 from compactlab.lab.grid.run import READER
+from compactlab.lab.naming import in_screen_words
 from compactlab.lab.presence import passage_with
 from compactlab.lab.views.figures import VERDICT_THINGS
 from compactlab.palette import COLORS, Thing, badge
@@ -13,6 +14,14 @@ from compactlab.ui.pieces import json_download, request_messages
 
 def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, str] | None = None) -> None:
     """`first` is the policy and model whose answers and request come first."""
+    cards(result, question, first)
+    details = st.expander("The exact request", icon=":material/code:", key=f"{key}-request", on_change="rerun")
+    if details.open:
+        with details:
+            _request(result, question, key, first)
+
+
+def cards(result: GridResult, question: int = 0, first: tuple[str, str] | None = None) -> None:
     probe = result.questions[question].probe
     if probe.answers:
         accepted = "".join(badge(shorten(text, 80), "kept") for text in probe.answers)
@@ -22,10 +31,6 @@ def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, 
         st.html(f'<div class="ev-key"><span class="cl-muted">Accepted</span>{accepted}{outdated}{source}</div>')
     models = sorted(result.models, key=lambda model: first is not None and model != first[1])
     st.html("".join(_row(result, model, question) for model in models))
-    details = st.expander("The exact request", icon=":material/code:", key=f"{key}-request", on_change="rerun")
-    if details.open:
-        with details:
-            _request(result, question, key, first)
 
 
 def _row(result: GridResult, model: str, question: int) -> str:
@@ -54,14 +59,20 @@ def _card(result: GridResult, answer: Answer) -> str:
     figures = [] if answer.tokens is None else [token_count(answer.tokens, answer.exact)]
     if answer.seconds is not None:
         figures += ["price unknown" if answer.cost is None else dollars(answer.cost), f"{answer.seconds:.1f} s"]
+    if answer.summary_cost != 0:
+        figures.append(
+            "summary's price unknown" if answer.summary_cost is None else f"summary {dollars(answer.summary_cost)}"
+        )
     figures += ["graded by the judge"] * answer.judged
     nothing = "No passage matches." if answer.model == READER else "The context does not hold the value."
-    text = escape(answer.text or nothing)
+    text = escape(answer.text)
     if answer.verdict == "error" or not answer.text:
-        text = f'<i class="cl-muted">{text}</i>'
+        remark = "No answer yet." if answer.verdict == "waiting" else in_screen_words(answer.text) or nothing
+        text = f'<i class="cl-muted">{escape(remark)}</i>'
+    badges = (label and badge(label, thing)) + badge("Cut off", "outdated") * answer.cut_off
     return (
         f'<div class="ev-answer" style="--c:{COLORS[thing]}"><header><b>{escape(answer.policy)}</b>'
-        f"{label and badge(label, thing)}</header>"
+        f"<span>{badges}</span></header>"
         f'<div class="cl-text">{text}</div><footer class="cl-muted">{" · ".join(figures)}</footer></div>'
     )
 
@@ -82,4 +93,4 @@ def _request(result: GridResult, question: int, key: str, first: tuple[str, str]
     if messages:
         request_messages(messages, height="32rem")
     else:
-        st.caption("No request could be built.")
+        st.caption("There is no request to show: it could not be built, or its conversation was deleted.")

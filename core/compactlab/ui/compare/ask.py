@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import estimate_grid, run_grid
@@ -16,10 +17,11 @@ from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of, conversation_picker
-from compactlab.ui.compare.answers import side_by_side
+from compactlab.ui.compare.answers import cards, side_by_side
 from compactlab.ui.errors import callback
 from compactlab.ui.evidence.displays import kept
-from compactlab.ui.evidence.estimate_and_cap import Spec, caller_for, estimated
+from compactlab.ui.evidence.estimate_and_cap import Spec, estimated
+from compactlab.ui.evidence.paid_jobs import caller_for, using
 from compactlab.ui.evidence.pickers import lab_models, loaded, models_picker
 from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import link, section, steps
@@ -44,7 +46,7 @@ def ask_tab() -> None:
         if models and question:
             _ask_button(entry, spec)
     with st.container():
-        job = jobs.watch(_KIND, str(entry.id))
+        job = jobs.watch(_KIND, str(entry.id), so_far=cards)
     stored = open_store().results.get(_KIND, str(entry.id))
     if question and not models:
         _show(_read(open_store(), entry, question, without_models(policy).dumps()), None)
@@ -55,8 +57,8 @@ def ask_tab() -> None:
     elif not (job and job.running):
         steps(
             {
-                "Ask about something early": "An address, a number or a promise that a summary could have lost.",
-                "Each model answers twice": "Once after /compact under the policy on Tune, once from the full history.",
+                "Ask about something early": "Pick an address, a number or a promise that a summary could have lost.",
+                "Each model answers twice": "First it reads the compacted conversation, and then the full history.",
                 "See what it changed": "The answers stand side by side, with tokens, cost and latency.",
             }
         )
@@ -76,15 +78,16 @@ def _question(entry: Entry) -> str:
     return str(question or "").strip()
 
 
-def _grid(spec: Spec) -> Grid:
+def _grid(spec: Spec, conversations: list[Conversation]) -> Grid:
     policies = {_COMPACTED: Policy.parse(spec["policy"])}
     models = lab_models(spec["models"])
-    return Grid(loaded(spec["conversations"]), policies, models, method="compact", question=spec["question"])
+    return Grid(conversations, policies, models, method="compact", question=spec["question"])
 
 
 def _ask_button(entry: Entry, spec: Spec) -> None:
     def work(job: jobs.Job) -> dict[str, Any]:
-        return run_grid(_grid(spec), caller_for(spec, job), job.report).to_json()
+        with using([entry.id]) as conversations:
+            return run_grid(_grid(spec, conversations), caller_for(job), job.show, on_start=job.set_live).to_json()
 
     def start() -> None:
         jobs.start(_KIND, str(entry.id), work, text="Asking…", conversation=entry.id)
@@ -94,7 +97,11 @@ def _ask_button(entry: Entry, spec: Spec) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Ask", type="primary", icon=":material/send:", on_click=callback(start), disabled=busy)
         if not busy:
-            estimated(_KIND, spec, lambda s, tell: estimate_grid(_grid(s), open_store().replies, lab_models(), tell))
+            estimated(
+                _KIND,
+                spec,
+                lambda s, tell: estimate_grid(_grid(s, loaded([entry.id])), open_store().replies, lab_models(), tell),
+            )
 
 
 @lru_cache(maxsize=16)
@@ -107,5 +114,9 @@ def _show(result: GridResult, now: Policy | None) -> None:
     used = result.policies[_COMPACTED]
     section(result.questions[0].probe.question, f"Compacted: {describe(used)}")
     if now and now.replace(model_limits={}) != used.replace(model_limits={}):
-        st.caption(plain(f"Out of date: the policy on Tune has changed since. It is now {describe(now)}."))
+        st.caption(
+            plain(f"These answers are out of date, because the policy on Tune has changed. It is now {describe(now)}.")
+        )
+    if bill := result.bill_text():
+        st.caption(plain(bill))
     side_by_side(result, 0, "ask")

@@ -2,22 +2,25 @@
 
 import streamlit as st
 
+from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
 from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import estimate_grid, run_grid
 from compactlab.lab.grid.spec import MOST_ASKED, Grid
-from compactlab.lab.naming import distinct
+from compactlab.lab.naming import distinct, title_of
 from compactlab.lab.paid.caller import CONCURRENCY
+from compactlab.lab.paid.estimate import Estimate
 from compactlab.lab.probes import MOST_FOUND, SOURCES
 from compactlab.lab.walking import METHODS, calls_a_model
+from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.text import counted
-from compactlab.ui import jobs
+from compactlab.ui.compare.answers_so_far import answers_so_far
 from compactlab.ui.evidence import pickers
-from compactlab.ui.evidence.displays import kept, title_of
-from compactlab.ui.evidence.estimate_and_cap import Spec, caller_for, limits_for
+from compactlab.ui.evidence.displays import kept
+from compactlab.ui.evidence.estimate_and_cap import Spec, limits_for
 from compactlab.ui.evidence.pickers import lab_models
-from compactlab.ui.evidence.stored_runs import Runner
+from compactlab.ui.evidence.stored_runs import Attempt, Runner
 from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import link
 from compactlab.ui.registry import resolve, with_limits
@@ -28,9 +31,9 @@ _FOUND_KEY = "optimized_policy"
 _REPLY_TOKENS = 1000
 
 
-def _grid(spec: Spec) -> Grid:
+def _grid(spec: Spec, conversations: list[Conversation]) -> Grid:
     return Grid(
-        pickers.loaded(spec["conversations"]),
+        conversations,
         {name: Policy.parse(settings) for name, settings in spec["policies"].items()},
         lab_models(spec["models"]),
         spec["sources"],
@@ -41,15 +44,17 @@ def _grid(spec: Spec) -> Grid:
     )
 
 
-def _work(spec: Spec, job: jobs.Job) -> GridResult:
-    def show(share: float, text: str) -> None:
-        # Not `job.report`: a cancelled grid keeps the answers that it has.
-        job.fraction, job.text = share, text
-
-    return run_grid(_grid(spec), caller_for(spec, job), show)
+def _work(attempt: Attempt[GridResult]) -> GridResult:
+    job, grid = attempt.job, _grid(attempt.spec, attempt.conversations)
+    return run_grid(grid, attempt.caller, job.show, earlier=attempt.earlier, on_start=job.set_live)
 
 
-GRIDS = Runner("grid", GridResult, _work, lambda result: bool(result.errors))
+def _rehearse(spec: Spec, progress: Progress) -> Estimate:
+    grid = _grid(spec, pickers.loaded(spec["conversations"]))
+    return estimate_grid(grid, open_store().replies, lab_models(), progress)
+
+
+GRIDS = Runner("grid", GridResult, _work, answers_so_far)
 
 
 def offer(policy: Policy, conversations: list[int]) -> None:
@@ -71,7 +76,7 @@ def grid_form() -> None:
         with first, st.container(horizontal=True):
             ids = pickers.conversations_picker("grid-conversations")
         default = None if "grid-policies" in st.session_state else [TUNE]
-        help = "A plain window and the full history are always added, as controls. Save more policies on Export."
+        help = "A plain window and the full history are always added. Save more policies on the Export page."
         names = second.multiselect("Policies", offered, default, help=help, wrap=True, **kept("grid-policies"))
         none = "None: only check that each context holds the answer"
         models = pickers.models_picker("Answering models", "grid-models", none=none) if model_labels() else []
@@ -97,13 +102,13 @@ def _limits(spec: Spec, paid: bool) -> Spec | None:
         st.caption("Choose at least one policy and one source of probes.")
         return None
     if not paid:
-        st.caption("Free: no model is called. It checks that each context still holds the answer.")
+        st.caption("This is free. No model is called: it checks that each context still holds the answer.")
         if not model_labels():
             link("Models", "Add a model for real answers")
         return {}
     if not spec["models"]:
         st.markdown("To write the summaries:", width="content")
-    return limits_for("grid", spec, lambda s, tell: estimate_grid(_grid(s), open_store().replies, lab_models(), tell))
+    return limits_for("grid", spec, _rehearse)
 
 
 def _options(asking: bool) -> tuple[Spec, int]:
@@ -122,7 +127,7 @@ def _options(asking: bool) -> tuple[Spec, int]:
         )
         usual = MOST_ASKED if asking else MOST_FOUND
         most = st.number_input(
-            "Most from each automatic source, in a conversation", 1, 1000, usual, **kept(f"grid-most-{usual}")
+            "Most probes from each automatic source in one conversation", 1, 1000, usual, **kept(f"grid-most-{usual}")
         )
     with right:
         method = st.selectbox(
@@ -139,7 +144,14 @@ def _asking_options() -> tuple[str | None, int, int]:
             st.selectbox(
                 "Judge", labels, None, labels.__getitem__, placeholder="None", help=help, **kept("grid-judge")
             ),
-            st.number_input("Calls at once", 1, 64, CONCURRENCY, help="To each provider.", **kept("grid-concurrency")),
+            st.number_input(
+                "Calls at once",
+                1,
+                64,
+                CONCURRENCY,
+                help="This many go to each provider at once, shared among its models.",
+                **kept("grid-concurrency"),
+            ),
             st.number_input("Tokens in an answer", 16, 32_000, _REPLY_TOKENS, 500, **kept("grid-reply")),
         )
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, WINDOW, Answer, GridResult
+from compactlab.lab.naming import in_screen_words
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.stats import percent
 from compactlab.lab.views import figures
@@ -18,9 +19,9 @@ _MOST_LISTED = 500
 _MOST_BESIDE = 4
 """With more models, the heat map takes the whole width."""
 _EXPLAINED = {
-    "Every policy meets every model": "Beside a plain window and the full history, as controls.",
-    "Every miss gets its cause": "Dropped, outdated, misread, or wrong with the full history too.",
-    "Every difference gets an interval": "So you know when it is too close to call.",
+    "Every policy meets every model": "A plain window and the full history run too, to compare with.",
+    "Every miss gets its cause": "The fact was dropped, outdated or misread, or the model missed it anyway.",
+    "Every difference gets an interval": "It shows when two policies are too close to call.",
 }
 
 
@@ -32,7 +33,7 @@ def _view(run: Run, result: GridResult) -> None:
     key = f"grid-{run.id}"
     st.caption(plain(" ".join([result.headline(), *([] if result.errors else result.notes())])))
     if result.errors:
-        st.warning("  \n".join(map(plain, result.notes())), icon=":material/warning:")
+        st.warning("  \n".join(plain(in_screen_words(note)) for note in result.notes()), icon=":material/warning:")
     counts = {source: sum(q.probe.origin == source for q in result.questions) for source in result.sources}
     with st.container(horizontal=True, vertical_alignment="center"):
         source = st.segmented_control(
@@ -50,7 +51,7 @@ def _view(run: Run, result: GridResult) -> None:
     st.html(f'<div class="ev-finding">{figures_html(_finding(result, source, *cell))}</div>')
     _charts(result, source, cell, key)
     _answers(result, source, cell, key)
-    section("Differences", "Paired by conversation, on the probes that both answered.")
+    section("Differences", "Two policies are compared on the probes that both answered.")
     table(result.differences(source))
     section("All sources")
     table(result.overview())

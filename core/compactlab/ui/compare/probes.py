@@ -16,7 +16,7 @@ from compactlab.ui.chosen import conversation_of, conversation_picker
 from compactlab.ui.compare.probe_table import COLUMNS, from_rows, to_row
 from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.evidence.displays import SOURCE_HINTS, table
-from compactlab.ui.evidence.estimate_and_cap import caller_for
+from compactlab.ui.evidence.paid_jobs import caller_for, using
 from compactlab.ui.evidence.pickers import lab_models
 from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import section
@@ -33,10 +33,12 @@ def probes_tab() -> None:
         assert entry is not None
         _writer(entry)
     with st.container():
-        jobs.watch(_KIND, str(entry.id))
-    section("Your probes", "Questions with known answers. Grid and Optimize score each policy on them.")
+        job = jobs.watch(_KIND, str(entry.id))
+        if job and job.live and not job.running:
+            st.caption(plain(job.live.bill_text()))
+    section("Your probes", "A probe is a question with a known answer. Grid and Optimize score policies on them.")
     _editor(entry)
-    st.caption("Add one in the last row. It is saved once it has a question and an answer. Separate answers with |.")
+    st.caption("Add a probe in the last row. It is saved once it has a question and an answer. Put | between answers.")
     found = _found(open_store(), entry)
     for probe, why in found.set_aside:
         st.caption(":orange[:material/warning:] " + plain(f"“{shorten(probe.question)}” {why}"))
@@ -104,10 +106,13 @@ def _writer(entry: Entry) -> None:
         (model,) = lab_models([st.selectbox("Model", labels, format_func=labels.__getitem__, width=320)])
         conversation, rehearsal = conversation_of(entry), Rehearsal(open_store().replies, [model])
         for request in writing_requests(conversation, model.endpoint):
-            rehearsal.count(request, _WRITTEN_TOKENS)
+            rehearsal.about(conversation, _KIND, _WRITTEN_TOKENS).complete(request)
 
         def work(job: jobs.Job) -> None:
-            written, store = model_probes(conversation, model.endpoint, caller_for({}, job)), open_store()
+            caller, store = caller_for(job), open_store()
+            job.live = caller.bill
+            with using([entry.id]):
+                written = model_probes(conversation, model.endpoint, caller.about(conversation, _KIND))
             with store.transaction():
                 earlier = store.conversations.get(entry.id).probes
                 asked = {probe.question for probe in earlier}

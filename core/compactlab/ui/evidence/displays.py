@@ -6,18 +6,16 @@ from typing import Any
 import streamlit as st
 
 from compactlab.engine.conversation import ProbeOrigin
-from compactlab.engine.policy import Policy
-from compactlab.lab.naming import describe
 from compactlab.lab.results import Row
 from compactlab.lab.views.tables import table_html
 from compactlab.palette import CHART_CONFIG
 from compactlab.text import escape
 
 SOURCE_HINTS: dict[ProbeOrigin, str] = {
-    "user": "Questions with known answers, from the Probes tab or the log file.",
-    "hindsight": "Values that a later reply or tool call reused from much earlier.",
-    "model": "Questions that a model wrote on the Probes tab.",
-    "guard": "Exact values that still hold, such as codes, amounts and addresses.",
+    "user": "These are your questions, from the Probes tab or the log file.",
+    "hindsight": "These are values that a reply or a tool call reused from much earlier.",
+    "model": "A model wrote these questions on the Probes tab.",
+    "guard": "These are exact values, such as codes, amounts and addresses.",
 }
 
 
@@ -32,12 +30,6 @@ def figures_html(figures: dict[str, str]) -> str:
         f'<div><b>{escape(v)}</b><span class="cl-muted">{escape(label)}</span></div>' for label, v in figures.items()
     )
     return f'<div class="ev-figures">{"".join(parts)}</div>'
-
-
-def title_of(policy: Policy) -> str:
-    # Not `capitalize`, which would lower the case of a model's name.
-    words = describe(policy)
-    return words[:1].upper() + words[1:]
 
 
 def chart(figure: Any, key: str, alt: str, **selection: Any) -> None:

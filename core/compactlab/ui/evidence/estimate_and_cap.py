@@ -6,14 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from compactlab.lab.paid.caller import CONCURRENCY, Caller
 from compactlab.lab.paid.estimate import Estimate
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.store.packing import pack
 from compactlab.text import plain
 from compactlab.ui import jobs
-from compactlab.ui.clients import live_client
 from compactlab.ui.evidence.displays import kept
 from compactlab.ui.evidence.pickers import lab_models
 
@@ -51,9 +49,11 @@ def limits_for(kind: str, spec: Spec, rehearse: Callable[[Spec, Progress], Estim
     with (words := st.container(gap=None)):
         estimate = estimated(kind, spec, rehearse)
     unpriced = estimate.unpriced if estimate else ()
-    help = "The cap cannot count a model with no price. Give it one on the Models page: 0 for a local server."
-    allowed = bool(unpriced) and st.checkbox("Run unpriced models uncapped", help=help, **kept(f"{kind}-unpriced"))
-    help = "No call starts if it could take the run's new spending past this."
+    help = "The cap cannot count a model that has no price. Give it a price on the Models page. A local server costs 0."
+    allowed = bool(unpriced) and st.checkbox(
+        "Let models with no price run outside the cap", help=help, **kept(f"{kind}-unpriced")
+    )
+    help = "A call is not made if it could take the spending past this amount. Resuming allows the same amount again."
     st.markdown("Cap in dollars", help=help, width="content")
     cap = st.number_input(
         "Cap in dollars", 0.0, None, 1.0, 0.5, label_visibility="collapsed", width=130, **kept(f"{kind}-cap")
@@ -64,15 +64,3 @@ def limits_for(kind: str, spec: Spec, rehearse: Callable[[Spec, Progress], Estim
         words.markdown(":orange[:material/warning: That is more than the cap, so the run may stop early.]")
     # With every reply stored, an unpriced model is not called, and need not hold up the run.
     return {"cap": cap, "allow_unpriced": allowed or not estimate.calls}
-
-
-def caller_for(spec: Spec, job: jobs.Job) -> Caller:
-    return Caller(
-        live_client(),
-        open_store().replies,
-        models=lab_models(),
-        cap=spec.get("cap"),
-        allow_unpriced=spec.get("allow_unpriced", False),
-        concurrency=spec.get("concurrency", CONCURRENCY),
-        stop=job.stop,
-    )

@@ -8,7 +8,7 @@ from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.lab.naming import distinct
-from compactlab.lab.paid.caller import Model
+from compactlab.lab.paid.model import Model
 from compactlab.lab.probes import sample
 from compactlab.store import open_store
 from compactlab.text import plain, printable, shorten
@@ -37,9 +37,11 @@ def conversations_picker(key: str) -> list[int]:
     )
     if ids or len(pool) <= _USUAL:
         return ids or [entry.id for entry in pool]
-    help = "A random sample of this many, the same every time."
+    help = "Conversations with probes of yours are taken first. The rest are a random sample, the same every time."
     most = st.number_input("At most", 1, None, _USUAL, 50, help=help, width=130, **kept(f"{key}-most"))
-    return sample([entry.id for entry in pool], most)
+    probed = conversations.with_probes()
+    first = sample([entry.id for entry in pool if entry.id in probed], most)
+    return first + sample([entry.id for entry in pool if entry.id not in probed], most - len(first))
 
 
 def models_picker(label: str, key: str, everyone: bool = False, none: str = "None") -> list[str]:
@@ -55,7 +57,9 @@ def models_picker(label: str, key: str, everyone: bool = False, none: str = "Non
 def note_assumed_prices(names: Iterable[str]) -> None:
     if labels := [shorten(model.label, 40) for model in map(resolve, names) if model.price_assumed]:
         which = labels[0] if len(labels) == 1 else f"{len(labels)} of these"
-        st.caption(plain(f"Costs assume the vendor's price for {which}. Give your server's on Models."))
+        st.caption(
+            plain(f"Costs assume the vendor's price for {which}. Enter your server's own price on the Models page.")
+        )
 
 
 def lab_models(names: Iterable[str] | None = None, called: bool = True) -> list[Model]:

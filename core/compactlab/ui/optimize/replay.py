@@ -5,31 +5,32 @@ import math
 import streamlit as st
 
 from compactlab.engine.policy import Policy
-from compactlab.lab.paid.estimate import Estimate
-from compactlab.lab.replaying import ReplayResult, estimate_replay, replay
+from compactlab.lab.naming import describe, in_screen_words, title_of
+from compactlab.lab.paid.estimate import Estimate, Rehearsal
+from compactlab.lab.replaying.result import ReplayResult
+from compactlab.lab.replaying.run import estimate_replay, replay
 from compactlab.lab.views import figures
-from compactlab.lab.walking import calls_a_model, without_models
+from compactlab.lab.walking import calls_a_model
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.store.runs import Run
 from compactlab.text import counted, plain, printable
-from compactlab.ui import jobs
 from compactlab.ui.evidence import pickers
-from compactlab.ui.evidence.displays import chart, kept, table, title_of
-from compactlab.ui.evidence.estimate_and_cap import Spec, caller_for, limits_for
+from compactlab.ui.evidence.displays import chart, kept, table
+from compactlab.ui.evidence.estimate_and_cap import Spec, limits_for
 from compactlab.ui.evidence.pickers import lab_models, loaded
-from compactlab.ui.evidence.stored_runs import Runner
+from compactlab.ui.evidence.stored_runs import Attempt, Runner
 from compactlab.ui.optimize.priced_models import priceable
 from compactlab.ui.pieces import section
-from compactlab.ui.registry import my_models, with_limits
+from compactlab.ui.registry import resolve, with_limits
 from compactlab.ui.working import working_policy
 
 
-def _work(spec: Spec, job: jobs.Job) -> ReplayResult:
-    models = lab_models(spec["models"], called=False)
-    return replay(
-        loaded(spec["conversations"]), Policy.parse(spec["policy"]), models, caller_for(spec, job), job.report
-    )
+def _work(attempt: Attempt[ReplayResult]) -> ReplayResult:
+    spec, job = attempt.spec, attempt.job
+    policy, models = Policy.parse(spec["policy"]), lab_models(spec["models"], called=False)
+    caller = Rehearsal(models=lab_models(), stop=job.stop) if spec.get("estimated") else attempt.caller
+    return replay(attempt.conversations, policy, models, caller, job.show, earlier=attempt.earlier)
 
 
 def _rehearse(spec: Spec, progress: Progress) -> Estimate:
@@ -57,35 +58,42 @@ def _form() -> None:
             ids = pickers.conversations_picker("replay-conversations")
         labels, usual = priceable()
         default = None if "replay-models" in st.session_state else usual
-        help = "Their tokenizers, windows and prices are used. They answer nothing."
+        help = "The replay uses their tokenizers, windows and prices. It does not ask them for replies."
         models = right.multiselect(
             "Price it for", labels, default, labels.__getitem__, help=help, wrap=True, **kept("replay-models")
         )
         with right:
             pickers.note_assumed_prices(models)
         policy = with_limits(working_policy(), models)
-        if not models or not set(models) <= set(my_models()):
-            policy = pickers.with_a_writer(policy)
+        policy = policy if models else pickers.with_a_writer(policy)
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
-            help = "Off, the built-in summarizer stands in for the policy's, and nothing is called."
-            if calls_a_model(policy) and not st.toggle("Call the summarizer", help=help, **kept("replay-paid")):
-                policy = without_models(policy)
-            spec = {"conversations": ids, "models": models, "policy": policy.model_dump()}
-            limits: Spec | None = {}
-            if not calls_a_model(policy):
-                st.caption(plain(f"{title_of(policy)}, from Tune. Free: no model is called."))
-            elif not REPLAYS.busy:
-                limits = limits_for("replay", spec, _rehearse)
+            help = "When this is off, the cost of its calls is estimated, and the built-in summary shows what is kept."
+            paid = calls_a_model(policy) and st.toggle("Call the summarizer", help=help, **kept("replay-paid"))
+            spec = {"conversations": ids, "models": models, "policy": policy.model_dump(), "estimated": not paid}
+            limits = _limits(policy, spec)
     name = f"{title_of(policy)} · {counted(len(ids), 'conversation')}"
     with start:
         REPLAYS.start_button("Replay", ":material/replay:", name, spec, limits)
 
 
+def _limits(policy: Policy, spec: Spec) -> Spec | None:
+    if spec["estimated"]:
+        estimated = " The summary calls are estimated." * calls_a_model(policy)
+        st.caption(plain(f"This replays the policy on Tune: {describe(policy)}. It is free.{estimated}"))
+        return {}
+    strangers = [name for name in spec["models"] if resolve(name).saved is None]
+    if strangers and policy.summarizes and policy.summarizer == "current":
+        st.caption(plain(f"Each model writes its own summaries, and {strangers[0]} is not set up on the Models page."))
+        return None
+    return None if REPLAYS.busy else limits_for("replay", spec, _rehearse)
+
+
 def _view(run: Run, result: ReplayResult) -> None:
     key = f"replay-{run.id}"
-    section("Against sending everything", "With replies, summary calls and a prompt cache that stays warm.")
+    section("Against sending everything", "A change below zero is a saving.")
     table(result.overview())
+    st.caption(plain(in_screen_words(" ".join(result.notes()))))
     if any((result.per_thousand(m) or 0) > (result.per_thousand(m, full=True) or math.inf) for m in result.models):
         st.caption(
             "Fewer tokens can cost more: a cached history is cheap to resend, and each cut starts the cache afresh. "
@@ -95,7 +103,8 @@ def _view(run: Run, result: ReplayResult) -> None:
     by_length = sorted(result.traces, key=lambda trace: -trace.turns[-1].full_tokens)
     left, right = st.columns(2, gap="large")
     title = left.selectbox("Conversation", dict.fromkeys(t.title for t in by_length), key=f"{key}-conversation")
-    model = right.selectbox("Model", result.models, format_func=printable, key=f"{key}-model")
+    models = [trace.model for trace in result.traces if trace.title == title]
+    model = right.selectbox("Model", models, format_func=printable, key=f"{key}-model")
     trace = next(trace for trace in result.traces if (trace.title, trace.model) == (title, model))
     with left:
         section("Tokens", counted(sum(turn.compacted for turn in trace.turns), "compaction"))

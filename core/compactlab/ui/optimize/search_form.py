@@ -3,25 +3,24 @@
 import streamlit as st
 
 from compactlab.engine.policy import Policy
+from compactlab.lab.naming import mode_name
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.search.result import SearchResult
 from compactlab.lab.search.run import optimize
 from compactlab.lab.search.space import SEARCHED_MODES, search_space
 from compactlab.text import counted
-from compactlab.ui import jobs
 from compactlab.ui.evidence import pickers
 from compactlab.ui.evidence.displays import kept
-from compactlab.ui.evidence.estimate_and_cap import Spec
-from compactlab.ui.evidence.stored_runs import Runner
+from compactlab.ui.evidence.stored_runs import Attempt, Runner
 from compactlab.ui.optimize.priced_models import priceable
-from compactlab.ui.registry import resolve
+from compactlab.ui.registry import resolve, with_limits
 from compactlab.ui.working import working_policy
 
 
-def _work(spec: Spec, job: jobs.Job) -> SearchResult:
-    conversations = pickers.loaded(spec["conversations"])
+def _work(attempt: Attempt[SearchResult]) -> SearchResult:
+    spec, conversations = attempt.spec, attempt.conversations
     model = pickers.lab_models([spec["model"]], called=False)[0] if spec["model"] else None
-    policies = search_space(conversations, Policy.parse(spec["base"]), spec["modes"]) if conversations else None
+    policies = search_space(conversations, Policy.parse(spec["base"]), spec["modes"])
     return optimize(
         conversations,
         spec["goal"],
@@ -29,7 +28,8 @@ def _work(spec: Spec, job: jobs.Job) -> SearchResult:
         sources=spec["sources"],
         model=model,
         objective="cost" if model else "tokens",
-        progress=job.report,
+        priced=pickers.lab_models(),
+        progress=attempt.job.report,
     )
 
 
@@ -49,21 +49,26 @@ def search_form() -> None:
             pickers.note_assumed_prices([model])
         with st.expander("Options", icon=":material/tune:"):
             left, right = st.columns(2, gap="medium")
-        help = "With none chosen, all are searched."
-        modes = left.pills("Modes", SEARCHED_MODES, selection_mode="multi", help=help, **kept("search-modes"))
+        help = "If you choose none, all are searched. Sending everything is always tried too."
+        modes = left.pills(
+            "Modes", SEARCHED_MODES, selection_mode="multi", format_func=mode_name, help=help, **kept("search-modes")
+        )
         sources = right.pills(
-            "The goal applies to",
-            SOURCES,
+            "Besides your own probes, the goal applies to",
+            [source for source in SOURCES if source != "user"],
             selection_mode="multi",
             format_func=SOURCES.__getitem__,
-            help="With none chosen: all but the fact guard's, which count only where the others are too few.",
+            help="If you choose none, all count. The fact guard's then count only if the others are too few.",
             **kept("search-sources"),
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
-            st.caption("Free: no model is called.")
-    spec = {"conversations": ids, "goal": goal / 100, "model": model, "sources": sources}
-    spec |= {"modes": modes or SEARCHED_MODES, "base": working_policy().model_dump()}
+            st.caption("This is free. No model is called.")
+    spec = {"conversations": ids, "goal": goal / 100, "model": model, "sources": sources and ["user", *sources]}
+    spec |= {
+        "modes": modes or SEARCHED_MODES,
+        "base": with_limits(working_policy(), [model] if model else []).model_dump(),
+    }
     name = f"Keep {goal}% of the facts · {counted(len(ids), 'conversation')}"
     with start:
         SEARCHES.start_button("Find the best policy", ":material/auto_graph:", name, spec, limits={})

@@ -1,0 +1,17 @@
+"""What a cancelled run raises in place of a call."""
+
+import threading
+
+from compactlab.models.calls import ModelError
+
+POLL_SECONDS = 0.05
+CANCELLED = "Not asked: the run was cancelled."
+
+
+class NotCalledError(ModelError):
+    """A call that the cap or a cancel kept from being made."""
+
+
+def check_running(stop: threading.Event) -> None:
+    if stop.is_set():
+        raise NotCalledError(CANCELLED)

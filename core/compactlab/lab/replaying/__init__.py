@@ -1,0 +1,1 @@
+"""A policy run turn by turn, as production would run it: tokens, lost facts and cost."""
