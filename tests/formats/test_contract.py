@@ -135,3 +135,9 @@ def test_damaged_bytes_load_or_are_explained(name, pack, data):
         patch = data.draw(st.binary(max_size=4) | st.text('\n",:[]{}\\\t', max_size=3).map(str.encode))
         damaged[start : start + data.draw(st.sampled_from([0, 1, len(patch), 999]))] = patch
     loads_cleanly_or_explains(bytes(damaged))
+
+
+@pytest.mark.parametrize("name", JSON_FORMATS)
+def test_the_order_of_keys_changes_nothing(name):
+    backwards = json.loads(json.dumps(EXAMPLES[name]), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    assert only(backwards) == only(EXAMPLES[name])

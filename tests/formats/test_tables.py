@@ -208,3 +208,17 @@ def test_a_table_with_no_header_keeps_its_first_row(layout):
 def test_the_user_can_say_that_there_is_no_header():
     columns = Columns(user="Column 1", assistant="Column 2", header=False)
     assert said(only("Hi,Hello\nBye,Later\n", "log.csv", columns=columns))[0] == ("user", "Hi")
+
+
+def test_one_id_in_several_spellings_is_one_conversation():
+    assert only(tickets("Ticket", ["1042", "１０４２", "1042.0", " 1042"])).title == "1042"
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused():
+    with pytest.raises(InputError, match=r"1\.23457E\+17 on line 2 was rounded"):
+        read(encoded(tickets("Ticket", ["1.23457E+17"] * 2)))
+
+
+def test_times_are_compared_across_the_end_of_summer_time():
+    text = "time,role,content\n2026-10-25T02:10:00+01:00,bot,b\n2026-10-25T02:50:00+02:00,user,a\n"
+    assert said(only(text)) == [("user", "a"), ("assistant", "b")]

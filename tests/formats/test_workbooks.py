@@ -1,7 +1,7 @@
 import pytest
 
 from compactlab.errors import InputError
-from compactlab.formats import AmbiguousColumnsError, read
+from compactlab.formats import AmbiguousColumnsError, Columns, read
 from support.formats import EXCHANGE, conversations, only, said, workbook
 
 LOG = [["工单号", "时间", "角色", "内容"], *([1042, (46082.5, 1), role, text] for role, text in EXCHANGE)]
@@ -17,6 +17,9 @@ def test_every_sheet_is_read_and_one_that_is_no_log_is_reported():
     assert len(conversations(workbook(March=LOG, Empty=[], April=LOG))) == 2
     imported = read(workbook(Totals=[["Month", "Tickets"], ["March", 4], ["April", 5]], Log=LOG), "desk.xlsx")
     assert (len(imported.conversations), [problem.file for problem in imported.problems]) == (1, ["desk.xlsx/Totals"])
+    assert (
+        only(workbook(About=[["Made in March"]], Log=LOG), columns=Columns(ignored_fields=("About",))).title == "1042"
+    )
 
 
 def test_a_sheet_asks_as_a_csv_does():

@@ -35,7 +35,7 @@ class Columns:
     ignored_names: tuple[str, ...] = ()
     """Speakers whose messages are left out. In a transcript, labels that are ordinary text."""
     ignored_fields: tuple[str, ...] = ()
-    """Columns and JSON fields whose text is not wanted, each as its problem names it."""
+    """Columns, JSON fields and sheets whose text is not wanted, each as its problem names it."""
     header: bool | None = None
     """Whether the table starts with a header. Without one, the columns are "Column 1", "Column 2" and so on."""
     order: RowOrder | None = None

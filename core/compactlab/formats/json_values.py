@@ -46,6 +46,13 @@ def label(value: Any) -> str:
     return clean(str(value)) if isinstance(value, str | int | float) else ""
 
 
+def identifier(value: Any) -> str:
+    """An id in one spelling, though a spreadsheet or a keyboard may have written 1042 as 1042.0 or １０４２."""
+    text = label(value).strip()
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text)
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
 def as_text(value: Any) -> str:
     if value is None:
         return ""

@@ -3,7 +3,7 @@
 import warnings
 from functools import cache
 from importlib.metadata import entry_points
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from compactlab.errors import InputError
 from compactlab.formats.format_types import Format
@@ -62,6 +62,7 @@ FORMAT_NAMES = tuple(sorted((entry.name for entry in BUILT_IN), key=str.casefold
 
 _Kind = TypeVar("_Kind", bound=Format)
 _registered: dict[str, Format] = {}
+_by_kind: dict[type, list[Any]] = {}
 
 
 def register_format(reader: Format) -> None:
@@ -75,23 +76,20 @@ def register_format(reader: Format) -> None:
     if reader.name in FORMAT_NAMES:
         raise InputError(f"{reader.name!r} is the name of a built-in format. Choose another name.")
     _registered[reader.name] = reader
-    _of_kind.cache_clear()
+    _by_kind.clear()
 
 
-def formats(kind: type[_Kind]) -> tuple[_Kind, ...]:
+def formats(kind: type[_Kind]) -> list[_Kind]:
     """The formats of one kind, in the order in which they are tried."""
-    return _of_kind(kind)
+    if kind not in _by_kind:
+        _register_installed()
+        _by_kind[kind] = [entry for entry in (*_registered.values(), *BUILT_IN) if isinstance(entry, kind)]
+    return _by_kind[kind]
 
 
 def format_names() -> list[str]:
     _register_installed()
     return sorted([*FORMAT_NAMES, *_registered], key=str.casefold)
-
-
-@cache
-def _of_kind(kind: type[_Kind]) -> tuple[_Kind, ...]:
-    _register_installed()
-    return tuple(entry for entry in (*_registered.values(), *BUILT_IN) if isinstance(entry, kind))
 
 
 @cache

@@ -45,6 +45,8 @@ def read_member(
     member: Member, archive: str, columns: Columns, on_bytes: Callable[[int], None], storage: TemporaryStorage
 ) -> Result:
     name = "/".join(filter(None, [archive, member.path]))
+    if member.sheet and member.path in columns.ignored_fields:
+        return Result(member)
     collector = Collector(name, columns, storage)
     try:
         suffix = ".csv" if member.sheet else PurePosixPath(name.lower().removesuffix(".gz")).suffix
@@ -52,7 +54,7 @@ def read_member(
         stopped_at = _collect(text, columns, collector, "Excel workbook" if member.sheet else "")
         collector.finish()
     except AmbiguousColumnsError as error:
-        problem = Problem(name, None, str(error))
+        problem = Problem(name, None, str(error), member.path if member.sheet else "")
         error.args = (str(problem),)
         return Result(member, [problem], question=error.with_traceback(None))
     except (InputError, *UNPACKING_ERRORS) as error:
@@ -60,6 +62,8 @@ def read_member(
     problems = collector.problems.all()
     if not collector.recognized:
         detail = f" ({problems[0].cause})" if problems else ""
+        if member.sheet:
+            return Result(member, [Problem(name, None, "this sheet holds no log, so it was not imported", member.path)])
         return Result(member, [Problem(name, None, f"its format is not known{detail}. {_known()}")])
     damage = f"it has bytes that are not {text.encoding.upper()}, which are shown as \ufffd"
     problems = [Problem(name, line, damage) for line in dict.fromkeys(text.damaged_lines)] + problems

@@ -41,7 +41,7 @@ def sheets_as_csv(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
     file.seek(0)
     total = 0
     try:
-        with CalamineWorkbook.from_filelike(file) as workbook:
+        with CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
             for sheet in workbook.sheets_metadata:
                 if sheet.typ != SheetTypeEnum.WorkSheet or not (cells := workbook.get_sheet_by_name(sheet.name)).height:
                     continue

@@ -18,6 +18,7 @@ from compactlab.formats.grouping.request_bodies import (
     open_envelope,
 )
 from compactlab.formats.grouping.temporary_storage import TemporaryStorage
+from compactlab.formats.grouping.unread_text import key_kind
 from compactlab.formats.json_values import TOO_DEEP, Record, as_dict, as_list, dicts, embedded, shown
 from compactlab.formats.readers.exchanges import exchange_turns
 from compactlab.formats.registry import formats
@@ -60,8 +61,8 @@ class Collector:
             self._attempt(row.line, partial(self.conversations.add_row, row, row.conversation, source))
         else:
             self.add_json(row.line, row.content, 0, source)
-        if row.unused:
-            self._attempt(row.line, partial(self.problems.account, row.line, row.unused, [row.content]))
+        if row.unused and any(cell and key_kind(header) in ("", "speech") for header, cell in row.unused.items()):
+            self.problems.account(row.line, row.unused, [row.content])
 
     def finish(self) -> None:
         """Raises AmbiguousColumnsError for what the whole file has left unclear."""

@@ -2,6 +2,7 @@
 
 from array import array
 from collections import deque
+from datetime import UTC, datetime
 
 from compactlab.engine.conversation import Conversation
 from compactlab.formats.json_values import Record
@@ -50,9 +51,9 @@ class ConversationBuilder:
             order = sorted(reversed(rows) if _descends(positions) else rows, key=positions.__getitem__)
         else:
             times = [self.messages[self.starts[n]].get("timestamp", "") for n in rows if ends[n] > self.starts[n]]
-            if not all(times) or times == sorted(times):
+            if not all(times) or (moments := list(map(_moment, times))) == sorted(moments):
                 return
-            if not _descends(times):  # Clocks differ between servers, so the file's order is the better witness.
+            if not _descends(moments):  # Clocks differ between servers, so the file's order is the better witness.
                 self.notes.append("The timestamps are out of order. The file's order was kept.")
                 return
             order = list(reversed(rows))
@@ -63,7 +64,13 @@ class ConversationBuilder:
         return Conversation(self.messages, self.title, self.source, tools or [], notes=tuple(self.notes))
 
 
-def _descends(keys: list[int] | list[str]) -> bool:
+def _moment(stamp: str) -> datetime:
+    """Comparable across time zones, since a log's offset changes with summer time."""
+    moment = datetime.fromisoformat(stamp)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _descends(keys: list[int] | list[datetime]) -> bool:
     return keys == sorted(keys, reverse=True)
 
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from compactlab.formats.format_types import MessageFormat
-from compactlab.formats.json_values import Record, as_dict, as_list, dicts, embedded, first, label
+from compactlab.formats.json_values import Record, as_dict, as_list, dicts, embedded, first, identifier, label
 from compactlab.formats.messages.content import content_of, tool_definitions
 from compactlab.formats.readers import anthropic, gemini, openai_chat, openai_responses
 from compactlab.formats.registry import formats
 
 _MESSAGE_LISTS = (
     *("messages", "contents", "input", "conversations", "conversation", "history", "chat_history", "turns"),
-    *("dialog", "dialogue", "chat", "prompt", "items", "all_messages", "transcript"),
+    *("dialog", "dialogue", "chat", "prompt", "items", "all_messages", "chat_messages", "transcript"),
 )
 _REQUESTS = ("request", "request_body", "requestBody", "body", "parsed_body", "kwargs", "inputs", "input", "values")
 _REPLIES = ("response", "response_body", "responseBody", "output", "outputs", "completion", "chosen")
@@ -86,7 +86,7 @@ def holds_messages(items: Any) -> bool:
 
 
 def conversation_id(record: Record) -> str:
-    return label(first(record, *_CONVERSATION_IDS))
+    return identifier(first(record, *_CONVERSATION_IDS))
 
 
 def open_envelope(record: Record) -> Envelope | None:

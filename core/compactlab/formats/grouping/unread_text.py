@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
+from compactlab.errors import InputError
 from compactlab.formats.json_values import clean, embedded, keyword
 from compactlab.formats.messages.content import is_reasoning
 
@@ -26,6 +27,7 @@ _SPEECH = frozenset(["text", "content", "utterance", "body", "reply", "answer", 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 # Three words, or five letters of a script that has no spaces. Less is an id, a code or a name.
 _WORDING = re.compile(r"[^\W\d_]\S{0,40}+\s++\S{1,40}+\s++\S{0,8}?[^\W\d_]|[\u0e00-\u0eff\u3040-\u9fff]{5}")
+_SEARCHED_CHARACTERS = 2000
 _MOST_SEARCHES = 20
 
 
@@ -39,10 +41,10 @@ def unread_text(source: Any, taken: Sequence[Any], noise: frozenset[str] = froze
             continue
         if isinstance(value, str):
             kind = key_kind(path[-1]) if path else ""
-            is_text = value.strip() if kind == "speech" else _WORDING.search(value)
+            is_text = value.strip() if kind == "speech" else _WORDING.search(value, 0, _SEARCHED_CHARACTERS)
             if kind == "label" or not (is_text or value.startswith(("{", "["))) or known.has(value):
                 continue
-            if not isinstance(inner := embedded(value), str):
+            if not isinstance(inner := _unpacked(value), str):
                 stack.append((inner, path))
             elif is_text and not known.has_within(value):
                 yield ".".join(dict.fromkeys(path)), value
@@ -57,11 +59,20 @@ def unread_text(source: Any, taken: Sequence[Any], noise: frozenset[str] = froze
 
 @lru_cache(maxsize=4096)
 def key_kind(key: str) -> str:
+    """What a key's name says of its value: "about", "label", "speech", or nothing."""
     if _ABOUT.fullmatch(keyword(key)):
         return "about"
     if keyword(key) in _SPEECH:
         return "speech"
     return "label" if _LABEL.search(_WORD_BREAK.sub(" ", key[:80]).strip().lower()) else ""
+
+
+def _unpacked(text: str) -> Any:
+    """JSON that someone pasted into a message may be nested past any limit, and is then just text."""
+    try:
+        return embedded(text)
+    except InputError:
+        return text
 
 
 def _is_id(key: str) -> bool:
@@ -99,7 +110,7 @@ class _Taken:
             fresh = set(_lines(clean(text))) - lines
             lines |= fresh
             for candidate in fresh | {text.strip()}:
-                if not isinstance(inner := embedded(candidate), str):
+                if not isinstance(inner := _unpacked(candidate), str):
                     texts += _strings(inner)
         return lines
 

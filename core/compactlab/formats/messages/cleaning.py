@@ -51,7 +51,7 @@ class Cleaner:
         elif not role:
             return None
         if not role:
-            raise UnknownSpeakerError(f"the role {shown(speaker)} is not known")
+            raise UnknownSpeakerError(f"the role {shown(speaker)} is not known. Say which side that speaker is on")
         if role == LEFT_OUT:
             return None
         content = (result_of if role == "tool" else content_of)(turn.get("content"))

@@ -57,6 +57,7 @@ def check_speakers(speakers: Iterable[str], columns: Columns) -> None:
 
 def speakers_question(unknown: list[str], present: set[str | None], columns: Columns) -> AmbiguousColumnsError:
     """`present` holds the roles of the other speakers. A stranger beside a known user is guessed to be an agent."""
+    unknown = list({speaker_key(name): name for name in unknown}.values())
     users = [] if "user" in present else unknown if "assistant" in present else unknown[:1]
     more = f" and {len(unknown) - 10:,} more" if len(unknown) > 10 else ""
     return AmbiguousColumnsError(

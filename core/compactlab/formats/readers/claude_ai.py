@@ -3,7 +3,7 @@
 from typing import Any
 
 from compactlab.formats.format_types import ExportFormat
-from compactlab.formats.json_values import Record, as_text, dicts, label
+from compactlab.formats.json_values import Record, as_text, dicts, keyword, label
 from compactlab.formats.messages.content import placeholder
 from compactlab.formats.readers.branches import active_branch
 
@@ -44,7 +44,9 @@ def _message(message: Record, model: object) -> Record:
 def _matches(record: Record) -> bool:
     if not isinstance(messages := record.get("chat_messages"), list):
         return False
-    return all(item.get("sender") in ("human", "assistant") for item in dicts(messages))
+    if not messages:
+        return "uuid" in record
+    return any(keyword(item.get("sender")) == "human" or {"sender", "uuid"} <= item.keys() for item in dicts(messages))
 
 
 FORMAT = ExportFormat("Claude.ai export", _matches, _unpack, frozenset(["summary", "settings", "project"]))

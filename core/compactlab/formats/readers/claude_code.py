@@ -9,11 +9,13 @@ from compactlab.formats.format_types import EventLogFormat
 from compactlab.formats.json_values import Record, as_dict, as_list, as_text, dicts, first, label
 
 _BOOKKEEPING = {"file-history-snapshot": "snapshot", "summary": "leafUuid", "queue-operation": "operation"}
-_BOOKKEEPING |= {"custom-title": "customTitle", "ai-title": "aiTitle", "last-prompt": "sessionId"}
+_BOOKKEEPING |= {"custom-title": "customTitle", "ai-title": "aiTitle"}
+_BOOKKEEPING |= dict.fromkeys(["last-prompt", "permission-mode", "mode", "agent-name", "agent-setting"], "sessionId")
 # Claude Code writes these under the user's role.
 _TAGS = "system-reminder|local-command-\\w+|bash-(?:input|stdout|stderr)|ide_\\w+|task-notification|command-message"
 _OWN_NOTE = re.compile(rf"\s*(?:<({_TAGS})>.*?</\1>\s*|\[Request interrupted by user[^\]\n]*\]\s*)", re.DOTALL)
 _COMMAND = re.compile(r"<command-name>([^<]*)</command-name>(?:.*?<command-args>(.*)</command-args>)?", re.DOTALL)
+_SUBAGENTS = "The work of subagents is left out, apart from what they reported."
 _COMPACTED = "Claude Code compacted its context here. Its summary is left out, and the earlier messages are kept."
 
 
@@ -28,7 +30,6 @@ def _events(record: Record) -> Iterator[tuple[str, Record]]:
 
 def _unpack(events: list[Record]) -> list[Record]:
     kept, left_out = _main_thread(events)
-    notes = ["The work of subagents is left out, apart from what they reported."]
     ran_locally = {label(e.get("parentUuid")) for e in events if _opening(e).startswith("<local-command-std")}
     messages: list[Record] = []
     replies: dict[str, Record] = {}
@@ -55,7 +56,7 @@ def _unpack(events: list[Record]) -> list[Record]:
     titles = (first(event, key) for key in ("customTitle", "aiTitle", "summary") for event in reversed(events))
     request = {"title": next(filter(None, titles), None), "messages": messages, "left_out": left_out}
     has_subagents = len({bool(event.get("isSidechain")) for event in events if "message" in event}) > 1
-    return [request | {"notes": notes if has_subagents else []}]
+    return [request | {"notes": [_SUBAGENTS] if has_subagents else []}]
 
 
 def _main_thread(events: list[Record]) -> tuple[list[Record], list[Record]]:
@@ -66,7 +67,9 @@ def _main_thread(events: list[Record]) -> tuple[list[Record], list[Record]]:
         if event.get("type") == "user" and _opening(event) and not _is_own(event) and not event.get("isSidechain"):
             prompts[label(event.get("parentUuid"))].append(label(event.get("uuid")))
     rewound = {uuid for parent, uuids in prompts.items() if parent for uuid in uuids if uuid != uuids[-1]}
-    kept, others, seen = [], [], {""}
+    kept: list[Record] = []
+    others: list[Record] = []
+    seen = {""}
     for event in events:
         uuid = label(event.get("uuid"))
         if uuid and label(first(event, "parentUuid", "logicalParentUuid")) in rewound:
@@ -106,4 +109,6 @@ def _typed(block: Any, local: bool, left_out: list[Any]) -> Any:
 
 
 # "toolUseResult" repeats a tool's result for the screen.
-FORMAT = EventLogFormat("Claude Code session", _events, _unpack, frozenset(["toolUseResult", "cwd", "todos"]))
+FORMAT = EventLogFormat(
+    "Claude Code session", _events, _unpack, frozenset(["toolUseResult", "cwd", "todos", "rendered"])
+)

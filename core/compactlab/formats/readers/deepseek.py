@@ -17,7 +17,9 @@ def _matches(record: Record) -> bool:
 def _unpack(record: Record) -> Record:
     session = as_dict(record.get("chat_session")) or record
     if isinstance(record.get("mapping"), dict):
-        branch, others = active_branch(record["mapping"], "parent", None)
+        # The export names no active branch. Its ids count up, so the last one is the newest.
+        in_order = sorted(record["mapping"].items(), key=lambda item: (item[0].isdigit(), len(item[0]), item[0]))
+        branch, others = active_branch(dict(in_order), "parent", None)
         messages = [as_dict(node.get("message")) for node in branch]
     else:
         nodes = {label(message.get("message_id")): message for message in dicts(record["chat_messages"])}

@@ -22,7 +22,7 @@ def _continues(record: Record) -> bool:
 
 
 def _unpack(events: list[Record]) -> list[Record]:
-    messages: dict[object, Record] = {}
+    messages: dict[str, Record] = {}
     left_out: list[Any] = []
     title = None
     for event in events:
@@ -36,7 +36,7 @@ def _unpack(events: list[Record]) -> list[Record]:
             gone = keys[keys.index(target) :] if target in messages else keys
         left_out += [messages.pop(key) for key in dict.fromkeys(gone)]
         for message in [event] if _continues(event) else dicts(fields.get("messages")):
-            key = label(message.get("id")) or object()
+            key = label(message.get("id")) or f"unnamed {len(left_out)}"
             left_out.append(messages.get(key))  # A message is written again whenever it grows.
             messages[key] = message
         for update in dicts(patch.get("updates")) or [patch]:

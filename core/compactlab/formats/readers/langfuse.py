@@ -1,27 +1,17 @@
 """Langfuse traces and observations, from its API, its download button or a batch export."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from compactlab.errors import InputError
 from compactlab.formats.format_types import EventLogFormat, ExportFormat
-from compactlab.formats.json_values import Record, as_dict, as_list, as_text, dicts, embedded, first, label
+from compactlab.formats.json_values import Record, as_dict, as_list, as_text, dicts, embedded, first, keyword, label
 from compactlab.formats.messages.roles import role_of
 
 _LISTS = ("messages", "contents", "input", "all_messages")
 _TRACE_MARKS = frozenset(["htmlPath", "bookmarked"])
-_OBSERVATION_TYPES = [
-    "GENERATION",
-    "SPAN",
-    "EVENT",
-    "AGENT",
-    "TOOL",
-    "CHAIN",
-    "RETRIEVER",
-    "EVALUATOR",
-    "EMBEDDING",
-    "GUARDRAIL",
-]
+_OBSERVATION_TYPE = re.compile("generation|span|event|agent|tool|chain|retriever|evaluator|embedding|guardrail")
 _REPLY_KEYS = ("role", "content", "parts", "choices", "candidates", "generations", "output", "message", "tool_calls")
 
 
@@ -29,13 +19,13 @@ def _matches(record: Record) -> bool:
     """A trace, from the download button or the API."""
     trace = as_dict(record.get("trace")) or record
     if isinstance(observations := record.get("observations", trace.get("observations")), list):
-        marked = any(_is_observation(item) or item.get("type") == "GENERATION" for item in dicts(observations))
+        marked = any(_is_observation(item) or keyword(item.get("type")) == "generation" for item in dicts(observations))
         return marked or not _TRACE_MARKS.isdisjoint(trace) or ("sessionId" in trace and "input" in trace)
     return "input" in trace and not _TRACE_MARKS.isdisjoint(trace) and not _is_observation(record)
 
 
 def _is_observation(record: Record) -> bool:
-    return bool(first(record, "traceId", "trace_id")) and label(record.get("type")) in _OBSERVATION_TYPES
+    return bool(first(record, "traceId", "trace_id")) and bool(_OBSERVATION_TYPE.fullmatch(keyword(record.get("type"))))
 
 
 def observation_events(record: Record) -> Iterator[tuple[str, Record]]:
@@ -59,7 +49,7 @@ def _unpack(record: Record) -> Record:
     observations = dicts(record.get("observations")) or dicts(trace.get("observations"))
     observations.sort(key=lambda item: label(first(item, "startTime", "start_time")))
     # A model's own input is the fullest record. Of several, the longest is the conversation and the rest are asides.
-    generations = [item for item in observations if label(item.get("type")).upper() == "GENERATION"]
+    generations = [item for item in observations if keyword(item.get("type")) == "generation"]
     for candidates in (generations, [trace], observations):
         if with_history := [(item, history) for item in candidates if (history := _history(item))]:
             step, history = max(reversed(with_history), key=lambda pair: len(pair[1]))
@@ -67,7 +57,7 @@ def _unpack(record: Record) -> Record:
     else:
         return _exchange(trace, generations) | {"left_out": observations}
     # The other generations are not listed here: what they say beyond this conversation is reported.
-    left_out = [item for item in observations if item is not step and label(item.get("type")).upper() != "GENERATION"]
+    left_out = [item for item in observations if item is not step and keyword(item.get("type")) != "generation"]
     request = as_dict(embedded(step.get("input")))
     tools = [item["content"] for item in history if _is_definition(item)]
     output = embedded(step.get("output"))

@@ -9,7 +9,7 @@ from compactlab.errors import InputError
 from compactlab.formats.columns import Columns, Table
 from compactlab.formats.files.decoded_text import Text
 from compactlab.formats.format_types import Row, TextFormat
-from compactlab.formats.json_values import Record, embedded, keyword
+from compactlab.formats.json_values import Record, embedded, identifier, keyword
 from compactlab.formats.messages.roles import role_of
 from compactlab.formats.readers.column_detection import EXTRAS, FIELDS, ask, choose_columns
 from compactlab.formats.readers.langfuse import observation_events
@@ -17,6 +17,7 @@ from compactlab.formats.readers.table_shape import Shape, split_rows, table_shap
 
 _SAMPLE_ROWS = 500
 _TIME_OF_DAY = re.compile(r"(上午|下午)?\s*\d\d?:\d\d(:\d\d)?(\s*[AaPp][Mm])?")
+_ROUNDED = re.compile(r"\d(\.\d{1,5})?E\+[1-9]\d")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?")
 
 _Cells = tuple[int, int, list[str]]
@@ -99,7 +100,12 @@ def _read(records: Iterator[_Cells], shape: Shape, places: dict[str, int], unuse
         row = {field: cells[place].strip() for field, place in places.items()}
         rest = {header: cells[place] for header, place in unused.items()}
         # Excel saves a merged cell's value in its first row only.
-        conversation = row.get("conversation") or conversation
+        conversation = identifier(row.get("conversation")) or conversation
+        if "E+" in conversation and _ROUNDED.fullmatch(conversation):
+            raise InputError(
+                f"the conversation id {conversation} on line {start} was rounded by a spreadsheet, so conversations "
+                "could be mixed. Format that column as text and export the table again"
+            )
         if end > start and "role" in row and _swallows_rows(row["content"], places["role"], shape.separator):
             cause = f"its text takes in the rows up to line {end}, so a closing quote seems to be missing"
             yield Row(start, InputError(cause))

@@ -72,14 +72,14 @@ class Choices:
     def _side(self, label: str, names: Sequence[str], side: str) -> None:
         def change(new: str) -> Columns:
             moved = set(names)
-            lists: dict[str, Any] = {
+            lists = {
                 field: (
                     *(name for name in getattr(self._chosen, field) if name not in moved),
                     *(names if to == new else ()),
                 )
                 for to, field in _NAME_FIELDS.items()
             }
-            return replace(self._chosen, **lists)
+            return self._with(lists)
 
         is_transcript = any(found.source == "Plain transcript" for found in self._preview.first)
         options = {key: text for key, text in _SIDES.items() if key in (side, *_NAME_FIELDS)}
@@ -109,7 +109,7 @@ class Choices:
             # A column that is taken from another use swaps places with this one.
             choices |= {name: getattr(used, field) for name in needed if header and choices[name] == header}
             choices |= {name: None for name in _OPTIONAL if header and getattr(self._chosen, name) == header}
-            return replace(self._chosen, **choices | {field: header})
+            return self._with(choices | {field: header})
 
         return change
 
@@ -117,8 +117,11 @@ class Choices:
         used = table.columns
         current = [header for header in (used.role, used.user, used.content, used.assistant) if header]
         pair = sorted(list(dict.fromkeys([*current, *table.headers]))[:2], key=table.headers.index)
-        return replace(self._chosen, **_NO_COLUMNS | dict(zip((_ROWS | _WHOLE)[layout], pair, strict=False)))
+        return self._with(_NO_COLUMNS | dict(zip((_ROWS | _WHOLE)[layout], pair, strict=False)))
 
     def _with_header(self, header: bool) -> Columns:
         """The columns get other names, so the choices among them start afresh."""
-        return replace(self._chosen, **dict.fromkeys([*_NO_COLUMNS, *_OPTIONAL]), header=header)
+        return self._with(dict.fromkeys([*_NO_COLUMNS, *_OPTIONAL]) | {"header": header})
+
+    def _with(self, changes: dict[str, Any]) -> Columns:
+        return replace(self._chosen, **changes)
