@@ -1,6 +1,7 @@
 import json
 import re
 import threading
+from functools import partial
 
 import pytest
 
@@ -55,7 +56,7 @@ def no_samples(store):
 
 @pytest.fixture
 def server(store, monkeypatch):
-    monkeypatch.setattr(clients, "LiteLLMClient", lambda: LiteLLMClient(sleep=lambda seconds: None))
+    monkeypatch.setattr(clients, "LiteLLMClient", partial(LiteLLMClient, sleep=lambda seconds: None))
     with StandIns(lambda call: f"I am {call.provider}.") as server:
         for provider in ("openai", "anthropic"):
             store.models.add(server.endpoint(provider))

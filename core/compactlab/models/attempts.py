@@ -115,6 +115,6 @@ class Attempts:
 
 
 def _cause(state: RetryCallState) -> BaseException:
-    error = state.outcome and state.outcome.exception()
+    error = state.outcome.exception() if state.outcome else None
     assert error is not None
     return error

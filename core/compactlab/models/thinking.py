@@ -1,9 +1,7 @@
 """Room to think. Providers count a model's thinking against the same limit as its answer."""
 
-from typing import Any
-
 from compactlab.models.calls import Effort, Endpoint, Request
-from compactlab.models.catalog import model_info, price_table
+from compactlab.models.catalog import model_info, table_entry
 from compactlab.models.prompt_size import prompt_bytes, prompt_tokens
 
 _ROOM: dict[Effort | None, int] = {
@@ -22,13 +20,13 @@ _MISCOUNT, _TEMPLATE = 1.25, 100
 
 def may_think(model: str) -> bool:
     """False only where the catalog says that the model cannot. An alias or a deployment's name may be anything."""
-    entry = _listed(model)
+    entry = table_entry(model)
     return not entry or bool(entry.get("supports_reasoning"))
 
 
 def thinking_room(endpoint: Endpoint) -> int:
     """The tokens that are allowed for thinking at the endpoint's reasoning effort."""
-    entry, effort = _listed(endpoint.model), endpoint.reasoning_effort
+    entry, effort = table_entry(endpoint.model), endpoint.reasoning_effort
     if not may_think(endpoint.model):
         return 0
     if entry.get("thinking_always_on") or entry.get("gemini_uses_thinking_level"):
@@ -51,9 +49,3 @@ def output_limit(request: Request) -> int | None:
     if window and limit > answer and prompt_bytes(request) + _TEMPLATE + limit > window:
         limit = max(answer, min(limit, window - int(prompt_tokens(request) * _MISCOUNT) - _TEMPLATE))
     return min(limit, info.max_output_tokens or limit)
-
-
-def _listed(model: str) -> dict[str, Any]:
-    table = price_table()
-    entry = table.get(model) or table.get(model.partition("/")[2], {})
-    return table.get(entry.get("alias_of", ""), entry)
