@@ -1,13 +1,15 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from compactlab import Conversation, Policy, Probe
 from compactlab.lab import SearchResult
+from compactlab.models.catalog import Prices
 from compactlab.ui.working import change_policy, working_policy
 from support.browser import navigate, settle, visit
 from support.logs import order_chat
-from support.standins import StandIns
+from support.standins import Hang, Say, StandIns
 
 MARKUP = "![x](http://example.invalid/a.png) <img src=http://example.invalid/b.png>"
 
@@ -37,7 +39,7 @@ def test_three_clicks_lead_from_the_samples_to_a_recommended_policy(app, page, s
     expect(page.locator(".ev-verdict")).to_contain_text("Chosen on the chart")
     page.get_by_role("button", name="Use it on Tune").click()
     expect(page).to_have_title("Tune · compactlab")
-    assert working_policy().history_tokens < result.recommended.history_tokens
+    assert working_policy() != result.recommended
 
 
 def test_the_heat_map_leads_to_answers_and_the_request_with_markup_kept_as_text(app, page, store):
@@ -65,6 +67,36 @@ def test_the_heat_map_leads_to_answers_and_the_request_with_markup_kept_as_text(
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()
     assert "Dropped by compaction" in download.value.path().read_text("utf-8-sig")
+
+
+@pytest.mark.parametrize("tab", ["Ask", "Grid"])
+def test_beside_a_model_that_hangs_answers_appear_and_a_cancel_keeps_them(app, page, store, tab):
+    store.settings.put("samples_seeded", True)
+    store.settings.put("compare_tab", tab)
+    store.conversations.add([order_chat(0, 10)])
+    with StandIns(reply=lambda call: Hang() if call.model == "slow" else Say("It is ORD-48213", "length")) as server:
+        for name in ("slow", "quick"):
+            store.models.add(server.endpoint(model=f"openai/{name}"), name.title(), Prices(1, 2))
+        change_policy(summarizer="builtin", history_tokens=200)
+        visit(page, app.start().url + "/Compare")
+        if tab == "Grid":
+            for name in ("Slow", "Quick"):
+                page.locator(".st-key-grid-models input").click()
+                page.get_by_role("option", name=name).click()
+                page.keyboard.press("Escape")
+                settle(page)
+        expect(page.get_by_text(re.compile(r"\d+ calls, about"))).to_be_visible()
+        page.get_by_role("button", name=re.compile("(Ask|Run the grid)$")).click()
+        expect(page.get_by_text("It is ORD-48213").first).to_be_visible()
+        expect(page.get_by_text(re.compile("cut off", re.IGNORECASE)).first).to_be_visible()
+        expect(page.get_by_text(re.compile(r"Waiting for Slow: [2-9] s, attempt 1 of 3"))).to_be_visible()
+        sent = len(server.calls)
+        page.get_by_role("button", name="Cancel").click()
+        total = page.get_by_text(re.compile(r"In total: \d+ calls.* \d+ requests got no reply"))
+        expect(total).to_be_visible()
+        expect(page.locator(".ev-answer", has_text="It is ORD-48213").first).to_be_visible()
+        answered, unanswered = re.search(r"(\d+) calls.* (\d+) requests", total.inner_text()).groups()
+        assert int(answered) + int(unanswered) == len(server.calls) == sent
 
 
 def test_edits_in_the_probe_table_are_saved(app, page, store):

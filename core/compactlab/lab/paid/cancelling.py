@@ -5,7 +5,7 @@ import threading
 from compactlab.models.calls import ModelError
 
 POLL_SECONDS = 0.05
-CANCELLED = "Not asked: the run was cancelled."
+CANCELLED = "The run was cancelled first."
 
 
 class NotCalledError(ModelError):

@@ -103,7 +103,7 @@ class SearchResult(Result):
     def finalists(self) -> list[Point]:
         """The choice, its nearest rivals and the full history, and then their checks on unseen conversations."""
         ranked = sorted(self._at("replay"), key=lambda point: point.price(self.objective))
-        rivals = [point for point in ranked if point.meets(self.goal)][:_MOST_FINALISTS]
+        rivals = [point for point in ranked if point.meets(self.goal) and not point.saves_nothing][:_MOST_FINALISTS]
         near = [point for point in pareto(ranked, self.objective) if not point.meets(self.goal)][-2:]
         shown = [p for p in ranked if p in (self.choice, *rivals, *near) or p.policy.mode == "full"]
         return shown + self._at("unseen")
@@ -150,8 +150,8 @@ class SearchResult(Result):
             "raised": f"A cheaper policy fell short on {unseen}. This is the next cheapest that held there ({kept}). "
             "Those conversations helped to choose it, so check it on fresh logs.",
             "unconfirmed": "Not confirmed: no conversation left over has such probes and needs compacting.",
-            "full": "This holds for conversations as long as these. Longer ones may cost less compacted, "
-            "and one that outgrows the model's window must be.",
+            "full": "This holds for conversations as long as these. Compaction may pay on longer ones, "
+            "and a conversation that outgrows the model's window needs it.",
             "refuted": f"It keeps {percent(self.choice.kept)} where it was chosen, and {kept} on {unseen}.",
             "none": "Lower the share of facts to keep, or choose a model with a larger window.",
         }[self.status]

@@ -23,9 +23,8 @@ from compactlab.ui.evidence.displays import kept
 from compactlab.ui.evidence.estimate_and_cap import Spec, estimated
 from compactlab.ui.evidence.paid_jobs import caller_for, using
 from compactlab.ui.evidence.pickers import lab_models, loaded, models_picker
-from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import link, section, steps
-from compactlab.ui.registry import with_limits
+from compactlab.ui.registry import model_labels, with_limits
 from compactlab.ui.working import working_policy
 
 _KIND = "ask"

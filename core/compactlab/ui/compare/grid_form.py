@@ -21,9 +21,8 @@ from compactlab.ui.evidence.displays import kept
 from compactlab.ui.evidence.estimate_and_cap import Spec, limits_for
 from compactlab.ui.evidence.pickers import lab_models
 from compactlab.ui.evidence.stored_runs import Attempt, Runner
-from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import link
-from compactlab.ui.registry import resolve, with_limits
+from compactlab.ui.registry import model_labels, resolve, with_limits
 from compactlab.ui.working import working_policy
 
 TUNE, FOUND = "Tune's policy", "From Optimize"

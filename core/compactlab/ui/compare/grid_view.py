@@ -47,7 +47,9 @@ def _view(run: Run, result: GridResult) -> None:
         )
         st.caption(SOURCE_HINTS[source])
     state = st.session_state
-    cell = state.get(f"{key}-policy", next(iter(result.policies))), state.get(f"{key}-model", result.models[0])
+    # It opens on a model that has answers, in case another one hung or failed.
+    state.setdefault(f"{key}-model", next((a.model for a in result.answers if a.scored), result.models[0]))
+    cell = state.get(f"{key}-policy", next(iter(result.policies))), state[f"{key}-model"]
     st.html(f'<div class="ev-finding">{figures_html(_finding(result, source, *cell))}</div>')
     _charts(result, source, cell, key)
     _answers(result, source, cell, key)

@@ -18,8 +18,8 @@ from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.evidence.displays import SOURCE_HINTS, table
 from compactlab.ui.evidence.paid_jobs import caller_for, using
 from compactlab.ui.evidence.pickers import lab_models
-from compactlab.ui.model_setup import model_labels
 from compactlab.ui.pieces import section
+from compactlab.ui.registry import model_labels
 
 _KIND = "probes"
 _WRITTEN_TOKENS = 600

@@ -14,8 +14,7 @@ from compactlab.store import open_store
 from compactlab.text import plain, printable, shorten
 from compactlab.ui.chosen import chosen
 from compactlab.ui.evidence.displays import kept
-from compactlab.ui.model_setup import model_labels
-from compactlab.ui.registry import my_models, resolve
+from compactlab.ui.registry import model_labels, my_models, resolve
 
 _LISTED = 300
 _USUAL = 100

@@ -1,8 +1,7 @@
 """The models that a run can be priced for. They are not called, so they need no key."""
 
 from compactlab.models.providers import PROVIDERS
-from compactlab.ui.model_setup import model_labels
-from compactlab.ui.registry import resolve
+from compactlab.ui.registry import model_labels, resolve
 from compactlab.ui.working import working_policy
 
 _EXAMPLES = ("openai", "anthropic", "gemini", "deepseek", "dashscope")

@@ -17,9 +17,9 @@ from compactlab.ui.compare.grid_form import offer
 from compactlab.ui.errors import callback
 from compactlab.ui.evidence.displays import chart, clicked, figures_html, table
 from compactlab.ui.evidence.tabs import open_tab
-from compactlab.ui.model_setup import model_labels
 from compactlab.ui.optimize.search_form import SEARCHES, search_form
 from compactlab.ui.pieces import link, section
+from compactlab.ui.registry import model_labels
 from compactlab.ui.shell import go_to
 from compactlab.ui.working import change_policy, working_policy
 
