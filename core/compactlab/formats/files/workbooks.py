@@ -41,9 +41,11 @@ def sheets_as_csv(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
     file.seek(0)
     total = 0
     try:
-        with CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook:
+        with CalamineWorkbook.from_filelike(file) as workbook:
             for sheet in workbook.sheets_metadata:
-                if sheet.typ != SheetTypeEnum.WorkSheet or not (cells := workbook.get_sheet_by_name(sheet.name)).height:
+                if sheet.typ != SheetTypeEnum.WorkSheet:
+                    continue
+                if not (cells := workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)).height:
                     continue
                 text = io.StringIO()
                 # The mark settles the encoding, and the quotes the separator.
