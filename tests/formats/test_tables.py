@@ -222,3 +222,21 @@ def test_ids_that_a_spreadsheet_rounded_are_refused():
 def test_times_are_compared_across_the_end_of_summer_time():
     text = "time,role,content\n2026-10-25T02:10:00+01:00,bot,b\n2026-10-25T02:50:00+02:00,user,a\n"
     assert said(only(text)) == [("user", "a"), ("assistant", "b")]
+
+
+def test_rows_of_one_minute_follow_the_direction_of_their_file():
+    rows = [
+        "A,2026-04-03 10:00,bot,b",
+        "A,2026-04-03 10:00,user,a",
+        "B,2026-04-03 09:01,bot,b",
+        "B,2026-04-03 09:00,user,a",
+    ]
+    for ordered in (rows, rows[::-1]):
+        found = conversations("\n".join(["chat_id,time,role,content", *ordered]))
+        assert list(map(said, found)) == [[("user", "a"), ("assistant", "b")]] * 2
+
+
+def test_questions_and_answers_with_no_header_keep_their_first_row():
+    text = "How do I pay,By card\nWhere is it,In the depot\nCan I cancel,Until noon\n"
+    conversation = only(text, "log.csv", columns=asked(text).guess)
+    assert said(conversation)[:2] == [("user", "How do I pay"), ("assistant", "By card")]

@@ -34,6 +34,8 @@ def test_layouts(layout):
         "My file:\nrole,content\nuser,x",
         'My file:\n{"role": "user", "content": "x"}',
         "我的信息\n客服电话：400-100\n地址：云杉路",
+        "It fails.\nTraceback:\n  line 1",
+        "你好\n我的问题是：怎么退货",
     ],
 )
 def test_lines_that_only_look_like_labels_stay_in_the_message(body):

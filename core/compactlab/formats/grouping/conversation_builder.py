@@ -42,8 +42,11 @@ class ConversationBuilder:
             self.messages[-1] = self._copied = last | {"tool_calls": list(last.get("tool_calls", ()))}
         self.messages[-1]["tool_calls"] += calls
 
-    def put_in_order(self) -> None:
-        """Dashboards and databases export their rows newest first, or in no order at all."""
+    def put_in_order(self, ties_run_back: bool) -> None:
+        """Dashboards and databases export their rows newest first, or in no order at all.
+
+        `ties_run_back` is what the rest of the file shows, for a conversation whose times are all the same.
+        """
         rows = range(len(self.starts))
         ends = self.starts[1:] + array("L", [len(self.messages)])
         positions = self._positions
@@ -51,7 +54,10 @@ class ConversationBuilder:
             order = sorted(reversed(rows) if _descends(positions) else rows, key=positions.__getitem__)
         else:
             times = [self.messages[self.starts[n]].get("timestamp", "") for n in rows if ends[n] > self.starts[n]]
-            if not all(times) or (moments := list(map(_moment, times))) == sorted(moments):
+            if not all(times):
+                return
+            moments = list(map(_moment, times))
+            if moments == sorted(moments) and not (ties_run_back and _descends(moments)):
                 return
             if not _descends(moments):  # Clocks differ between servers, so the file's order is the better witness.
                 self.notes.append("The timestamps are out of order. The file's order was kept.")

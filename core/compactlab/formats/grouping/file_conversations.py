@@ -37,6 +37,8 @@ class FileConversations:
         self._calls = CallLog(storage)
         self._tools: dict[str, list[Record]] = {}
         self._lacks_rows = False
+        self._last_row = -1, ""
+        self._steps_back: set[bool] = set()
 
     def __len__(self) -> int:
         """At most this many, since some may prove empty."""
@@ -59,7 +61,15 @@ class FileConversations:
             self._lacks_rows = True
             return
         self._storage.put((messages, row.position, source), place)
-        self.has_messages = self.has_messages or bool(dicts(messages))
+        if said := dicts(messages):
+            self.has_messages = True
+            self._note_direction(place, said[0].get("timestamp", ""))
+
+    def _note_direction(self, place: int, time: str) -> None:
+        last_place, last_time = self._last_row
+        if place == last_place and time and last_time and time != last_time:
+            self._steps_back.add(time < last_time)
+        self._last_row = place, time
 
     def add_envelope(self, line: int, envelope: Envelope, source: str) -> None:
         builder = ConversationBuilder(source or envelope.vendor, envelope.title)
@@ -120,7 +130,7 @@ class FileConversations:
             builder.source = source if builder.source == PLAIN else builder.source
         self.cleaner.clock.settle(builder.messages)
         if not self._columns.order:
-            builder.put_in_order()
+            builder.put_in_order(self._steps_back == {True})
         return builder.finish()
 
 

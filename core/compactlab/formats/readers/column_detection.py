@@ -94,6 +94,8 @@ def choose_columns(headers: list[str], rows: list[list[str]], chosen: Columns) -
     if "role" in needed and not options["role"] and len(wordiest) > (not options["content"]):
         options["role"] = [min(wordiest[not options["content"] :], key=lambda header: _unlike_speakers(rest[header]))]
         wordiest.remove(options["role"][0])
+    if "user" in needed and not options["user"] and not options["assistant"]:
+        wordiest[:2] = sorted(wordiest[:2], key=headers.index, reverse=True)  # A question stands before its answer.
     for field in reversed(needed):
         options[field] = options[field] or [wordiest.pop(0) if wordiest else ""]
     if missing := [field for field in needed if not options[field][0]]:
@@ -156,6 +158,11 @@ def _layout(options: dict[str, list[str]], picked: dict[str, str], table: dict[s
         return ("content",)  # Each cell is a whole conversation in JSON.
     if options["assistant"] and not options["user"]:
         options["user"] = options["content"]
+    if not any(options[field] for field in ("role", "content", "user", "assistant")):
+        # With no column whose values repeat, none can hold the speakers.
+        filled = [cells for cells in table.values() if cells]
+        if len(filled) > 1 and all(len(set(cells)) == len(cells) > 2 for cells in filled):
+            return "user", "assistant"
     by_exchange = (
         options["user"] and options["assistant"] if options["role"] else options["user"] or options["assistant"]
     )

@@ -79,8 +79,22 @@ def _shape_with(separator: str, lines: list[str], named_table: bool, columns: Co
     has_roles = any({"user", "assistant"} <= roles for roles in sides)
     evidence = has_roles or known_fields(cells) or named_table or (separator == "\t" and count > 2)
     confidence = (0.2 + 0.1 * has_roles + 0.1 * count / 40) if evidence else 0
-    looks_like_data = _is_data(cells, table) or any(_SENTENCE.search(cell.strip()[:200]) for cell in cells)
-    return shape(confidence, line, cells, not looks_like_data if columns.header is None else columns.header)
+    if columns.header is not None:
+        return shape(confidence, line, cells, columns.header)
+    return shape(
+        confidence, line, cells, not _is_data(cells, table) and _is_header(cells, [row for _, row in full[1:]])
+    )
+
+
+def _is_header(cells: list[str], below: list[list[str]]) -> bool:
+    """Only on evidence, since a header that is taken for a message shows, and a lost first message does not."""
+    if any(_SENTENCE.search(cell.strip()[:200]) for cell in cells):
+        return False
+    for cell, *column in zip(cells, *below, strict=False):
+        is_typed = all(role_of(other) or other[:1].isdigit() for other in column) or 2 * len(set(column)) < len(column)
+        if is_typed or all(len(other) > 3 * len(cell) for other in column):
+            return True
+    return bool(known_fields(cells))
 
 
 def _is_data(cells: list[str], table: list[list[str]]) -> bool:

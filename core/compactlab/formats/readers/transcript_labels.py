@@ -29,6 +29,9 @@ _FIELD = re.compile(
     r"|注|注意|备注|提示|例如|示例|总结|原因|步骤|\w*(姓名|地址|电话|邮箱|单号|编号|型号|时间|日期|状态|金额|价格))\d*"
 )
 
+# Chinese has no capitals to tell a name from the start of a sentence, but a name has none of these.
+_SENTENCE = re.compile("[我你您的是了请]|如下")
+
 
 class Label(NamedTuple):
     speaker: str
@@ -37,10 +40,11 @@ class Label(NamedTuple):
     end: int
     style: int
     """Which pattern it matched."""
+    ends_line: bool
 
     @property
-    def look(self) -> tuple[int, bool, bool]:
-        return self.style, self.indented, bool(self.when)
+    def look(self) -> tuple[int, bool, bool, bool]:
+        return self.style, self.indented, bool(self.when), self.ends_line
 
 
 def label_of(line: str) -> Label | None:
@@ -48,7 +52,14 @@ def label_of(line: str) -> Label | None:
     for style, pattern in enumerate(_LABELS):
         if match := pattern.match(start):
             when = match["before"] or match["after"] or ""
-            return Label(match["speaker"].strip(), when, bool(match["indent"]), match.end(), style)
+            return Label(
+                match["speaker"].strip(),
+                when,
+                bool(match["indent"]),
+                match.end(),
+                style,
+                not line[match.end() :].strip(),
+            )
     return None
 
 
@@ -63,6 +74,7 @@ class Strangers:
     def see(self, found: Label, line: str) -> None:
         words = found.speaker.split()
         is_name = len(words) <= 3 and not any(word[0].islower() for word in words[1:])
+        is_name = is_name and not _SENTENCE.search(found.speaker)
         if is_name and not line.lstrip().startswith("- ") and not _FIELD.fullmatch(keyword(found.speaker)):
             self._in_turn.append(found)
 
