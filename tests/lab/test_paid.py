@@ -70,7 +70,7 @@ def test_a_model_that_hangs_starves_no_other_and_a_cancel_keeps_the_answers(cap)
         running = pool.submit(run_grid, grid, caller, on_start=live.append)
         try:
             until(lambda: live and live[0].share("short", "quick").hits == 12)
-            assert "attempt 1 of 3" in caller.traffic.under_way()[0].attempt.describe()
+            assert "attempt 1 of 3" in caller.limits.under_way()[0].attempt.describe()
             until(lambda: len(server.calls) == caller.bill.calls + caller.bill.unanswered)
         finally:
             caller.stop.set()
@@ -90,7 +90,7 @@ def test_a_cancel_ends_the_pause_before_a_retry_and_sends_nothing_more():
         caller = Caller(stop=stop)
         grid = Grid([order_chat()], SHORT, [server.endpoint()], question="Where?", controls=False)
         running = pool.submit(run_grid, grid, caller)
-        until(lambda: any(call.attempt and call.attempt.pause for call in caller.traffic.under_way()))
+        until(lambda: any(call.attempt and call.attempt.pause for call in caller.limits.under_way()))
         stop.set()
         assert running.result(20).unanswered == len(server.calls) == 1
 

@@ -2,7 +2,7 @@ import pytest
 
 from compactlab import Compactor, Conversation, Policy, load
 from compactlab.lab import Caller, Model, ReplayResult, replay
-from compactlab.lab.ledger import full_sizes
+from compactlab.lab.turn_costs import full_sizes
 from compactlab.models.calls import Endpoint, ModelError, Reply, Usage
 from compactlab.models.catalog import Prices
 from compactlab.ui.paths import app_folder

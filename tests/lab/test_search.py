@@ -137,3 +137,8 @@ def test_a_policy_that_never_compacts_does_not_beat_sending_everything():
     as_released = SearchResult.from_json(result.to_json() | {"status": "confirmed"})
     said = " ".join([as_released.headline(), *as_released.notes()])
     assert "saves nothing" in said and "onfirmed" not in said and "Recommended" not in said
+
+
+def test_the_current_model_as_summarizer_needs_no_model_to_be_named():
+    result = optimize(CHATS[:1], 0.5, policies=[Policy(history_tokens=300, summarizer="current")])
+    assert result.recommended.summarizer == "current" and not result.choice.failures

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from compactlab.cli import evidence
-from compactlab.cli.evidence import SHARE, Asking
+from compactlab.cli import scoring_commands as shared
+from compactlab.cli.model_options import Asking, asking_options
 from compactlab.cli.output import FILE, check_outputs, say, write
+from compactlab.cli.scoring_commands import SHARE
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError, InputError
@@ -36,9 +37,9 @@ _MOST_NAMED = 100
     help="Fail if a fact that this saved run kept is now lost, or if tokens have risen by more than 5%.",
 )
 @click.option("--save-baseline", type=FILE, help="If the run passes, save it to this file as a baseline.")
-@evidence.source_option
-@evidence.asking_options
-@evidence.json_option
+@shared.source_option
+@asking_options
+@shared.json_option
 def command(
     policy_file: Path,
     file: Path,
@@ -64,7 +65,7 @@ def command(
         caller = asking.caller(grid)
         # Recording a baseline judges nothing by itself.
         least = 0.0 if min_kept is None and save_baseline else min_kept
-        with evidence.progress_bar() as bar:
+        with shared.progress_bar() as bar:
             result = check(
                 grid,
                 min_kept=least,
@@ -90,11 +91,11 @@ def _print(result: GateResult, as_json: bool) -> None:
             for model in result.grid.models
             for source in result.grid.sources
         ]
-        evidence.print_json(
+        shared.print_json(
             verdict | {"kept": kept, "peak_tokens": result.peak_tokens, "mean_tokens": result.mean_tokens}
         )
         return
-    evidence.print_table(result.overview())
+    shared.print_table(result.overview())
     for row in rows[:_MOST_NAMED]:
         place = row["conversation"] + (f", message {row['message']}" if row["message"] else "")
         say(f"  {shorten(row['fact'], 100)}: {row['cause'].lower()} ({place}; {row['source']})")

@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from compactlab.cli import evidence
-from compactlab.cli.evidence import Asking, print_table
+from compactlab.cli import scoring_commands as shared
+from compactlab.cli.model_options import Asking, asking_options
 from compactlab.cli.output import FILE, check_outputs, say
+from compactlab.cli.scoring_commands import print_table
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.lab.grid.result import GridResult
@@ -16,7 +17,7 @@ from compactlab.lab.grid.run import run_grid
 from compactlab.lab.naming import distinct
 from compactlab.lab.paid.bill import Bill
 from compactlab.lab.probes import SOURCES
-from compactlab.lab.walking import METHODS, Method
+from compactlab.lab.turn_by_turn import METHODS, Method
 
 
 @click.command("eval")
@@ -36,11 +37,11 @@ from compactlab.lab.walking import METHODS, Method
     help="How each context is built. `turns` goes turn by turn, as production does. `compact` runs /compact just "
     "before the question. `first` builds once, with no earlier state.",
 )
-@evidence.source_option
-@evidence.asking_options
+@shared.source_option
+@asking_options
 @click.option("--dry-run", is_flag=True, help="Print the number of calls and their estimated cost, and stop.")
-@evidence.export_options
-@evidence.json_option
+@shared.export_options
+@shared.json_option
 def command(
     file: Path,
     policy_files: tuple[Path, ...],
@@ -61,19 +62,17 @@ def command(
     """
     check_outputs([file, *policy_files], [csv_file, html_file])
     policies = dict(zip(distinct([path.stem for path in policy_files]), map(Policy.load, policy_files), strict=True))
-    grid = asking.grid(
-        evidence.conversations_in(file), policies or [Policy()], method=method, sources=sources or SOURCES
-    )
+    grid = asking.grid(shared.conversations_in(file), policies or [Policy()], method=method, sources=sources or SOURCES)
     caller = asking.caller(grid, dry_run)
     if dry_run:
         return
-    with evidence.progress_bar() as progress:
+    with shared.progress_bar() as progress:
         result = run_grid(grid, caller, progress)
     if as_json:
-        evidence.print_json(as_record(result))
+        shared.print_json(as_record(result))
     else:
         print_grid(result)
-    evidence.export(result, "grid", name, csv_file, html_file)
+    shared.export(result, "grid", name, csv_file, html_file)
     raise SystemExit(int(bool(result.errors)))
 
 

@@ -4,16 +4,17 @@ from pathlib import Path
 
 import click
 
-from compactlab.cli import evidence
+from compactlab.cli import scoring_commands as shared
 from compactlab.cli.eval import as_record, print_grid
-from compactlab.cli.evidence import SHARE, Asking
+from compactlab.cli.model_options import Asking, asking_options
 from compactlab.cli.output import FILE, check_outputs, say, write
+from compactlab.cli.scoring_commands import SHARE
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.lab.grid.run import run_grid
 from compactlab.lab.probes import sample
 from compactlab.lab.search.run import MOST_CONFIRMED_BY_MODELS, optimize
-from compactlab.lab.walking import models_called
+from compactlab.lab.turn_by_turn import models_called
 
 
 @click.command("optimize")
@@ -37,10 +38,10 @@ from compactlab.lab.walking import models_called
     type=FILE,
     help="Write the recommended policy here. Without --policy, a policy already in this file is the starting point.",
 )
-@evidence.source_option
-@evidence.asking_options
-@evidence.export_options
-@evidence.json_option
+@shared.source_option
+@asking_options
+@shared.export_options
+@shared.json_option
 def command(
     file: Path,
     goal: float,
@@ -65,8 +66,8 @@ def command(
     # An earlier policy in that place is the base, so that only what is searched changes in it.
     base_file = base_file or (out if out and out.is_file() and out.stat().st_size else None)
     base = Policy.load(base_file) if base_file else None
-    conversations = evidence.conversations_in(file)
-    with evidence.progress_bar() as progress:
+    conversations = shared.conversations_in(file)
+    with shared.progress_bar() as progress:
         result = optimize(
             conversations,
             goal,
@@ -80,10 +81,10 @@ def command(
     policy, asked = result.recommended, None
     if not as_json:
         say("\n".join([result.headline(), *result.notes()]))
-        evidence.print_table(result.overview())
+        shared.print_table(result.overview())
         say("These are the policies that no cheaper one beats (the Pareto front):")
-        evidence.print_table(result.table(result.front))
-    evidence.export(result, "search", name, csv_file, html_file)
+        shared.print_table(result.table(result.front))
+    shared.export(result, "search", name, csv_file, html_file)
     if policy and out:
         write(out, [policy.dumps().encode()], private=False)
     if policy and asking.models:
@@ -91,12 +92,12 @@ def command(
         unseen = [conversation for conversation in conversations if conversation.digest in held_back] or conversations
         grid = asking.grid(sample(unseen, MOST_CONFIRMED_BY_MODELS), [policy], sources=result.sources)
         caller = asking.caller(grid)
-        with evidence.progress_bar() as progress:
+        with shared.progress_bar() as progress:
             asked = run_grid(grid, caller, progress)
     if as_json:
         found = {"status": result.status, "headline": result.headline(), "notes": result.notes()}
         detail = {"points": result.rows(), "models": asked and as_record(asked)}
-        evidence.print_json(found | {"policy": policy and policy.model_dump(mode="json")} | detail)
+        shared.print_json(found | {"policy": policy and policy.model_dump(mode="json")} | detail)
     elif asked:
         print_grid(asked)
     raise SystemExit(int(policy is None))

@@ -23,7 +23,7 @@ from compactlab.lab.probes import SOURCES, goal_sources
 from compactlab.lab.replaying.result import ANY_MODEL
 from compactlab.lab.results import Result, Row
 from compactlab.lab.stats import percent
-from compactlab.lab.walking import Walk, request_points, variant
+from compactlab.lab.turn_by_turn import Walk, request_points, variant
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import Endpoint
 

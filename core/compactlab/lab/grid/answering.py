@@ -36,12 +36,12 @@ def ask(
     judge: Model | None,
 ) -> None:
     """The verdict is set last, since a page may be showing the answer meanwhile."""
-    errand = caller.about(conversation, "answers", _USUAL_TOKENS)
+    client = caller.about(conversation, "answers", _USUAL_TOKENS)
     verdict: Verdict = "ungraded"
     try:
-        reply = errand.complete(request)
+        reply = client.complete(request)
         answer.text, answer.seconds, answer.cut_off = reply.text, reply.seconds, reply.finish == "length"
-        answer.cost, answer.price_assumed = errand.cost, errand.price_assumed
+        answer.cost, answer.price_assumed = client.cost, client.price_assumed
         if reply.usage:
             answer.tokens, answer.exact = reply.usage.input_tokens, True
         if probe.answers or not reply.text.strip():

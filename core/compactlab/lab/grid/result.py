@@ -12,7 +12,7 @@ from compactlab.lab.paid.bill import Bill
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.results import Result, Row
 from compactlab.lab.stats import Difference, Share, paired_difference
-from compactlab.lab.walking import METHODS, Method
+from compactlab.lab.turn_by_turn import METHODS, Method
 from compactlab.models.calls import ChatMessage
 from compactlab.text import counted
 

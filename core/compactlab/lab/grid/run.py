@@ -20,7 +20,7 @@ from compactlab.lab.paid.estimate import Estimate, Rehearsal
 from compactlab.lab.paid.lanes import Lanes
 from compactlab.lab.paid.model import Model
 from compactlab.lab.presence import Presence
-from compactlab.lab.walking import Moment, Walk, calls_a_model, in_order, moment_of, variant
+from compactlab.lab.turn_by_turn import Moment, Walk, calls_a_model, in_order, moment_of, variant
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import ChatMessage, Request
 
@@ -121,8 +121,8 @@ class _Run:
 
     def _walk(self, conversation: Conversation, model: Model | None, answers: list[Answer]) -> None:
         """The answers are those of one conversation, policy and model."""
-        policy, errand = self.result.policies[answers[0].policy], self.caller.about(conversation)
-        compactor, endpoint = variant(self._shared, policy, errand), model.endpoint if model else None
+        policy, client = self.result.policies[answers[0].policy], self.caller.about(conversation)
+        compactor, endpoint = variant(self._shared, policy, client), model.endpoint if model else None
         walk = Walk(compactor, conversation, self.grid.method, endpoint, self.caller.stop)
         probes = [self.result.questions[answer.question].probe for answer in answers]
         presence, failure = Presence(probes), None
@@ -146,7 +146,7 @@ class _Run:
             for place, present in zip(places, held, strict=True):
                 answer = answers[place]
                 answer.request, answer.tokens, answer.exact = request, context.tokens.total, context.tokens.exact
-                answer.summary_cost = errand.cost
+                answer.summary_cost = client.cost
                 if model:
                     self._lanes.submit(model.endpoint, partial(self._ask, answer, conversation, context, model))
                     continue

@@ -11,7 +11,7 @@ from compactlab.lab.grid.result import FULL, WINDOW, Question
 from compactlab.lab.naming import describe, distinct
 from compactlab.lab.paid.model import Model
 from compactlab.lab.probes import MOST_FOUND, SOURCES, asked, collect
-from compactlab.lab.walking import Method, models_called
+from compactlab.lab.turn_by_turn import Method, models_called
 from compactlab.models.calls import Endpoint
 
 MOST_ASKED = 10

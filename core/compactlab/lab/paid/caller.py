@@ -11,11 +11,11 @@ from typing import Protocol, TypeVar
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
 from compactlab.lab.paid.bill import Bill
+from compactlab.lab.paid.call_limits import Call, CallLimits
 from compactlab.lab.paid.cancelling import check_running
 from compactlab.lab.paid.cap import Spending
-from compactlab.lab.paid.errand import Errand, embedding_usage, usage_of
+from compactlab.lab.paid.conversation_client import ConversationClient, embedding_usage, usage_of
 from compactlab.lab.paid.model import Model
-from compactlab.lab.paid.traffic import Call, Traffic
 from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Client, Endpoint, ModelError, Reply, Request, Usage
 from compactlab.models.catalog import Prices, model_info, prices_at
@@ -69,7 +69,7 @@ class Caller:
             connect, client = partial(replace, client), None
         self._client, self._connect = client, connect
         self.spending, self.allow_unpriced = Spending(cap), allow_unpriced
-        self.bill, self.traffic = Bill(), Traffic(concurrency)
+        self.bill, self.limits = Bill(), CallLimits(concurrency)
         self._on_bill = on_bill
         self._prices: dict[tuple[str, str | None], Prices] = {}
         self.learn(models)
@@ -77,13 +77,15 @@ class Caller:
         self._asking: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._answered: dict[int, Reply] = {}
 
-    def about(self, conversation: Conversation, purpose: str = "summaries", expected: int | None = None) -> Errand:
+    def about(
+        self, conversation: Conversation, purpose: str = "summaries", expected: int | None = None
+    ) -> ConversationClient:
         """A Client for one conversation's calls.
 
         The bill lists their cost under `purpose`. An estimate takes each reply to be `expected` tokens long, or else
         as long as a summary.
         """
-        return Errand(self, conversation.digest, purpose, expected)
+        return ConversationClient(self, conversation.digest, purpose, expected)
 
     def learn(self, models: Iterable[Model]) -> None:
         self._prices |= {(m.endpoint.model, m.endpoint.api_base): m.prices for m in models if m.prices}
@@ -96,12 +98,12 @@ class Caller:
                 f"The cap cannot be kept: {', '.join(unknown)} has no known price. "
                 "Give it one on the Models page, or with --price on the command line."
             )
-        self.traffic.expect(endpoints)
+        self.limits.expect(endpoints)
 
     def prices(self, endpoint: Endpoint) -> Prices | None:
         return prices_at(endpoint, self._prices.get((endpoint.model, endpoint.api_base)))
 
-    def complete(self, request: Request, errand: Errand | None = None) -> Reply:
+    def complete(self, request: Request, about: ConversationClient | None = None) -> Reply:
         key = hash((request.endpoint, request.max_tokens, json.dumps(request.messages, sort_keys=True, default=str)))
         with self._lock:
             asking = self._asking[key]
@@ -110,40 +112,40 @@ class Caller:
             if key not in self._answered:
                 if stored := self.cache.get(request) if self.cache else None:
                     self._record(Bill(reused=1))
-                self._answered[key] = stored or self._ask(request, errand or Errand(self))
+                self._answered[key] = stored or self._ask(request, about or ConversationClient(self))
             return self._answered[key]
 
     async def acomplete(self, request: Request) -> Reply:
-        return await Errand(self).acomplete(request)
+        return await ConversationClient(self).acomplete(request)
 
     def stream(self, request: Request) -> Iterator[str | Reply]:
-        return Errand(self).stream(request)
+        return ConversationClient(self).stream(request)
 
     def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
         usage = embedding_usage(texts)
         most = replace(usage, input_tokens=usage.input_tokens * _MISCOUNT)
         return self._send(endpoint, "embeddings", most, lambda client: (client.embed(endpoint, texts), usage))
 
-    def _ask(self, request: Request, errand: Errand) -> Reply:
+    def _ask(self, request: Request, about: ConversationClient) -> Reply:
         def ask(client: Client) -> tuple[Reply, Usage]:
             reply = client.complete(request)
             if self.cache:
-                self.cache.put(request, reply, errand.digest)
+                self.cache.put(request, reply, about.digest)
             return reply, usage_of(request, reply)
 
         most = Usage(0, 0)
         if self.spending.cap is not None:
             output = output_limit(request) or model_info(request.endpoint.model).max_output_tokens or _USUAL_MAX_OUTPUT
             most = Usage(usage_of(request, Reply("")).input_tokens * _MISCOUNT + _TEMPLATE, output)
-        return self._send(request.endpoint, errand.purpose, most, ask)
+        return self._send(request.endpoint, about.purpose, most, ask)
 
     def _send(self, endpoint: Endpoint, purpose: str, most: Usage, send: Callable[[Client], tuple[T, Usage]]) -> T:
         self.expect([endpoint])
         prices = self.prices(endpoint)
         held = prices.most(most.input_tokens, most.output_tokens) if prices else 0.0
         with (
-            self.traffic.call(endpoint) as call,
-            self.spending.reserve(held, self.stop, endpoint, self.traffic.models) as charge,
+            self.limits.call(endpoint) as call,
+            self.spending.reserve(held, self.stop, endpoint, self.limits.models) as charge,
         ):
             check_running(self.stop)
 

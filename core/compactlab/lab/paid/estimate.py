@@ -9,7 +9,7 @@ from compactlab.engine.tokens import Meter
 from compactlab.lab.paid.bill import total_cost
 from compactlab.lab.paid.caller import Caller, ReplyCache
 from compactlab.lab.paid.cancelling import NotCalledError
-from compactlab.lab.paid.errand import Errand, embedding_usage, usage_of
+from compactlab.lab.paid.conversation_client import ConversationClient, embedding_usage, usage_of
 from compactlab.lab.paid.model import Model
 from compactlab.lab.presence import text_of
 from compactlab.models.calls import Endpoint, Reply, Request, Usage
@@ -67,17 +67,17 @@ class Rehearsal(Caller):
             self._bill_call(endpoint, "embeddings", embedding_usage(fresh))
         raise NotCalledError("Not asked: this is an estimate.")
 
-    def _ask(self, request: Request, errand: Errand) -> Reply:
+    def _ask(self, request: Request, about: ConversationClient) -> Reply:
         usage = expected_summary(request)
         self._may_think |= thinking_room(request.endpoint) > 0
-        if errand.expected is None:
+        if about.expected is None:
             # Words of the transcript, so that the filler is in the same language.
             words = re.findall(r"[^\W\d_]{1,8}", text_of(request.messages[-1]))[-usage.output_tokens :]
             tokens = max(Meter().text(" ".join(words)), usage.output_tokens, 1)
             text = f"Notes: {' '.join(words[: len(words) * usage.output_tokens // tokens])}."
         else:
-            usage = Usage(usage.input_tokens, min(errand.expected, request.max_tokens or errand.expected))
+            usage = Usage(usage.input_tokens, min(about.expected, request.max_tokens or about.expected))
             # No two are alike, so that a judge is taken to read each.
             text = f"Reply{id(request):x}x{self.bill.calls}"
-        self._bill_call(request.endpoint, errand.purpose, usage)
+        self._bill_call(request.endpoint, about.purpose, usage)
         return Reply(text, usage=usage)

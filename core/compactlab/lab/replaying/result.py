@@ -7,10 +7,10 @@ from statistics import fmean
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.engine.policy import Policy
-from compactlab.lab.ledger import Turn
 from compactlab.lab.naming import title_of
 from compactlab.lab.paid.bill import Bill
 from compactlab.lab.results import Result, Row, rough_dollars
+from compactlab.lab.turn_costs import Turn
 from compactlab.models.calls import Usage
 from compactlab.models.catalog import Prices
 from compactlab.text import counted

@@ -8,7 +8,6 @@ from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import Conversation, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError, InputError
-from compactlab.lab.ledger import Ledger
 from compactlab.lab.naming import distinct, titles
 from compactlab.lab.paid.bill import Bill
 from compactlab.lab.paid.caller import Caller, ReplyCache
@@ -19,7 +18,8 @@ from compactlab.lab.paid.model import Model
 from compactlab.lab.presence import Presence
 from compactlab.lab.probes import collect
 from compactlab.lab.replaying.result import ANY_MODEL, FactLife, ReplayResult, Trace
-from compactlab.lab.walking import calls_a_model, models_called, request_points
+from compactlab.lab.turn_by_turn import calls_a_model, models_called, request_points
+from compactlab.lab.turn_costs import Ledger
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import Endpoint
 
@@ -115,7 +115,7 @@ def _trace(
     lives = [_life(p.answers[0], p.origin, h, len(ledger.turns)) for p, h in zip(probes, held, strict=True) if h]
     lives.sort(key=lambda fact: fact.said)
     prices = model.prices if model else None
-    assumed = bool(prices and (prices.assumed or ledger.errand.price_assumed))
+    assumed = bool(prices and (prices.assumed or ledger.client.price_assumed))
     return Trace(title, conversation.digest, label, context.tokens.exact, ledger.turns, lives, prices, assumed)
 
 

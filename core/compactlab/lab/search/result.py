@@ -11,7 +11,7 @@ from compactlab.lab.probes import SOURCES
 from compactlab.lab.replaying.result import ESTIMATED
 from compactlab.lab.results import Result, Row, rough_dollars
 from compactlab.lab.stats import Share, percent
-from compactlab.lab.walking import calls_a_model
+from compactlab.lab.turn_by_turn import calls_a_model
 from compactlab.text import AT_VENDORS_PRICE, counted
 
 Objective = Literal["tokens", "cost"]
@@ -128,7 +128,7 @@ class SearchResult(Result):
         choice = self.choice
         notes = [self._standing(), f"The goal applies to each of: {', '.join(SOURCES[s] for s in self.sources)}."]
         if choice.failures:
-            notes.append(f"In {counted(choice.failures, 'conversation')} a request did not fit the model's window.")
+            notes.append(f"In {counted(choice.failures, 'conversation')} it could not build a request.")
         if self.set_aside:
             notes.append(f"{counted(self.set_aside, 'probe')} of yours could not be scored. Compare → Probes says why.")
         if choice.cost is not None and choice.full_cost and self.status != "full":
@@ -167,7 +167,7 @@ class SearchResult(Result):
         per_thousand = "Per 1,000" + f", {AT_VENDORS_PRICE}" * self.price_assumed
         return [
             {
-                "Policy": describe(point.policy) + " (exceeds the window)" * bool(point.failures),
+                "Policy": describe(point.policy) + " (failed)" * bool(point.failures),
                 "Conversations": STAGES[point.stage],
             }
             | {SOURCES[source]: str(point.shares.get(source, Share())) for source in present}

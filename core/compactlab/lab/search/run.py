@@ -13,11 +13,11 @@ from compactlab.lab.grid.spec import NO_PROBES
 from compactlab.lab.paid.estimate import Rehearsal
 from compactlab.lab.paid.model import Model
 from compactlab.lab.probes import collect, goal_sources
-from compactlab.lab.search.race import Race
+from compactlab.lab.search.cheapest import Race
 from compactlab.lab.search.result import Objective, Point, SearchResult, Status
 from compactlab.lab.search.scoring import Job, Tally, score
 from compactlab.lab.search.space import search_space
-from compactlab.lab.walking import models_called
+from compactlab.lab.turn_by_turn import models_called
 from compactlab.lab.workers import Progress, executor_for, spread
 from compactlab.models.calls import Endpoint
 

@@ -9,11 +9,11 @@ from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import Conversation, Probe, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError
-from compactlab.lab.ledger import Ledger, full_sizes
 from compactlab.lab.paid.estimate import Rehearsal
 from compactlab.lab.paid.model import Model
 from compactlab.lab.presence import Presence
-from compactlab.lab.walking import Moment, in_order, moment_of, variant
+from compactlab.lab.turn_by_turn import Moment, in_order, moment_of, variant
+from compactlab.lab.turn_costs import Ledger, full_sizes
 
 Job = tuple[Conversation, list[Probe]]
 # The settings that can change the size of the full history.
@@ -49,6 +49,9 @@ def score(work: tuple[Job, dict[int, Policy]], model: Model | None, priced: Sequ
     full: dict[str, dict[int, int]] = {}
 
     def tally(policy: Policy) -> Tally:
+        if policy.summarizer == "current" and not (model or policy.target_models):
+            # Production names the model with each request. Here none is named, so the built-in summary stands in.
+            policy = policy.replace(summarizer="builtin")
         compactor, counting = variant(shared, policy), policy.model_dump_json(include=_COUNTING)
         if counting not in full:
             full[counting] = dict(full_sizes(compactor, conversation, model))

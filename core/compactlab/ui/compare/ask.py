@@ -11,7 +11,7 @@ from compactlab.lab.grid.result import GridResult
 from compactlab.lab.grid.run import estimate_grid, run_grid
 from compactlab.lab.grid.spec import Grid
 from compactlab.lab.naming import describe
-from compactlab.lab.walking import without_models
+from compactlab.lab.turn_by_turn import without_models
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable

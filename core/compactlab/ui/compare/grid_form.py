@@ -11,7 +11,7 @@ from compactlab.lab.naming import distinct, title_of
 from compactlab.lab.paid.caller import CONCURRENCY
 from compactlab.lab.paid.estimate import Estimate
 from compactlab.lab.probes import MOST_FOUND, SOURCES
-from compactlab.lab.walking import METHODS, calls_a_model
+from compactlab.lab.turn_by_turn import METHODS, calls_a_model
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.text import counted

@@ -6,8 +6,8 @@ from typing import Any
 
 from compactlab.engine.conversation import Conversation
 from compactlab.lab.paid.bill import Bill
+from compactlab.lab.paid.call_limits import Call
 from compactlab.lab.paid.caller import CONCURRENCY, Caller
-from compactlab.lab.paid.traffic import Call
 from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Endpoint
 from compactlab.store import open_store
@@ -33,7 +33,7 @@ def caller_for(
         on_bill=on_bill,
     )
     labels = {model.endpoint: model.label for model in models}
-    job.waits = lambda: _waits(caller.traffic.under_way(), labels)
+    job.waits = lambda: _waits(caller.limits.under_way(), labels)
     return caller
 
 

@@ -9,8 +9,8 @@ from compactlab.lab.naming import describe, in_screen_words, title_of
 from compactlab.lab.paid.estimate import Estimate, Rehearsal
 from compactlab.lab.replaying.result import ReplayResult
 from compactlab.lab.replaying.run import estimate_replay, replay
+from compactlab.lab.turn_by_turn import calls_a_model
 from compactlab.lab.views import figures
-from compactlab.lab.walking import calls_a_model
 from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.store.runs import Run

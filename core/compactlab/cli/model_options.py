@@ -1,39 +1,26 @@
-"""What `eval`, `optimize` and `check` share: options, progress and output."""
+"""The options of `eval`, `optimize` and `check` that choose models and limit what they cost."""
 
-import json
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
 from pydantic import ValidationError
-from rich import box
-from rich.console import Console
-from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bar
-from rich.table import Column, Table
-from rich.text import Text
 
-from compactlab.cli.output import FILE, say, write
+from compactlab.cli.output import say
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
-from compactlab.formats import read
 from compactlab.lab.grid.run import estimate_grid
 from compactlab.lab.grid.spec import Grid
 from compactlab.lab.paid.caller import CONCURRENCY, Caller
 from compactlab.lab.paid.model import Model
-from compactlab.lab.probes import SOURCES
-from compactlab.lab.results import Result, Row
-from compactlab.lab.walking import calls_a_model
-from compactlab.lab.workers import Progress
+from compactlab.lab.turn_by_turn import calls_a_model
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices, prices_at
-from compactlab.text import dollars, printable
+from compactlab.text import dollars
 
 # A run that is estimated to cost more than this many dollars needs a cap.
 _UNASKED = 1.0
@@ -41,20 +28,6 @@ _WRONG_URL = (
     "A model's URL looks like NAME@http://localhost:8000/v1. It may not hold a space, a password or a query. "
     "To use a key, set the model up on the app's Models page."
 )
-
-
-class _Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    name = "share"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        text = str(value).strip()
-        share = click.FLOAT(text.removesuffix("%"), param, ctx) / (100 if text.endswith("%") else 1)
-        if not 0 <= share <= 1:
-            self.fail(f"{text} is not a share. Write 0.95 or 95%.", param, ctx)
-        return float(share)
-
-
-SHARE = _Share()
 
 
 @dataclass(frozen=True)
@@ -163,75 +136,6 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
         command(asking=asking, **options)
 
     return with_asking
-
-
-source_option = click.option(
-    "--source",
-    "sources",
-    multiple=True,
-    type=click.Choice(list(SOURCES)),
-    help="Count only the probes from this source. Repeat it for more sources.",
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
-
-
-def export_options(command: Callable[..., None]) -> Callable[..., None]:
-    command = click.option("--name", help="Store the run under this name, to open it in the app.")(command)
-    command = click.option(
-        "--html", "html_file", type=FILE, help="Write a report to this HTML file, which needs no network."
-    )(command)
-    return click.option("--csv", "csv_file", type=FILE, help="Write every row to this CSV file.")(command)
-
-
-def export(result: Result, kind: str, name: str | None, csv_file: Path | None, html_file: Path | None) -> None:
-    # Each is tried whatever became of the others, since the run may have been paid for.
-    with ExitStack() as exports:
-        if name:
-            exports.callback(_store, result, kind, name)
-        if html_file:
-            exports.callback(write, html_file, [result.to_html(name or "").encode()])
-        if csv_file:
-            exports.callback(write, csv_file, [result.to_csv()])
-
-
-def _store(result: Result, kind: str, name: str) -> None:
-    from compactlab.store import open_store
-
-    store = open_store()
-    with store.transaction():
-        store.runs.update(store.runs.start(kind, name, {}), "done", result.to_json())
-
-
-def conversations_in(file: Path) -> list[Conversation]:
-    imported = read(file)
-    for problem in imported.problems:
-        say(f"Skipped {problem}", err=True)
-    return imported.conversations
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    console = Console(stderr=True)
-    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda share, text: bar.update(task, completed=share, description=printable(text))
-
-
-def print_table(rows: Sequence[Row]) -> None:
-    if rows:
-        table = Table(*(Column(Text(name), overflow="fold") for name in rows[0]), box=box.SIMPLE_HEAD)
-        for row in rows:
-            table.add_row(*(Text(printable("" if value is None else str(value))) for value in row.values()))
-        console = Console()
-        # In a pipe or a CI log nothing is folded, so that a value can be searched for.
-        console = console if console.is_terminal else Console(width=400)
-        console.print(table)
-
-
-def print_json(value: Any) -> None:
-    # Bytes, so that the output is UTF-8 whatever the console's code page.
-    click.echo(json.dumps(value, ensure_ascii=False, indent=2).encode(errors="replace"))
 
 
 def _saved_models() -> list[Model]:

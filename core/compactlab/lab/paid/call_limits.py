@@ -20,7 +20,7 @@ class Call:
     """None until the first request goes out."""
 
 
-class Traffic:
+class CallLimits:
     """A provider takes `concurrency` calls at once. Its models each get a share, so a slow one holds up no other."""
 
     def __init__(self, concurrency: int) -> None:

@@ -24,7 +24,7 @@ def embedding_usage(texts: Sequence[str]) -> Usage:
 
 
 class _Caller(Protocol):
-    def complete(self, request: Request, errand: "Errand") -> Reply: ...
+    def complete(self, request: Request, about: "ConversationClient") -> Reply: ...
 
     def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]: ...
 
@@ -32,7 +32,7 @@ class _Caller(Protocol):
 
 
 @dataclass
-class Errand:
+class ConversationClient:
     """`Caller.about` makes one, and explains its settings."""
 
     caller: _Caller

@@ -12,7 +12,7 @@ from compactlab.lab.paid.caller import Caller
 from compactlab.lab.paid.estimate import Rehearsal
 from compactlab.lab.paid.model import Model
 from compactlab.lab.presence import text_of
-from compactlab.lab.walking import Walk, calls_a_model, request_points, variant, without_models
+from compactlab.lab.turn_by_turn import Walk, calls_a_model, request_points, variant, without_models
 from compactlab.models.calls import ChatMessage
 
 
@@ -68,8 +68,8 @@ class Ledger:
     ) -> None:
         policy, endpoint = compactor.policy, model.endpoint if model else None
         self.turns: list[Turn] = []
-        self.errand = caller.about(conversation)
-        self._billed = Walk(variant(compactor, policy, self.errand), conversation, "turns", endpoint, caller.stop)
+        self.client = caller.about(conversation)
+        self._billed = Walk(variant(compactor, policy, self.client), conversation, "turns", endpoint, caller.stop)
         self.walk = self._billed
         if isinstance(caller, Rehearsal) and calls_a_model(policy):
             self.walk = Walk(variant(compactor, without_models(policy)), conversation, "turns", endpoint, caller.stop)
@@ -90,7 +90,7 @@ class Ledger:
         still_whole = tokens == full and self.turns and self.turns[-1].tokens == full_before
         reusable = full_before if still_whole else self._reusable(context)
         output = sum(map(self._written, self._messages[point : point + 1]))
-        summary_cost, cost, full_cost = self.errand.take_cost(), None, None
+        summary_cost, cost, full_cost = self.client.take_cost(), None, None
         if prices := self._prices:
             full_cost = prices.cost(prices.with_warm_cache(full, full_before, output))
             if summary_cost is not None:

@@ -1,5 +1,0 @@
-"""Moved to naming.py."""
-
-from compactlab.lab.naming import distinct
-
-__all__ = ["distinct"]
