@@ -86,6 +86,7 @@ def test_load_warns_of_each_problem(tmp_path):
         (b"[]", "known formats"),
         (b"Dear all, hello.\nBest wishes, me\n", "known formats"),
         (b"role,content\n", "no rows"),
+        (b'{"data": [' * 400 + b"]}" * 400, "limit of 100 levels"),
         (zipped({"xl/workbook.xml": "<a/>"}), "as an Excel workbook"),
         (zipped({"a.json": GOOD})[:-30], "damaged"),
         (zipped({"a.zip": zipped({"a.json": GOOD})}), "inside an archive"),

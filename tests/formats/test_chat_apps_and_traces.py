@@ -13,10 +13,10 @@ THANKS = [("user", "Thanks for looking"), ("assistant", "Glad to help you")]
 
 def test_a_long_nested_librechat_export_is_whole():
     children = []
-    for n in reversed(range(300)):
-        children = [libre(f"m{n}", f"m{n - 1}", f"Message {n}", n % 2 == 0, sender="Parcel Bot", children=children)]
+    for n in reversed(range(400)):
+        children = [libre(f"m{n}", f"m{n - 1}", f"Message {n}", n % 2 == 0, children=children)]
     conversation = only({"conversationId": "c", "messages": children})
-    assert said(conversation) == [(("user", "assistant")[n % 2], f"Message {n}") for n in range(300)]
+    assert said(conversation) == [(("user", "assistant")[n % 2], f"Message {n}") for n in range(400)]
 
 
 def test_librechat_agents_keep_their_calls_and_file_names():

@@ -152,5 +152,6 @@ def _collect_rows(rows: Iterable[Row | Table], collector: Collector, source: str
 
 
 def _wraps(key: str, element: Any) -> bool:
-    is_record = isinstance(element, dict) and not message_format(element) and holds_records(element)
-    return is_record and bool(_WRAPPER_KEYS.fullmatch(key))
+    if not _WRAPPER_KEYS.fullmatch(key):
+        return False
+    return isinstance(element, dict) and not message_format(element) and holds_records(element)

@@ -120,9 +120,9 @@ class Scanner:
             return 0
         try:
             element = DECODER.raw_decode(self._buffer, _gap_end(self._buffer, match.end()))[0]
+            return match.end() if self._wraps(match[1], element) else 0
         except (ValueError, RecursionError):
             return 0
-        return match.end() if self._wraps(match[1], element) else 0
 
     def _next(self, array: int) -> Scanned:
         line = self._line
