@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from compactlab.models.calls import CallCancelledError, Request
-from support.standins import EMBEDDING_MODEL, Fail, Hang
+from support.standins import EMBEDDING_MODEL, Fail, Hang, wait_for_abandoned_calls
 
 ASK = [{"role": "user", "content": "Where is my order?"}]
 
@@ -14,18 +14,12 @@ def stop():
     return threading.Event()
 
 
-def wait_for_the_abandoned_calls():
-    for thread in threading.enumerate():
-        if thread.name == "compactlab-call":
-            thread.join(30)
-
-
 def test_a_call_to_a_silent_model_ends_and_is_not_sent_again(client, server, way, stop):
     server.reply = lambda call: stop.set() or Hang()
     with pytest.raises(CallCancelledError):
         way(replace(client, stop=stop, timeout=1000), Request(server.endpoint(), ASK))
     server.stopped.set()
-    wait_for_the_abandoned_calls()
+    wait_for_abandoned_calls()
     assert len(server.calls) == 1
 
 
@@ -34,7 +28,7 @@ def test_a_call_that_is_cancelled_between_attempts_makes_no_other(client, server
     client = replace(client, stop=stop, on_attempt=lambda attempt: attempt.pause and stop.set())
     with pytest.raises(CallCancelledError):
         way(client, Request(server.endpoint(), ASK))
-    wait_for_the_abandoned_calls()
+    wait_for_abandoned_calls()
     assert len(server.calls) == 1
 
 
@@ -42,7 +36,7 @@ def test_a_call_that_is_cancelled_while_it_is_prepared_is_not_sent(client, serve
     client = replace(client, stop=stop, on_attempt=lambda attempt: stop.set())
     with pytest.raises(CallCancelledError):
         way(client, Request(server.endpoint(provider), ASK))
-    wait_for_the_abandoned_calls()
+    wait_for_abandoned_calls()
     assert not server.calls
 
 
@@ -50,7 +44,7 @@ def test_embedding_stops_between_batches(client, server, stop):
     server.reply = lambda call: stop.set() or "OK."
     with pytest.raises(CallCancelledError):
         replace(client, stop=stop).embed(server.endpoint(model=EMBEDDING_MODEL), ["a"] * 300)
-    wait_for_the_abandoned_calls()
+    wait_for_abandoned_calls()
     assert len(server.calls) == 1
 
 

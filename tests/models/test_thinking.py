@@ -82,8 +82,7 @@ def test_cache_writes_are_reported(client, server, provider, way):
 
 def test_tool_calls_come_back_in_a_message_that_the_provider_takes_again(client, server, provider, way):
     endpoint = server.endpoint(provider, BINDING_CLAUDE if provider == "anthropic" else None)
-    # OpenAI's chat protocol shows no reasoning.
-    server.queue(*[Say(calls=FIND.calls) if provider in ("openai", "azure") else FIND] * 2)
+    server.queue(FIND, FIND)
     messages = list(ASK)
     for _ in range(2):
         reply = way(client, Request(endpoint, messages, tools=TOOLS))

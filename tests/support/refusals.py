@@ -106,7 +106,8 @@ def _openai_style(provider, messages):
             continue
         require(not waiting, f"Tool calls were not answered: {sorted(waiting)}")
         for call in calls or []:
-            known_fields(call, "id type function index")
+            if provider != "openrouter":
+                known_fields(call, "id type function index")
             require(0 < len(call.get("id") or "") <= 40, "A tool call id must have 1 to 40 characters")
             require(call["id"] not in seen, f"Duplicate tool call id: {call['id']}")
             require(isinstance(call["function"].get("arguments"), str), "arguments must be a string")

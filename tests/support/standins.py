@@ -104,6 +104,13 @@ class Call:
         return "\n".join(strings([self.body.get(field) for field in fields]))
 
 
+def wait_for_abandoned_calls():
+    """Until the threads that cancelled calls left behind have ended, after which nothing more can be sent."""
+    for thread in threading.enumerate():
+        if thread.name == "compactlab-call":
+            thread.join(30)
+
+
 class StandIns(ThreadingHTTPServer):
     """Answers with the queued steps, then `reply`, after `delay` seconds. With `key`, any other key gets a 401.
 

@@ -61,7 +61,8 @@ class OpenAI:
         if signs:
             details = reasoning_details(calls[0][0] if calls else None, say.reasoning)
             return message | {"reasoning": say.reasoning, "reasoning_details": details}
-        return message | ({"reasoning_content": say.reasoning} if say.reasoning else {})
+        shown = say.reasoning and call.provider not in ("openai", "azure")
+        return message | ({"reasoning_content": say.reasoning} if shown else {})
 
     def _finish(self, say):
         reasons = {"refusal": "stop", "filtered": "content_filter", "error": "insufficient_system_resource"}

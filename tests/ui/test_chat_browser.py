@@ -51,6 +51,7 @@ def test_upload_record_compact_switch_ask_and_restart(app, page, server, tmp_pat
     change_policy(keep_recent=2)
     visit(page, app.start().url + "/Conversations")
     page.locator("input[type=file]").set_input_files(tmp_path / "log.json")
+    page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Imported 1 conversation")).to_be_visible()
     navigate(page, "Chat")
     page.get_by_role("button", name="Continue a conversation").click()
@@ -140,3 +141,23 @@ def test_a_turn_outlives_a_page_change_and_a_kill_and_hostile_text_stays_text(ap
     expect(page.get_by_text("As sent")).to_be_visible()
     expect(messages(page).last).to_contain_text(HOSTILE)
     expect(page).to_have_title("Chat · compactlab")
+
+
+def test_a_draft_survives_another_page_and_the_last_message_can_be_edited(app, page, server):
+    server.queue("**注意：**请看\n\n```python\nprint('<b>')\n```", "Edited.")
+    visit(page, app.start().url + "/Chat")
+    box = page.get_by_test_id("stChatInputTextArea")
+    box.fill("写到一半")
+    navigate(page, "Models")
+    navigate(page, "Chat")
+    expect(box).to_have_value("写到一半")
+    box.press("Enter")
+    expect(messages(page)).to_have_count(2)
+    navigate(page, "Models")
+    navigate(page, "Chat")
+    expect(box).to_have_value("")
+    page.get_by_role("button", name="Edit last message").click()
+    page.get_by_role("dialog").get_by_label("Message").fill("写完了")
+    page.get_by_role("button", name="Save and send").click()
+    expect(messages(page)).to_contain_text(["写完了", "Edited."])
+    assert [call.text for call in server.calls] == ["写到一半", "写完了"]

@@ -15,7 +15,7 @@ from compactlab.ui.chat.chat import JOB, load_chat
 from compactlab.ui.chat.log import log_at
 from compactlab.ui.working import change_policy
 from support.markup import markup
-from support.standins import MODELS, Fail, Hang, Raw, Say, StandIns
+from support.standins import MODELS, Fail, Hang, Raw, Say, StandIns, wait_for_abandoned_calls
 
 OPENING = ["My order is ZX-48213.", "Noted.", "Ship it to 12 Juniper Street.", "Done.", "Thanks!", "You are welcome."]
 
@@ -170,13 +170,95 @@ def test_a_silent_provider_can_be_cancelled_and_typing_meanwhile_is_not_lost(ope
     assert reached.wait(120) and texts(id)[6:] == ["Where to?"]
     at.chat_input[0].set_value("Hello?").run()
     assert "still at work" in shown(at) and at.chat_input[0].proto.value == "Hello?"
+    assert "attempt 1 of 3" in shown(at)
     assert "You stopped this reply" in shown(click(at, "Cancel")) and texts(id)[6:] == ["Where to?"]
+    server.stopped.set()
+    wait_for_abandoned_calls()
+    assert len(server.calls) == 1
 
 
-def test_a_failing_summarizer_leaves_the_history(open_page, server, id, store):
+def test_a_failing_summarizer_leaves_the_history_and_the_focus(open_page, server, id, store):
     server.reply = Fail(500)
-    assert "history is unchanged" in shown(type_in(open_page("Chat"), "/compact"))
+    at = type_in(open_page("Chat"), "/compact the street")
+    assert "history is unchanged" in shown(at) and "same focus: the street" in shown(at)
     assert store.chats.state(id) is None and texts(id) == OPENING
+    server.reply = "The order is ZX-48213."
+    assert "Focus: the street" in shown(click(at, "Compact again")) and "the street" in server.calls[-1].text
+
+
+def test_a_cancelled_compaction_sends_nothing_more(open_page, server, id, store):
+    reached = threading.Event()
+    server.reply = lambda call: reached.set() or Hang()
+    at = open_page("Chat").chat_input[0].set_value("/compact the street").run()
+    assert reached.wait(120) and "same focus: the street" in shown(click(at, "Cancel"))
+    server.stopped.set()
+    wait_for_abandoned_calls()
+    assert len(server.calls) == 1 and store.chats.state(id) is None
+
+
+@pytest.mark.parametrize(("finish", "mark"), [("length", "by the length limit"), ("filtered", "by a content filter")])
+def test_a_reply_that_ended_early_stays_marked_and_can_be_retried(open_page, server, id, finish, mark):
+    server.queue(Say("It goes to", finish), "Fine.", Say("The code is", finish), "The code is QX-7.")
+    at = type_in(type_in(open_page("Chat"), "Where to?"), "And?")
+    assert shown(at).count(mark) == 1
+    at = click(type_in(at, "The code?"), "Retry")
+    assert texts(id)[-2:] == ["The code?", "The code is QX-7."] and shown(at).count(mark) == 1
+    assert server.calls[-1].body == server.calls[-2].body
+
+
+def test_a_failed_retry_keeps_what_had_arrived(open_page, server, id):
+    server.reply = Say("A reply that breaks off midway.", broken="early")
+    at = type_in(open_page("Chat"), "Where to?")
+    arrived, server.reply = log_at(load_chat(id), 7).partial, Fail(500)
+    at.selectbox("chat-model").set_value(MODELS["anthropic"]).run()
+    assert "provider's side" in shown(click(at, "Retry"))
+    click(at, "Keep what arrived")
+    assert arrived and (texts(id)[7], load_chat(id).messages[7]["model"]) == (arrived, MODELS["openai"])
+
+
+def test_regenerating_replaces_the_reply_only_once_a_new_one_has_come(open_page, server, id):
+    server.queue("First.", Fail(400), "Second.")
+    at = click(type_in(open_page("Chat"), "Where to?"), "Regenerate")
+    assert "earlier reply is kept" in shown(at) and texts(id)[6:] == ["Where to?", "First."]
+    assert log_at(load_chat(id), 7).finish == "stop"
+    assert not click(at, "Regenerate").error and texts(id)[6:] == ["Where to?", "Second."]
+    assert "First." not in server.calls[-1].text
+
+
+def test_an_edited_message_leaves_no_trace_of_the_old_one(open_page, server, id, store):
+    change_policy(keep_recent=0, summarizer="builtin")
+    at = type_in(type_in(open_page("Chat"), "Ship it to 7 Old Road."), "/compact")
+    assert "7 Old Road" in store.chats.state(id)["summary"]
+    turns.edit(load_chat(id), 6, "Ship it to 9 New Road.")
+    assert "Old Road" not in shown(finished(at)) + server.calls[-1].text + str(store.chats.state(id))
+    assert texts(id)[6:] == ["Ship it to 9 New Road.", "I am openai."] and not store.conversations.find("Old Road")
+
+
+def test_a_chat_whose_model_was_removed_sends_nothing_until_another_is_chosen(open_page, server, id, store):
+    at = type_in(open_page("Chat"), "Where to?")
+    behind = load_chat(id)
+    store.models.delete(MODELS["openai"])
+    with pytest.raises(InputError, match="no model"):
+        turns.send(behind, "Hello?")
+    with StandIns() as other:
+        store.models.add(other.endpoint())
+        assert "model was removed" in shown(at.run()) and at.selectbox("chat-model").value is None
+        for text in ("Hello?", "/compact"):
+            assert "Nothing was sent" in shown(at.chat_input[0].set_value(text).run())
+        with pytest.raises(InputError, match="Nothing was sent"):
+            turns.send(behind, "Hello?")
+    assert (len(server.calls), other.calls, len(texts(id))) == (1, [], 8)
+    at.selectbox("chat-model").set_value(MODELS["anthropic"]).run()
+    type_in(at, "Hello?")
+    assert texts(id)[-1] == "I am anthropic."
+
+
+def test_a_chat_keeps_to_its_server_when_two_have_the_same_name(open_page, server, id, store):
+    with StandIns("I am the other.") as other:
+        second = store.models.add(other.endpoint())
+        type_in(open_page("Chat").selectbox("chat-model").set_value(second).run(), "Who?")
+        type_in(open_page("Chat"), "Still you?")
+    assert (len(other.calls), server.calls) == (2, [])
 
 
 def test_an_automatic_compaction_is_stored_and_reported_usage_corrects_the_count(open_page, server, store):

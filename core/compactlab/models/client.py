@@ -111,7 +111,12 @@ class LiteLLMClient:
             watch = Stopwatch(self.stop)
             with closing(litellm.completion(**arguments.values, **self._settings(watch))) as stream:
                 reader = StreamReader(stream, litellm.stream_chunk_builder)
-                yield from reader
+                for piece in reader:
+                    # Closing the stream is what stops a model that is still thinking, and its bill.
+                    if self.stop and self.stop.is_set():
+                        raise CallCancelledError
+                    if piece:
+                        yield piece
                 yield _checked(request, reader.reply(watch.seconds), *reader.chunks)
 
         def begin() -> tuple[str | Reply, Iterator[str | Reply]]:

@@ -55,7 +55,8 @@ class StreamReader:
             stream.completion_stream.chunk_parser = partial(self._note_finish, parse)
 
     def __iter__(self) -> Iterator[str]:
-        return filter(None, map(self._read, self._stream))
+        """A piece for each chunk, which is empty while the model thinks."""
+        return map(self._read, self._stream)
 
     def _note_finish(self, parse: Callable[[Any], Any], chunk: Any) -> Any:
         for choice in chunk.get("choices") or []:

@@ -1,6 +1,6 @@
 """One chat as it stands, with the policy and the model that its next turn will use."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from compactlab.engine.policy import Policy
@@ -8,6 +8,7 @@ from compactlab.engine.state import State
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import ChatMessage, Endpoint
 from compactlab.store import Store, open_store
+from compactlab.store.chats import MODEL_CHOICE
 from compactlab.store.conversations import Entry
 from compactlab.ui import jobs
 from compactlab.ui.chosen import conversation_of
@@ -17,7 +18,7 @@ from compactlab.ui.working import working_policy
 JOB = "chat"
 """The kind of a chat's job. Its key is the chat's id, so a chat does one thing at a time, in however many tabs."""
 NO_MODEL = ""
-_MODEL = "chat_model"
+_LOOKUPS = "chat_lookups"
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,11 @@ class Chat:
     entry: Entry | None
     """None for a new chat, which is stored with its first message."""
     policy: Policy
+    model_id: str
+    """NO_MODEL while the user types both sides."""
     model: Endpoint | None
-    """None while the user types both sides."""
+    lookups: bool = False
+    """Whether the model is offered the lookup tool."""
     messages: list[ChatMessage] = field(default_factory=list)
     state: State | None = None
     working: bool = False
@@ -38,6 +42,11 @@ class Chat:
         return self.entry.id if self.entry else 0
 
     @property
+    def lost_model(self) -> bool:
+        """Its model was removed. Nothing is sent until the user chooses another."""
+        return self.model is None and self.model_id != NO_MODEL
+
+    @property
     def meter(self) -> Meter:
         return Meter.for_models(self.policy, [self.model.model] if self.model else self.policy.target_models)
 
@@ -46,30 +55,47 @@ class Chat:
         return bool(self.messages) and self.messages[-1]["role"] in ("user", "tool")
 
 
-def load_chat(id: int, model: str | None = None) -> Chat:
+def load_chat(id: int, model_id: str | None = None) -> Chat:
+    """The chat with this `id`, or a new one for 0. It has its own model, unless `model_id` names another."""
     store, models = open_store(), my_models()
     # Asked first: whatever a job that has ended wrote is then in what is read below.
     working = bool((job := jobs.find(JOB, str(id))) and job.running)
     entry = store.conversations.entry(id)
-    wishes = (model, store.results.get(_MODEL, str(id)), store.settings.get(_MODEL), *models, NO_MODEL)
-    name = next(name for name in wishes if name in (NO_MODEL, *models))
-    policy = with_limits(working_policy(), [name])
-    if name == NO_MODEL and policy.summarizer == "current":
+    if model_id is None:
+        model_id = store.results.get(MODEL_CHOICE, str(id))
+    if model_id is None:
+        model_id = next(
+            wish for wish in (store.settings.get(MODEL_CHOICE), *models, NO_MODEL) if wish in (NO_MODEL, *models)
+        )
+    policy, endpoint = (
+        with_limits(working_policy(), [model_id]),
+        models[model_id].endpoint if model_id in models else None,
+    )
+    if endpoint is None and policy.summarizer == "current":
         policy = policy.replace(summarizer="builtin")
-    endpoint = models[name].endpoint if name != NO_MODEL else None
+    chat = Chat(store, entry, policy, model_id, endpoint, lookups=store.settings.get(_LOOKUPS, False))
     if entry is None:
-        return Chat(store, None, policy, endpoint)
-    return Chat(store, entry, policy, endpoint, conversation_of(entry).messages, store.chats.state(id), working)
+        return chat
+    return replace(chat, messages=conversation_of(entry).messages, state=store.chats.state(id), working=working)
 
 
-def use_model(id: int, name: str) -> None:
+def use_model(id: int, model_id: str) -> None:
     """For this chat, and for those that have not chosen one yet."""
     store = open_store()
-    store.settings.put(_MODEL, name)
+    store.settings.put(MODEL_CHOICE, model_id)
     if id:
-        store.results.put(_MODEL, str(id), name, conversation=id)
+        store.results.put(MODEL_CHOICE, str(id), model_id, conversation=id)
+
+
+def offer_lookups(on: bool) -> None:
+    open_store().settings.put(_LOOKUPS, on)
 
 
 def said(role: str, text: str, model: str = "") -> ChatMessage:
-    message = {"role": role, "content": text, "timestamp": datetime.now().astimezone().isoformat(timespec="seconds")}
-    return message | {"model": model} if model else message
+    return stamped({"role": role, "content": text}, model)
+
+
+def stamped(message: ChatMessage, model: str = "") -> ChatMessage:
+    """With the time, and the name of the `model` that wrote it."""
+    stamp = {"timestamp": datetime.now().astimezone().isoformat(timespec="seconds")}
+    return message | stamp | ({"model": model} if model else {})

@@ -65,6 +65,17 @@ def undo(chat: Chat) -> None:
             chats.undo(chat.id)
 
 
+def rewind(chat: Chat, length: int) -> None:
+    """Keeps the first `length` messages. The later ones go with their requests, and with any summary that read them."""
+    store, kept = chat.store, sum(message["role"] not in ("system", "developer") for message in chat.messages[:length])
+    with store.transaction():
+        store.conversations.shorten(chat.id, length, was=len(chat.messages))
+        store.chats.forget_requests(chat.id, length)
+        while (state := store.chats.state(chat.id)) and state.get("covered", 0) > kept:
+            store.results.delete(_KIND, _key(chat, state))
+            store.chats.undo(chat.id)
+
+
 def _key(chat: Chat, state: State | None) -> str:
     return hashlib.sha256(pack([chat.id, state and [state.get("digest"), state.get("summary")]])).hexdigest()
 

@@ -1,17 +1,21 @@
 """The input, and who answers it."""
 
+import json
+from pathlib import Path
+
 import streamlit as st
 
 from compactlab.errors import CompactlabError
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.actions import ERROR, button, reported, switch_to
-from compactlab.ui.chat.chat import NO_MODEL, Chat, use_model
+from compactlab.ui.chat.chat import NO_MODEL, Chat, offer_lookups, use_model
 from compactlab.ui.chat.thread import SYSTEM_PROMPT
 from compactlab.ui.errors import show_error
 from compactlab.ui.pieces import link
 from compactlab.ui.registry import model_labels
 
-_INPUT, _MODEL = "chat-input", "chat-model"
+_INPUT, _MODEL, _LOOKUPS = "chat-input", "chat-model", "chat-lookups"
+_keep_draft = st.components.v2.component("compactlab_draft", js=Path(__file__).with_name("draft.js").read_text("utf-8"))
 
 
 def composer(chat: Chat) -> None:
@@ -19,10 +23,12 @@ def composer(chat: Chat) -> None:
         with st.container():
             if error := st.session_state.pop(ERROR, None):
                 show_error(error)
+            elif chat.lost_model:
+                st.warning(turns.LOST_MODEL, icon=":material/warning:")
         field = st.container()
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             _model_picker(chat)
-            role = "user" if chat.model else _speaker(chat)
+            role = "user" if chat.model_id else _speaker(chat)
             st.space("stretch")
             button(
                 "Compact",
@@ -32,25 +38,38 @@ def composer(chat: Chat) -> None:
                 type="tertiary",
                 disabled=chat.working or not chat.messages,
             )
-        hint = "Write a message, or /compact" if chat.model else f"Write as the {role}, or /compact"
+        hint = "Write a message, or /compact" if chat.model_id else f"Write as the {role}, or /compact"
         field.chat_input(hint, key=_INPUT, on_submit=_submit, args=(chat, role))
+        _keep_draft(data=json.dumps({"selector": f".st-key-{_INPUT} textarea"}).encode(), key="chat-draft")
 
 
 def _model_picker(chat: Chat) -> None:
     names = model_labels()
-    if not names:
+    if not names and not chat.lost_model:
         link("Models", "Add a model")
         return
     names[NO_MODEL] = "I type both sides"
-    st.session_state[_MODEL] = chat.model.model if chat.model else NO_MODEL
+    st.session_state[_MODEL] = None if chat.lost_model else chat.model_id
     st.selectbox(
         "Model",
         names,
         format_func=names.__getitem__,
         key=_MODEL,
+        placeholder="Choose a model",
         on_change=reported()(lambda: use_model(chat.id, st.session_state[_MODEL])),
         label_visibility="collapsed",
-        width=260 if chat.model else 170,
+        width=240 if chat.model_id else 170,
+    )
+
+
+def _lookup_switch(chat: Chat) -> None:
+    st.session_state[_LOOKUPS] = chat.lookups
+    st.toggle(
+        "Lookup",
+        key=_LOOKUPS,
+        on_change=reported()(lambda: offer_lookups(st.session_state[_LOOKUPS])),
+        help="Gives the model a tool that fetches back messages which compaction left out. "
+        "Each lookup is shown in the chat, and costs one more request.",
     )
 
 

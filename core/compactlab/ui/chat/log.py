@@ -1,11 +1,14 @@
 """The record of one turn: the exact request, what it left out, and how the reply went."""
 
+from functools import lru_cache
 from itertools import groupby
+from typing import Any
 
 from pydantic import BaseModel
 
 from compactlab.engine.context import Context, Fate
 from compactlab.models.calls import ChatMessage, Finish, Usage
+from compactlab.store import Store
 from compactlab.ui.chat.chat import Chat
 
 _DROPPED = {
@@ -40,6 +43,7 @@ class TurnLog(BaseModel):
     version: int = 1
     model: str = ""
     """Empty where the reply was typed, and the request is what a model would have been sent."""
+    model_id: str = ""
     messages: list[ChatMessage] = []
     tokens: list[int] = []
     exact: bool = False
@@ -50,13 +54,28 @@ class TurnLog(BaseModel):
     """Whether a compaction was due and failed."""
     partial: str = ""
     """A reply that has not ended."""
+    partial_by: str = ""
+    """The model that wrote `partial`, if an earlier try did."""
     error: str = ""
     finish: Finish | None = None
     usage: Usage | None = None
     seconds: float = 0.0
+    tools: list[dict[str, Any]] | None = None
+    maybe_truncated: bool = False
 
-    def describe(self, chat: Chat, context: Context) -> None:
-        meter, start = chat.meter, 0
+    @property
+    def author(self) -> str:
+        return self.partial_by or self.model
+
+    @property
+    def early_end(self) -> str:
+        """How a stored reply fell short of being whole, or nothing."""
+        if self.finish == "refusal":
+            return "stopped by a content filter"
+        return "cut off by the length limit" if self.finish == "length" else "cut off" if self.partial else ""
+
+    def describe(self, chat: Chat, context: Context, tools: list[dict[str, Any]] | None) -> None:
+        meter, start, self.tools = chat.meter, 0, tools
         self.messages, self.tokens = context.messages, [meter.message(message) for message in context.messages]
         self.exact, self.tokenizer = context.tokens.exact, context.tokens.tokenizer
         self.reason, self.failed = context.outcome.reason, context.outcome.status == "failed"
@@ -78,3 +97,13 @@ class TurnLog(BaseModel):
 def log_at(chat: Chat, position: int) -> TurnLog | None:
     stored = chat.store.chats.request(chat.id, position)
     return TurnLog.model_validate(stored) if stored else None
+
+
+def early_end(chat: Chat, position: int) -> str:
+    """That of the reply at `position`. The page asks about every reply that it shows, on every rerun."""
+    return _early_end(chat.store, chat.id, chat.entry.revision if chat.entry else 0, position)
+
+
+@lru_cache(maxsize=512)
+def _early_end(store: Store, id: int, revision: int, position: int) -> str:
+    return TurnLog.model_validate(store.chats.request(id, position) or {}).early_end

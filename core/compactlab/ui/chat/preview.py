@@ -29,7 +29,14 @@ class Preview:
 
 
 def _key(chat: Chat) -> tuple[object, ...]:
-    return chat.store.path, chat.id, len(chat.messages), pack(chat.state), chat.policy.dumps(), chat.model
+    return (
+        chat.store.path,
+        chat.id,
+        chat.entry and chat.entry.revision,
+        pack(chat.state),
+        chat.policy.dumps(),
+        chat.model,
+    )
 
 
 @cached(LRUCache(8), key=_key, lock=threading.Lock())

@@ -44,7 +44,10 @@ def request_view(chat: Chat) -> None:
     st.html(f'<div class="cl-chat-account">{spans}</div>')
     with st.container(horizontal=True, vertical_alignment="center"):
         st.html("<b>As sent</b>" if log.model else "<b>As a model would get it</b>")
-        request = {"model": log.model, "messages": log.messages} if log.model else {"messages": log.messages}
+        request: dict[str, object] = (
+            {"model": log.model, "messages": log.messages} if log.model else {"messages": log.messages}
+        )
+        request |= {"tools": log.tools} if log.tools else {}
         json_download("JSON", lambda: request, f"request-{position + 1}.json")
     request_messages(log.messages, [token_count(tokens, log.exact) for tokens in log.tokens])
 
@@ -56,8 +59,10 @@ def _figures(log: TurnLog) -> dict[str, str]:
     }
     if log.usage:
         figures["By the provider"] = f"{log.usage.input_tokens:,} in, {log.usage.output_tokens:,} out"
+    if log.usage and log.usage.thinking_tokens:
+        figures["Of the output, thinking"] = f"{log.usage.thinking_tokens:,}"
     if log.finish:
-        figures |= {"Time": f"{log.seconds:.1f} s", "Cost": resolve(log.model).cost_text(log.usage)}
+        figures |= {"Time": f"{log.seconds:.1f} s", "Cost": resolve(log.model_id or log.model).cost_text(log.usage)}
     return figures
 
 

@@ -3,18 +3,16 @@
 import streamlit as st
 
 from compactlab.engine.context import Fate
-from compactlab.engine.display import Mark, message_html
-from compactlab.text import escape, plain
+from compactlab.engine.display import Mark
+from compactlab.text import escape
 from compactlab.ui import jobs
-from compactlab.ui.chat import turns
-from compactlab.ui.chat.actions import button
+from compactlab.ui.chat.aftermath import aftermath, unfinished_card
 from compactlab.ui.chat.chat import JOB, Chat
-from compactlab.ui.chat.compactions import in_force
-from compactlab.ui.chat.log import log_at
+from compactlab.ui.chat.log import early_end
+from compactlab.ui.chat.markdown import chat_card
 from compactlab.ui.chat.preview import Preview
+from compactlab.ui.chat.replying import Turn
 from compactlab.ui.chat.sidebar import continue_dialog
-from compactlab.ui.errors import show_error
-from compactlab.ui.pieces import link
 from compactlab.ui.transcript import transcript
 
 MARKS: dict[Fate, Mark] = {
@@ -44,7 +42,7 @@ def thread(chat: Chat, preview: Preview) -> None:
                 chat.messages,
                 key=f"chat-{chat.id}",
                 meter=chat.meter,
-                mark=lambda index: MARKS.get(fates[index]),
+                mark=lambda index: _mark(chat, index, fates[index]),
                 cut=cut,
                 cut_label="the summary stands for everything above",
                 show=len(chat.messages) - 1,
@@ -59,8 +57,7 @@ def thread(chat: Chat, preview: Preview) -> None:
         if chat.working:
             # The job ended while this run was drawing what came before it.
             st.rerun()
-        _aftermath(chat)
-        _compact_notice(chat)
+        aftermath(chat)
 
 
 def _welcome(chat: Chat) -> None:
@@ -75,50 +72,21 @@ def _welcome(chat: Chat) -> None:
         continue_dialog(chat)
 
 
+def _mark(chat: Chat, index: int, fate: Fate) -> Mark | None:
+    mark = MARKS.get(fate)
+    if chat.messages[index]["role"] == "assistant" and (ending := early_end(chat, index)):
+        return Mark(f"{ending}, {mark.label}", "outdated", mark.faded) if mark else Mark(ending, "outdated")
+    return mark
+
+
 def _live(chat: Chat, job: jobs.Job) -> None:
-    if job.live and job.live.partial:
-        _unfinished(chat, job.live.partial + " ▍", job.live.model, Mark("writing", "reply"))
-    else:
-        text = f"Waiting for {job.live.model}…" if job.live else job.text
-        st.html(f'<div class="cl-chat-waiting cl-muted">{escape(text)}</div>')
-
-
-def _unfinished(chat: Chat, text: str, model: str, mark: Mark) -> None:
-    message = {"role": "assistant", "content": text, "model": model}
-    st.html(message_html(message, number=len(chat.messages) + 1, anchor="chat-unfinished", mark=mark, whole=True))
-
-
-def _aftermath(chat: Chat) -> None:
-    length = len(chat.messages)
-    log = log_at(chat, length if chat.unanswered else length - 1)
-    if log and log.failed:
-        st.warning(f"The history went uncompacted. {plain(log.reason)}", icon=":material/warning:")
-    if log and not chat.unanswered and (log.finish == "length" or log.partial):
-        st.caption("This reply was cut off before its end.")
-    if chat.unanswered and (chat.model or (log and (log.error or log.partial))):
-        if log and log.partial:
-            _unfinished(chat, log.partial, log.model, Mark("unfinished", "outdated"))
-        tried = bool(log and (log.model or log.error))
-        if log and tried:
-            show_error(f"{log.error or 'The reply was interrupted.'} Your message is saved.")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if chat.model:
-                button(
-                    "Retry" if tried else "Get a reply", turns.reply, chat, type="primary", icon=":material/refresh:"
-                )
-            if log and log.partial:
-                button("Keep what arrived", turns.keep_partial, chat)
-            elif log and log.error:
-                link("Models", "Check the model")
-
-
-def _compact_notice(chat: Chat) -> None:
-    notice = chat.store.results.get(turns.NOTICE, str(chat.id))
-    if notice and notice["length"] == len(chat.messages):
-        if notice["status"] == "failed":
-            show_error(notice["text"])
-        elif notice["status"] == "skipped":
-            st.info(plain(notice["text"]), icon=":material/info:")
-        elif (compaction := in_force(chat)) and compaction.reason == notice["text"]:
-            tell = st.success if compaction.after < compaction.before else st.info
-            tell(plain(notice["text"]), icon=":material/compress:")
+    work = job.live
+    if isinstance(work, Turn):
+        steps = work.chat.messages
+        for index in range(len(chat.messages) - work.replacing, len(steps)):
+            st.html(chat_card(steps[index], number=index + 1))
+        if work.log.partial:
+            unfinished_card(f"{work.log.partial} ▍", work.log.model, len(steps) + 1, Mark("writing", "reply"))
+            return
+    text = work.attempt.describe() if work and work.attempt else job.text
+    st.html(f'<div class="cl-chat-waiting cl-muted">{escape(text)}</div>')

@@ -113,8 +113,8 @@ def _facts(model: Model) -> dict[str, str]:
 
 def _test(job: jobs.Job, model: Model) -> None:
     request = Request(model.endpoint, [{"role": "user", "content": "Reply with the word OK."}], _TEST_REPLY_TOKENS)
-    client = LiteLLMClient(attempts=1, stop=job.stop, on_attempt=lambda attempt: setattr(job, "live", attempt))
-    job.live = job.call(lambda: CalibratingClient(client).complete(request))
+    client = LiteLLMClient(attempts=1, stop=job.stop, on_attempt=job.set_live)
+    job.live = CalibratingClient(client).complete(request)
 
 
 def _waiting(job: jobs.Job) -> None:
