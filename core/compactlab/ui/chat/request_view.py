@@ -7,7 +7,7 @@ from compactlab.palette import badge
 from compactlab.text import escape, plain, shorten, token_count
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.log import Span, TurnLog, log_at
-from compactlab.ui.chat.thread import MARKS
+from compactlab.ui.chat.message_list import MARKS
 from compactlab.ui.errors import show_error
 from compactlab.ui.pieces import facts, json_download, request_messages
 from compactlab.ui.registry import resolve

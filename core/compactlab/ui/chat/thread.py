@@ -2,25 +2,17 @@
 
 import streamlit as st
 
-from compactlab.engine.context import Fate
 from compactlab.engine.display import Mark
 from compactlab.text import escape
 from compactlab.ui import jobs
 from compactlab.ui.chat.aftermath import aftermath, unfinished_card
 from compactlab.ui.chat.chat import JOB, Chat
-from compactlab.ui.chat.log import early_end
 from compactlab.ui.chat.markdown import chat_card
+from compactlab.ui.chat.message_list import message_list
 from compactlab.ui.chat.preview import Preview
 from compactlab.ui.chat.replying import Turn
 from compactlab.ui.chat.sidebar import continue_dialog
-from compactlab.ui.transcript import transcript
 
-MARKS: dict[Fate, Mark] = {
-    "summarized": Mark("summarized", "summary", faded=True),
-    "recalled": Mark("recalled", "recalled"),
-    "condensed": Mark("condensed", "tools"),
-    "dropped": Mark("left out", "lost", faded=True),
-}
 SYSTEM_PROMPT = "chat-system-prompt"
 _WELCOME = """<div class="cl-chat-welcome"><div class="cl-title">Record a conversation under your policy</div>
 <p class="cl-muted">{how} Type <code>/compact</code> at any point to see what a summary keeps and loses,
@@ -35,21 +27,8 @@ def thread(chat: Chat, preview: Preview) -> None:
         if chat.entry is None:
             _welcome(chat)
             return
-        fates = preview.context.fates
-        cut = max((index + 1 for index, fate in enumerate(fates) if fate in ("summarized", "recalled")), default=None)
         with st.container():
-            transcript(
-                chat.messages,
-                key=f"chat-{chat.id}",
-                meter=chat.meter,
-                mark=lambda index: _mark(chat, index, fates[index]),
-                cut=cut,
-                cut_label="the summary stands for everything above",
-                show=len(chat.messages) - 1,
-                height=None,
-                whole_from=len(chat.messages) - 1,
-                from_end=True,
-            )
+            message_list(chat, preview.context.fates)
         st.html(_TO_THE_END % (chat.id, sum(m["role"] == "user" for m in chat.messages)), unsafe_allow_javascript=True)
         job = jobs.watch(JOB, str(chat.id), draw=lambda job: _live(chat, job), every=0.15)
         if job and job.running:
@@ -70,13 +49,6 @@ def _welcome(chat: Chat) -> None:
         type="tertiary",
     ):
         continue_dialog(chat)
-
-
-def _mark(chat: Chat, index: int, fate: Fate) -> Mark | None:
-    mark = MARKS.get(fate)
-    if chat.messages[index]["role"] == "assistant" and (ending := early_end(chat, index)):
-        return Mark(f"{ending}, {mark.label}", "outdated", mark.faded) if mark else Mark(ending, "outdated")
-    return mark
 
 
 def _live(chat: Chat, job: jobs.Job) -> None:
