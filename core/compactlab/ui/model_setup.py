@@ -1,1 +1,0 @@
-from compactlab.ui.registry import model_labels as model_labels
