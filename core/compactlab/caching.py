@@ -1,52 +1,59 @@
 """Bounded caches."""
 
+import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
-K = TypeVar("K")
+K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
-_ENTRY_OVERHEAD = 100
+_ENTRY_BYTES = 150
 
 
-class TextCache(dict[str, V]):
-    """`cache[text]` is `compute(text)`, remembered.
+class Recent(dict[K, V]):
+    """A dict that forgets what was not used lately, and holds about `max_bytes` at most.
 
-    A hit costs one dict lookup, which an LRU cannot match. The bound is on characters, not entries, so a few huge
-    messages cannot fill memory. When it is reached, entries that were not used since the last time are dropped.
-    Threads may share it: a race only computes a value twice.
+    A hit costs one dict lookup, which an LRU cannot match. When half of the bytes are taken, the entries are set
+    aside, and those that are not used before the next time are dropped. Threads may share it.
     """
 
-    __slots__ = ("_characters", "_compute", "_max_characters", "_previous")
+    __slots__ = ("_aside", "_bytes", "_half", "_size")
 
-    def __init__(self, compute: Callable[[str], V], max_characters: int = 16_000_000) -> None:
+    def __init__(self, max_bytes: int, size: Callable[[K, V], int]) -> None:
         super().__init__()
+        self._half, self._size, self._bytes = max_bytes // 2, size, 0
+        self._aside: dict[K, V] = {}
+
+    def find(self, key: K) -> V | None:
+        value = self.get(key)
+        if value is None and (value := self._aside.get(key)) is not None:
+            self.put(key, value)
+        return value
+
+    def put(self, key: K, value: V) -> V:
+        if self._bytes > self._half:
+            self._aside, self._bytes = self.copy(), 0
+            self.clear()
+        self._bytes += self._size(key, value) + _ENTRY_BYTES
+        self[key] = value
+        return value
+
+
+class TextCache(Recent[str, V]):
+    """`cache[text]` is `compute(text)`, remembered. It suits values that are small beside their text."""
+
+    __slots__ = ("_compute",)
+
+    def __init__(self, compute: Callable[[str], V], max_bytes: int) -> None:
+        super().__init__(max_bytes, lambda text, value: sys.getsizeof(text))
         self._compute = compute
-        self._max_characters = max_characters
-        self._characters = 0
-        self._previous: dict[str, V] = {}
 
     def __missing__(self, text: str) -> V:
-        previous = self._previous
-        return self._remember(text, previous[text] if text in previous else self._compute(text))
-
-    def many(self, texts: Sequence[str], compute_all: Callable[[list[str]], list[V]]) -> list[V]:
-        """The value of each text, with those not yet known computed in one call."""
-        if missing := [text for text in dict.fromkeys(texts) if text not in self and text not in self._previous]:
-            for text, value in zip(missing, compute_all(missing), strict=True):
-                self._remember(text, value)
-        return list(map(self.__getitem__, texts))
-
-    def _remember(self, text: str, value: V) -> V:
-        if self._characters > self._max_characters:
-            self._previous, self._characters = self.copy(), 0
-            self.clear()
-        self._characters += len(text) + _ENTRY_OVERHEAD
-        self[text] = value
-        return value
+        aside = self._aside
+        return self.put(text, aside[text] if text in aside else self._compute(text))
 
 
 class SharedCache(Generic[K, V]):

@@ -20,6 +20,8 @@ class Budget:
     reply: int
     margin: int
     """The part of the window that is left unused for safety."""
+    ceiling: int | None = None
+    """What the window leaves for the history, which a large input may fill even past the cap."""
 
 
 def known_window(policy: Policy, endpoint: Endpoint) -> int | None:
@@ -45,8 +47,8 @@ def plan_budget(
     held = question if policy.knowledge_tokens is not None else max(question, min(policy.history_tokens, room // 3))
     cap = room - held if policy.knowledge_tokens is None else min(policy.knowledge_tokens, room - held)
     passages = _fitting(knowledge, cap, meter)
-    history = min(policy.history_tokens, room - knowledge_cost(passages, meter))
-    return Budget(history, window, reply, window - usable), passages
+    ceiling = room - knowledge_cost(passages, meter)
+    return Budget(min(policy.history_tokens, ceiling), window, reply, window - usable, ceiling), passages
 
 
 def knowledge_text(passages: Sequence[str]) -> str:

@@ -32,7 +32,9 @@ class Outcome:
     """Values in the model's summary that the conversation does not hold."""
     warnings: tuple[str, ...] = ()
     kept: int = 0
-    """How many messages stayed, the pending turn's included."""
+    """How many messages are sent whole, the input included."""
+    left_out: int = 0
+    """How many are not: they were summarized, shortened or dropped, now or on an earlier turn."""
     overrun: int = 0
     """By how many tokens the context exceeds its history budget."""
 
@@ -48,7 +50,7 @@ class Tokens:
     recalled: int
     recent: int
     question: int
-    """The pending turn, with its tool traffic."""
+    """The input: the user's latest message, and the newest tool step."""
     tokenizer: str
     exact: bool
     """Whether the tokenizer is the target model's own; otherwise every figure is an estimate."""
@@ -73,6 +75,8 @@ class Context:
     tokens: Tokens
     budget: Budget
     summary: str = ""
+    sources: list[tuple[int, ...]] = field(default_factory=list, repr=False)
+    """For each of `messages`, the indexes of the caller's messages that it is made of. Empty for the engine's own."""
     _fates: Callable[[], list[Fate]] = field(default=list, repr=False, compare=False)
 
     @cached_property

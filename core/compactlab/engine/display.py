@@ -1,14 +1,14 @@
 """Messages as escaped HTML, for the app and for notebooks. The classes are in messages.css."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from compactlab.engine.messages import Call, read_message
-from compactlab.engine.patterns import lazy_re
+from compactlab.engine.history import Call, read_message
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
 from compactlab.palette import COLORS, Thing, badge
@@ -16,7 +16,7 @@ from compactlab.text import counted, escape, shorten
 
 _OPEN_CHARACTERS = 1_500
 _MAX_CHARACTERS = 50_000
-_SOME_LINES = lazy_re(r"(?s).{1,500}[^\n]*\n?")
+_SOME_LINES = re.compile(r"(?s).{1,500}[^\n]*\n?")
 _FIRST_SHOWN, _LAST_SHOWN = 10, 40
 _ROLES = {"user": "User", "assistant": "Assistant", "tool": "Tool result", "system": "System", "developer": "System"}
 
@@ -39,8 +39,9 @@ def message_html(
     mark: Mark | None = None,
     focus: bool = False,
     whole: bool = False,
+    text_html: str | None = None,
 ) -> str:
-    """A long text is folded, unless `whole`."""
+    """A long text is folded, unless `whole`. `text_html`, which must be safe, stands in place of the text."""
     read = read_message(message)
     # An image is named and never loaded: its URL is the user's text too.
     role, text = read.role, read._replace(calls=()).full_text
@@ -55,7 +56,7 @@ def message_html(
         f'<b>{escape(_ROLES.get(role, role))}</b><span class="cl-muted">{escape(" · ".join(details))}</span>'
         f"{badge(mark.label, mark.thing) if mark and mark.label else ''}"
         f'<span class="cl-muted cl-tokens">{escape(tokens)}</span></div>'
-        f"{_block('cl-text', text, whole)}"
+        f"{_block('cl-text', text, whole) if text_html is None else text_html}"
         f"{''.join(_block('cl-call', _call(call)) for call in read.calls)}</div>"
     )
 

@@ -1,39 +1,31 @@
 """Whether a text holds a value, however the value is typed."""
 
+import re
 import unicodedata
 from functools import cached_property
 
-from compactlab.caching import TextCache
-from compactlab.engine.patterns import lazy_re
-from compactlab.engine.wording import HAN
+from compactlab.engine.languages.chinese import HAN
 
-_THOUSANDS = lazy_re(r",(?<=\d,)(?=\d{3}(?!\d))")
-_ZERO_DECIMALS = lazy_re(r"\.(?<=\d\.)0+(?![\d.]\d|\d)")
-_TRAILING_ZERO = lazy_re(r"(?<![\d.])(\d+\.\d)0(?![\d.]\d|\d)")
-_ORDINAL = lazy_re(r"(?:st|nd|rd|th)(?<=\d..)\b")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_ZERO_DECIMALS = re.compile(r"\.(?<=\d\.)0+(?![\d.]\d|\d)")
+_TRAILING_ZERO = re.compile(r"(?<![\d.])(\d+\.\d)0(?![\d.]\d|\d)")
+_ORDINAL = re.compile(r"(?:st|nd|rd|th)(?<=\d..)\b")
 # A space matters only between two words or two numbers: "7 pm" is "7pm", and "88 号" is "88号".
-_IDLE_SPACE = lazy_re(rf" (?:(?![^\W{HAN}])|(?<![^\W{HAN}] )|(?<=\d )(?=\D)|(?<=\D )(?=\d)(?<![a-z] ))")
+_IDLE_SPACE = re.compile(rf" (?:(?![^\W{HAN}])|(?<![^\W{HAN}] )|(?<=\d )(?=\D)|(?<=\D )(?=\d)(?<![a-z] ))")
 _MARKUP = str.maketrans({"*": None, "`": None, "’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "￥": "¥"})
-_HAS_MARKUP = lazy_re(f"[{''.join(map(chr, _MARKUP))}]")
+_HAS_MARKUP = re.compile(f"[{''.join(map(chr, _MARKUP))}]")
 # A miss reads the whole text. After this many, a set of its short pieces pays for itself.
 _MISSES_BEFORE_INDEXING = 300
 _PIECE = 4
 
 
-def _normalize(text: str) -> str:
+def normalize(text: str) -> str:
+    """Letter case, character width, spacing and number format made alike."""
     text = unicodedata.normalize("NFKC", text).casefold()
     text = " ".join((text.translate(_MARKUP) if _HAS_MARKUP.search(text) else text).split())
     text = _ZERO_DECIMALS.sub("", _THOUSANDS.sub("", text))
     text = _ORDINAL.sub("", _TRAILING_ZERO.sub(r"\1", text) if "." in text else text)
     return _IDLE_SPACE.sub("", text) if " " in text else text
-
-
-_NORMALIZED = TextCache(_normalize)
-
-
-def normalize(text: str) -> str:
-    """Letter case, character width, spacing and number format made alike."""
-    return _NORMALIZED[text]
 
 
 class Haystack:

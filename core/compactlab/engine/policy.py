@@ -35,7 +35,7 @@ class _Strict(BaseModel):
 
 
 class RequiredField(_Strict):
-    """A value that every summary must hold if the conversation does."""
+    """A pattern whose every match in the summarized messages must be in the summary."""
 
     name: str = Field(min_length=1, max_length=80)
     pattern: str = Field(
@@ -67,10 +67,12 @@ class Policy(_Strict):
     version: Literal[1] = _setting(1, "Version", "The version of this JSON format.")
     mode: Mode = _setting("summary", "Mode", "How the context is built. `full` sends everything, as the control.")
     history_tokens: int = _setting(
-        3000, "History budget", "Cap on all that is returned except the system prompt and knowledge.", _BUDGETED, ge=1
+        3000, "History budget", "Cap on the context, apart from the system prompt and knowledge.", _BUDGETED, ge=1
     )
 
-    last_n: int = _setting(10, "Last messages", "The most messages sent, the question included.", ("last_n",), ge=1)
+    last_n: int = _setting(
+        10, "Last messages", "The most messages sent with a question, itself included.", ("last_n",), ge=1
+    )
     min_rounds: int = _setting(
         3, "Rounds always kept", "Recent rounds that are never evicted while they fit.", ("window",), ge=0
     )
@@ -89,7 +91,7 @@ class Policy(_Strict):
     keep_recent: int = _setting(
         8,
         "Keep recent",
-        "The most messages kept word for word. 0 summarizes everything but the pending turn.",
+        "How many of the last messages stay word for word, as far as they fit in half the budget.",
         _SUMMARIZING,
         ge=0,
     )
@@ -103,7 +105,7 @@ class Policy(_Strict):
     summary_tokens: int | None = _setting(
         None,
         "Summary length",
-        "Cap on the summary, appended facts included. Unset, it is what the budget leaves.",
+        "Cap on the summary, the guard's quotes included. Unset, it is what the budget leaves.",
         _SUMMARIZING,
         ge=1,
     )
@@ -119,11 +121,21 @@ class Policy(_Strict):
     fact_guard: bool = _setting(
         True,
         "Fact guard",
-        "Check a model's summary against the exact values, and append what it dropped.",
+        "After a model's summary, add quotes of the rules and exact values that it left out.",
         _SUMMARIZING,
     )
     required_fields: tuple[RequiredField, ...] = _setting(
-        (), "Required fields", "Values that a summary must hold, by name and pattern.", _SUMMARIZING, max_length=50
+        (), "Required fields", "Names and patterns. A summary lists every match.", _SUMMARIZING, max_length=50
+    )
+
+    old_results: Literal["quote", "clear"] = _setting(
+        "quote",
+        "Old tool results",
+        "What an old result shrinks to. `quote` keeps its most telling lines, and `clear` leaves only a stub.",
+        _BUDGETED,
+    )
+    keep_tools: tuple[Annotated[str, Field(min_length=1)], ...] = _setting(
+        (), "Protected tools", "The names of tools whose results are never cleared.", _BUDGETED, max_length=200
     )
 
     trigger_tokens: int | None = _setting(

@@ -3,11 +3,12 @@
 So the sync form, the async form and the dry run share all their logic. A failed call is raised at the yield.
 """
 
-from collections.abc import Callable, Generator
+import inspect
+from collections.abc import Awaitable, Callable, Generator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from compactlab.models.calls import Client, Endpoint, ModelError, Request
+from compactlab.models.calls import ChatMessage, Client, Endpoint, ModelError, Reply, Request
 
 T = TypeVar("T")
 
@@ -19,6 +20,7 @@ class Embed:
 
 
 Steps = Generator[Request | Embed, Any, T]
+Summarizer = Callable[[list[ChatMessage]], str | Awaitable[str]]
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,32 @@ def _advance(steps: Steps[T], answer: Any) -> Request | Embed | _Done[T]:
 
 def _failure(error: Exception) -> ModelError:
     # A caller's own client may raise anything, and a failure must still change nothing.
-    return error if isinstance(error, ModelError) else ModelError(f"The client raised {type(error).__name__}.")
+    return error if isinstance(error, ModelError) else ModelError(f"It raised {type(error).__name__}.")
 
 
-def run(steps: Steps[T], client: Callable[[], Client]) -> T:
+def _as_reply(text: Any) -> Reply:
+    if inspect.iscoroutine(text):
+        text.close()
+        raise ModelError("The summarizer function is async, so it needs abuild or acompact.", "bad_reply")
+    if not isinstance(text, str | None):
+        raise ModelError(f"The summarizer function returned {type(text).__name__}, not text.", "bad_reply")
+    return Reply(text or "")
+
+
+def run(steps: Steps[T], client: Callable[[], Client], summarizer: Summarizer | None = None) -> T:
     answer: Any = None
     while not isinstance(step := _advance(steps, answer), _Done):
         try:
-            answer = client().embed(step.endpoint, step.texts) if isinstance(step, Embed) else client().complete(step)
+            if isinstance(step, Embed):
+                answer = client().embed(step.endpoint, step.texts)
+            else:
+                answer = _as_reply(summarizer(step.messages)) if summarizer else client().complete(step)
         except Exception as error:
             answer = _failure(error)
     return step.result
 
 
-async def arun(steps: Steps[T], client: Callable[[], Client]) -> T:
+async def arun(steps: Steps[T], client: Callable[[], Client], summarizer: Summarizer | None = None) -> T:
     import asyncio
 
     answer: Any = None
@@ -57,6 +71,9 @@ async def arun(steps: Steps[T], client: Callable[[], Client]) -> T:
         try:
             if isinstance(step, Embed):
                 answer = await asyncio.to_thread(client().embed, step.endpoint, step.texts)
+            elif summarizer:
+                text = await asyncio.to_thread(summarizer, step.messages)
+                answer = _as_reply(await text if inspect.isawaitable(text) else text)
             else:
                 answer = await client().acomplete(step)
         except Exception as error:

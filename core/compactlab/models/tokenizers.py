@@ -1,12 +1,10 @@
 """Offline token counters."""
 
 import os
-import re
 import threading
 from collections.abc import Callable
 from typing import Literal, get_args
 
-from compactlab.caching import TextCache
 from compactlab.models.bundled import litellm_folder
 
 TokenizerName = Literal["o200k_base", "cl100k_base", "deepseek", "claude_legacy"]
@@ -16,9 +14,6 @@ DEFAULT_TOKENIZER: TokenizerName = "o200k_base"
 _HUGGING_FACE_FILES = {"deepseek": "deepseek_tokenizer.json", "claude_legacy": "anthropic_tokenizer.json"}
 # tiktoken panics on a very long run of one character. A slice can only add a token at its edge.
 _SLICE = 20_000
-# No token joins a letter or digit to the stop after it, so the sentences' counts add up to the text's.
-_SENTENCE_END = re.compile(r"(?<=[A-Za-z0-9一-龥])(?=[\n.;!?。；！？])")
-_LONG = 2_000
 
 _loading = threading.RLock()
 _encoders: dict[str, Callable[[str], list[int]]] = {}
@@ -65,18 +60,8 @@ def _load_hugging_face(name: str) -> Callable[[str], list[int]]:
     return encode
 
 
-def _counter(name: TokenizerName) -> TextCache[int]:
-    def count(text: str) -> int:
-        encode = encoder(name)
-        # These tokenizers are five times slower, and a summary shares most of its sentences with the one before.
-        if name in _HUGGING_FACE_FILES and len(text) > _LONG and len(sentences := _SENTENCE_END.split(text)) > 1:
-            return sum(map(COUNTS[name].__getitem__, sentences))
-        if len(text) <= _SLICE:
-            return len(encode(text))
-        return sum(len(encode(text[start : start + _SLICE])) for start in range(0, len(text), _SLICE))
-
-    return TextCache(count)
-
-
-# COUNTS[name][text] is the number of tokens in the text.
-COUNTS = {name: _counter(name) for name in TOKENIZER_NAMES}
+def count_tokens(name: TokenizerName, text: str) -> int:
+    encode = encoder(name)
+    if len(text) <= _SLICE:
+        return len(encode(text))
+    return sum(len(encode(text[start : start + _SLICE])) for start in range(0, len(text), _SLICE))

@@ -1,9 +1,10 @@
 """Everything, as the control."""
 
 from compactlab.engine.context import Outcome
-from compactlab.engine.frame import Frame, Layout
+from compactlab.engine.job import Job, Plan
+from compactlab.engine.state import Memory
 
 
-def plan(frame: Frame) -> Layout:
-    turns = list(frame.turns_back(whole=True))[::-1]
-    return Layout(Outcome("skipped", "This mode sends the whole history."), turns, state=frame.state, bounded=False)
+def plan(job: Job) -> Plan:
+    memory = (job.remembered() if job.state and job.state.get("version") != 1 else None) or Memory()
+    return Plan(Outcome("skipped", "This mode sends the whole history."), memory, job.state)

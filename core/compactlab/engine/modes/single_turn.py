@@ -1,8 +1,9 @@
 """The question alone."""
 
-from compactlab.engine.frame import Frame, Layout
+from compactlab.engine.job import Job, Plan
 from compactlab.engine.modes.dropping import keeping
+from compactlab.engine.steps import Steps
 
 
-def plan(frame: Frame) -> Layout:
-    return keeping(frame, [])
+def plan(job: Job) -> Steps[Plan]:
+    return keeping(job, job.history.pending)

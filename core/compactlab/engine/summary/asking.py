@@ -1,16 +1,15 @@
 """Asking a model for a summary, in as many calls as its window needs."""
 
+import re
 from collections import deque
 
 from compactlab.engine.budget import known_window
 from compactlab.engine.context import SummaryCall
-from compactlab.engine.frame import Frame
-from compactlab.engine.messages import Message
-from compactlab.engine.patterns import lazy_re
+from compactlab.engine.job import Job
+from compactlab.engine.languages import any_language, prompts_of
 from compactlab.engine.steps import Steps
-from compactlab.engine.summary.guard import MODEL_SHARE
 from compactlab.engine.summary.prompts import system_prompt, user_prompt
-from compactlab.engine.tokens import Meter
+from compactlab.engine.tokens import LONGEST_TOKEN, Meter
 from compactlab.models.calls import Endpoint, ModelError, Reply, Request
 from compactlab.models.catalog import model_info
 from compactlab.text import without_surrogates
@@ -18,22 +17,13 @@ from compactlab.text import without_surrogates
 # Assumed where the summarizer's window is unknown. If the provider still refuses, the chunk is halved.
 _UNKNOWN_WINDOW = 8192
 _USUAL_MAX_OUTPUT = 4096
-# Reasoning models think before they write, and the thinking counts against max_tokens.
-_THINKING_TOKENS = 4096
 _LEAST_CHUNK = 64
 _LEAST_LENGTH = 120
-_REFUSES = lazy_re(
-    r"(?i)(?:(?:i['’]?m |i am )?sorry|i apologi[sz]e|unfortunately)?[, ]*(?:but )?i(?: can['’]?t| cannot"
-    r"| won['’]t|['’]m (?:unable|not able)| am (?:unable|not able))"
-    r"(?: to)? (?:help|assist|summari[sz]e|comply|provide|do that|fulfil|continue)|(?:很?抱歉"
-    r"|对不起)?[，,]?\s*我(?:无法|不能)[为帮给]?[你您]?(?:总结|概括|提供|回答|处理|协助|完成|继续)"
-)
-_CALLS_A_TOOL = lazy_re(
+# Models overshoot the length that they are asked for, and a reply that is cut off is wasted.
+_SPARE_OUTPUT = 256
+_CALLS_A_TOOL = re.compile(
     r"(?im)^\s*(?:<\s*(?:tool_call|function|invoke|tool_use)|\[called \S+ \{|<｜|\{\s*\"(?:name"
     r"|tool_calls?)\"\s*:.{0,200}\"(?:arguments|parameters|function)\")"
-)
-_CHATS_ON = lazy_re(
-    r"(?i)anything else|(?:how|what) (?:else )?(?:can|may) i (?:help|assist|do)|还有什么.{0,6}[帮需]|有什么可以帮"
 )
 _FINISHES = {
     "length": "was cut off at its output limit",
@@ -43,28 +33,31 @@ _FINISHES = {
 }
 
 
-def ask_model(frame: Frame, endpoint: Endpoint, cut: int, tokens: int, calls: list[SummaryCall]) -> Steps[str]:
-    """Folds the messages between the last summary and the cut into it. Raises ModelError with the cause."""
-    policy, language = frame.policy, frame.wording.language
-    meter = Meter.for_models(policy.model_copy(update={"tokenizer": None}), [endpoint.model])
+def ask_model(
+    job: Job, endpoint: Endpoint, summary: str, transcript: list[str], length: int, most: int, calls: list[SummaryCall]
+) -> Steps[str]:
+    """Folds the lines into the summary. It asks for `length` tokens, and once more if it gets over `most`.
+
+    Raises ModelError with the cause.
+    """
+    policy, prompts = job.policy, prompts_of(job.language)
+    meter = Meter.for_models(policy.model_copy(update={"tokenizer": None}), [endpoint.model], job.caches.counts)
     is_target = policy.summarizer == "current"
     window = known_window(policy, endpoint) or (is_target and policy.context_window) or _UNKNOWN_WINDOW
     output = min(
-        model_info(endpoint.model).max_output_tokens or _USUAL_MAX_OUTPUT, window // 4, 2 * tokens + _THINKING_TOKENS
+        model_info(endpoint.model).max_output_tokens or _USUAL_MAX_OUTPUT, window // 4, 2 * most + _SPARE_OUTPUT
     )
-    summary, covered = (frame.memory.summary, frame.memory.covered) if frame.memory else ("", 0)
-    lines = deque(_line(frame, message) for message in frame.history.between(covered, cut) if message.full_text.strip())
-    source = meter.text(summary) + sum(map(meter.text, lines)) // 2
-    length = min(int(tokens * (MODEL_SHARE if policy.fact_guard else 0.8)), output // 2, max(source, _LEAST_LENGTH))
-    usable = int(window * 0.85) - output
-    if meter.text(summary) > usable // 2:
-        # An earlier summary from a larger model is read like any other long message.
+    lines = deque(transcript)
+    length = min(length, output // 2, max(meter.text(summary) + sum(map(meter.text, lines)) // 2, _LEAST_LENGTH))
+    usable = int(window * 0.85) - window // 4
+    if meter.text(summary) > usable // 2 or not lines:
+        # An earlier summary from a larger model, or one that only has to shrink, is read like any other message.
         lines.appendleft(summary)
         summary = ""
 
-    def request(transcript: str, length: int) -> Request:
-        task = user_prompt(policy, language, summary, transcript, length, frame.focus)
-        messages = [{"role": "system", "content": system_prompt(policy, language)}, {"role": "user", "content": task}]
+    def request(text: str, length: int) -> Request:
+        task = user_prompt(policy, prompts, summary, text, length, job.focus)
+        messages = [{"role": "system", "content": system_prompt(policy, prompts)}, {"role": "user", "content": task}]
         return Request(endpoint, messages, output)
 
     retried = False
@@ -84,26 +77,21 @@ def ask_model(frame: Frame, endpoint: Endpoint, cut: int, tokens: int, calls: li
             lines.extendleft(reversed(chunk))
             continue
         calls.append(SummaryCall(asked, reply))
-        if fault := _fault(reply):
-            if retried or reply.finish != "length":
-                raise ModelError(f"The reply of the summarizer, {endpoint.model}, {fault}.", "bad_reply")
+        fault, text = _fault(reply), without_surrogates(reply.text.strip())
+        if fault and (retried or reply.finish != "length"):
+            raise ModelError(f"The reply of the summarizer, {endpoint.model}, {fault}.", "bad_reply")
+        retried = bool(fault) or (not lines and not retried and job.meter.text(text) > most)
+        if retried:
             lines.extendleft(reversed(chunk))
         else:
-            summary = without_surrogates(reply.text.strip())
-        retried = bool(fault)
-    return summary or frame.wording.nothing_noted
-
-
-def _line(frame: Frame, message: Message) -> str:
-    # Further lines are indented, so that no text can pose as another speaker.
-    date = f"[{message.day}] " if message.day else ""
-    return f"{date}{frame.wording.speaker(message)}: {message.full_text}".replace("\n", "\n  ")
+            summary = text
+    return summary
 
 
 def _take(lines: deque[str], room: int, meter: Meter) -> list[str]:
     """The next lines that fit. A line that no chunk could hold is divided."""
     chunk: list[str] = []
-    while lines and len(lines[0]) <= room * 200 and meter.text(lines[0]) + 1 <= room:
+    while lines and len(lines[0]) <= room * LONGEST_TOKEN and meter.text(lines[0]) + 1 <= room:
         room -= meter.text(lines[0]) + 1
         chunk.append(lines.popleft())
     if not chunk:
@@ -115,13 +103,13 @@ def _take(lines: deque[str], room: int, meter: Meter) -> list[str]:
 
 
 def _fault(reply: Reply) -> str | None:
-    text = reply.text.strip()
+    text = reply.text.strip().lower()
     if reply.finish != "stop":
-        return _FINISHES[reply.finish]
+        return _FINISHES.get(reply.finish, _FINISHES["refusal"])
     if not any(map(str.isalnum, text)):
         return "was empty"
-    if _REFUSES.match(text) and len(text) < 400:
+    if len(text) < 400 and any_language(lambda language: language.not_a_summary.get("refuses")).match(text):
         return _FINISHES["refusal"]
-    if _CHATS_ON.search(text) and len(text) < 200:
+    if len(text) < 200 and any_language(lambda language: language.not_a_summary.get("chats")).search(text):
         return "carried on the chat instead of summarizing it"
     return _FINISHES["tool_calls"] if _CALLS_A_TOOL.search(text) else None

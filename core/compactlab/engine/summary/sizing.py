@@ -1,98 +1,100 @@
-"""Where the cut falls, and how long the summary may be."""
+"""Where the cut falls, and how much room everything gets."""
 
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median
 
-from compactlab.engine.frame import Frame, Turn
-from compactlab.engine.topics import shared_with_last
+from compactlab.engine.job import Job
+from compactlab.engine.state import Memory
 
-# Shares of the budget.
-_RECENT = 0.12
-"""Recent turns may always take this much. They take more while the older messages do not need it."""
-_LAST_ROUND = 0.33
-"""The question usually follows from the last round, so that may take more. With recall, only where it does."""
-_FOLLOWS_ON = 0.5
-_HEADROOM = 0.25
-"""Left free once a conversation has needed a second compaction, so that the third is several turns away."""
+# A compaction leaves room for this many typical rounds or steps, within this share of the past's room.
+_ROUNDS_AHEAD = 2.8
+_STEPS_AHEAD = 9
+_MOST_HEADROOM = 0.5
+_REQUESTS_SAMPLED = 9
+# A longer question is passing: it is the past by the next turn.
 _USUAL_QUESTION = 0.25
-"""A longer pending turn is passing, so it shortens this turn's copy of the summary and not the stored one."""
-_SUMMARY_BESIDE_RECALL = 0.08
-_MODEL_SUMMARY_BESIDE_RECALL = 0.3
-# An identifier with its label.
-_EXACT_VALUE_TOKENS = 16
-# A summary that loses little is about a third as long as its source.
-_COMPRESSION = 3
-# Counting also stops where a sample this long shows that the old messages are well past what matters.
-_SAMPLE_TOKENS = 1000
-_SAFETY = 1.5
+# Headroom gives way before the summary falls below this share of the budget.
+_LEAST_SUMMARY = 0.22
 
 
 @dataclass(frozen=True)
 class Sizing:
-    cut: int
-    recent: list[Turn]
-    summary_tokens: int
+    target: int
+    """What the past should take after a compaction."""
+    recent: int
+    """Where the messages that stay word for word begin."""
     crowded: bool
-    """Whether the budget moved the cut past where `keep_recent` puts it."""
+    """Whether the budget kept fewer of them than `keep_recent` asks for."""
 
 
-def wrapper_tokens(frame: Frame) -> int:
-    """What sending a summary costs beyond its text."""
-    return frame.meter.messages(frame.summary_wire(".")) - 1
+def size(job: Job, memory: Memory, room: int, recalls: bool) -> Sizing:
+    history, policy = job.history, job.policy
+    budget = (
+        min(job.budget.history, policy.trigger_tokens or job.budget.history)
+        if policy.summarizes
+        else job.budget.history
+    )
+    staying = job.asked_tokens if history.newest else min(job.asked_tokens, int(budget * _USUAL_QUESTION))
+    next_room = max(budget - staying, budget // 2)
+    growth, most = _typical_growth(job, budget), next_room * _MOST_HEADROOM
+    # Beside recall, whose quotes give way to each new round, room for less than two would only be wasted.
+    ahead = 0 if recalls and 2 * growth > most else _STEPS_AHEAD if history.newest else _ROUNDS_AHEAD
+    target = min(room, int(next_room - min(ahead * growth, most)))
+    wanted = _wanted_cut(job, memory)
+    # The input counts as a recent message, but a long one does not push out the reply that it answers.
+    allowance = min(max(budget // 2 - job.input_tokens, room // 3), room - job.text_wrapper_tokens)
+    if policy.summary_tokens is not None and policy.summarizes:
+        older = policy.summary_tokens + job.text_wrapper_tokens
+    else:
+        older = job.tokens(0, wanted, most=target) + job.text_wrapper_tokens if policy.summarizes else target
+    recent = _fitting_cut(job, memory, wanted, max(allowance, target - older))
+    return Sizing(target, recent, recent > wanted and policy.summarizes)
 
 
-def size(frame: Frame, recalls: bool) -> Sizing:
-    policy, history = frame.policy, frame.history
-    budget = min(frame.budget.history, policy.trigger_tokens or frame.budget.history)
-    earliest = history.turn_from(max(len(history) - policy.keep_recent, frame.covered + 1))
-    room = budget - wrapper_tokens(frame) - _headroom(frame, budget, recalls)
-    room_now = room - frame.pending_tokens
-    # Counting stops once more old messages would change no share of the room.
-    old_tokens = _tokens_before(frame, earliest, room * (_COMPRESSION + 1 if recalls else _COMPRESSION))
-    wanted = old_tokens if recalls else min(old_tokens // _COMPRESSION, policy.summary_tokens or room)
-    last_round = sum(turn.tokens for turn in islice(frame.turns_back(), 1))
-    assured = budget * _RECENT
-    if assured < last_round <= budget * _LAST_ROUND and (not recalls or shared_with_last(history, 1) >= _FOLLOWS_ON):
-        assured = last_round
-    recent = frame.turns_within(max(min(assured, room_now / 2), room_now - wanted), earliest)
-    cut = frame.first_kept(recent)
-    left = room - sum(turn.tokens for turn in recent) - min(frame.pending_tokens, int(budget * _USUAL_QUESTION))
-    if policy.summary_tokens is not None:
-        left = min(left, policy.summary_tokens)
-    elif recalls:
-        left = min(left, _beside_recall(frame, cut, budget, left, old_tokens))
-    return Sizing(cut, recent, left, crowded=cut > earliest)
+def summary_room(job: Job, sizing: Sizing, room: int, kept: int) -> int:
+    """For the summary with its wrapper, when the messages after the cut take `kept` tokens."""
+    least = job.policy.summary_tokens if job.policy.summarizes else None
+    least = int(job.budget.history * _LEAST_SUMMARY) if least is None else least + job.text_wrapper_tokens
+    return min(max(sizing.target - kept, least), room - kept)
 
 
-def _tokens_before(frame: Frame, stop: int, enough: int) -> int:
-    texts = [message.full_text for message in frame.history.between(0, stop)]
-    characters, tokens, read = sum(map(len, texts)), 0, 0
-    for text in texts:
-        tokens += frame.meter.text(text)
-        read += len(text)
-        if tokens >= enough:
+def _wanted_cut(job: Job, memory: Memory) -> int:
+    """`keep_recent` messages from the end, or the start of the next turn if that parts no step from its turn."""
+    history = job.history
+    wanted = max(len(history) - job.policy.keep_recent if job.policy.summarizes else 0, memory.covered + 1)
+    if wanted >= history.past_stop:
+        return history.past_stop
+    turn = history.turn_from(wanted)
+    if wanted <= turn < history.pending and "tool" not in history.roles[wanted:turn]:
+        return turn
+    return (
+        history.block_before(wanted + 1) if wanted - 1 > memory.covered and history.roles[wanted] == "tool" else wanted
+    )
+
+
+def _fitting_cut(job: Job, memory: Memory, wanted: int, allowance: int) -> int:
+    history = job.history
+    cut, fresh = history.past_stop, Memory(seen=len(history), shortened=memory.shortened)
+    for block in history.blocks_back(0, cut):
+        if block.start < wanted:
             break
-        if tokens >= _SAMPLE_TOKENS and tokens * characters / read >= enough * _SAFETY:
-            return enough
-    return tokens
+        if block.start not in history.asked:
+            allowance -= job.tokens(block.start, block.stop, fresh, allowance)
+        if allowance < 0:
+            break
+        cut = block.start
+    # A cut between the user's message and their first step leaves nothing out that one before it does not.
+    return history.pending if history.pending <= cut <= history.asked.stop else cut
 
 
-def _headroom(frame: Frame, budget: int, recalls: bool) -> int:
-    """Room for the next turns. Recall gives way to them, so with it the first compaction needs none."""
-    growing = int(budget * _HEADROOM) if frame.memory else 0
-    if recalls:
-        return growing
-    rounds = [turn.tokens for turn in islice(frame.turns_back(), 7)]
-    return min(max(int(median(rounds or [0])), growing), budget // 2)
-
-
-def _beside_recall(frame: Frame, cut: int, budget: int, left: int, old_tokens: int) -> int:
-    """No question's words will bring back an identifier, so those come first. Recall gets most of the rest."""
-    if frame.policy.recall_tokens is not None:
-        return max(left - frame.policy.recall_tokens, int(budget * _SUMMARY_BESIDE_RECALL))
-    share = _SUMMARY_BESIDE_RECALL if frame.policy.summarizer == "builtin" else _MODEL_SUMMARY_BESIDE_RECALL
-    least = int(budget * share) + frame.sheet(cut).exact_values * _EXACT_VALUE_TOKENS
-    # While a summary can still hold nearly every fact, it is worth half the room. That falls as the history grows.
-    coverage = min(left * _COMPRESSION / 2 / max(old_tokens, 1), 1)
-    return max(least, int(left / 2 * coverage**2))
+def _typical_growth(job: Job, budget: int) -> float:
+    """How much the history has lately grown from one request to the next."""
+    history, sizes, tokens = job.history, [], 0
+    for block in islice(history.blocks_back(0, len(history)), 4 * _REQUESTS_SAMPLED):
+        tokens += min(job.tokens(block.start, block.stop, most=budget), budget)
+        if history.roles[block.start] == "assistant":
+            sizes, tokens = [*sizes, tokens], 0
+        if len(sizes) == _REQUESTS_SAMPLED:
+            break
+    return (median(sizes) + sum(sizes) / len(sizes)) / 2 if sizes else 0

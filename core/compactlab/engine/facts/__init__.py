@@ -1,1 +1,0 @@
-"""Finding the exact values in a conversation, and following their changes."""

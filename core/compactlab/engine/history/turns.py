@@ -1,0 +1,164 @@
+"""A caller's whole history, divided into turns and steps. Messages are read only when they are needed."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
+
+from compactlab.engine.history.messages import ROLES, Message, read_message
+from compactlab.errors import InputError
+from compactlab.models.calls import ChatMessage
+
+_DIGEST_BATCH = 64
+
+
+class History:
+    """The messages after the system prompt. A position counts those; an index counts the caller's list.
+
+    A *turn* starts at a user's message. A *step* is an assistant's calls with all their results. A *block* is a step
+    or any other single message, and no cut ever falls inside one.
+    """
+
+    def __init__(
+        self, messages: Sequence[ChatMessage], clean: Callable[[str], str] | None = None, prefill: bool = False
+    ) -> None:
+        """`clean` rewrites the text of finished turns. With `prefill`, a last reply is one that the model goes on."""
+        roles = _roles(messages)
+        self.lead = next((index for index, role in enumerate(roles) if role != "system"), len(roles))
+        """How many messages the system prompt takes."""
+        self.roles = roles[self.lead :]
+        self.indices = range(self.lead, len(roles))
+        self._raw = messages
+        self._read: list[Message | None] = [None] * len(self.roles)
+        self._digests: dict[int, str] = {}
+        self._clean = None
+        self.asked, self.newest = self._find_input(prefill)
+        """The input: the user's latest messages, and the newest step or prefill. Either may be empty."""
+        if clean:
+            self._clean, self._read = clean, [None] * len(self.roles)
+
+    def __len__(self) -> int:
+        return len(self.roles)
+
+    def __getitem__(self, position: int) -> Message:
+        message = self._read[position]
+        if message is None:
+            message = self._read_at(self.lead + position)
+            cleaning = self._clean and position < self.pending and message.role != "system"
+            if self._clean and cleaning and (text := self._clean(message.text)) != message.text:
+                message = with_text(message, text)
+            self._read[position] = message
+        return message
+
+    @property
+    def pending(self) -> int:
+        """Where the turn in progress starts; the length when there is none."""
+        return self.asked.start
+
+    @property
+    def system_prompt(self) -> list[Message]:
+        return list(map(self._read_at, range(self.lead)))
+
+    @property
+    def past_stop(self) -> int:
+        """The latest place for a cut."""
+        return self.newest.start if self.newest.start > self.asked.stop else self.pending
+
+    @property
+    def question(self) -> str:
+        return "\n".join(self[position].text for position in self.asked if self.roles[position] == "user")
+
+    def number(self, position: int) -> int:
+        """What people and the model call a message: its place in the caller's list, from 1."""
+        return self.lead + position + 1
+
+    def between(self, start: int, stop: int) -> list[Message]:
+        return [message or self[position] for position, message in enumerate(self._read[start:stop], start)]
+
+    def block_before(self, stop: int) -> int:
+        """Where the block that ends at `stop` starts."""
+        start = stop - 1
+        while start > 0 and self.roles[start] == "tool":
+            start -= 1
+        return start if start == stop - 1 or self.roles[start] == "tool" or self[start].calls else start + 1
+
+    def blocks_back(self, start: int, stop: int) -> Iterator[range]:
+        while stop > start:
+            block = range(self.block_before(stop), stop)
+            yield block
+            stop = block.start
+
+    def turn_before(self, stop: int) -> int:
+        """Where the turn that ends at `stop` starts. The first message starts one too."""
+        position = stop - 1
+        while position > 0 and self.roles[position] != "user":
+            position -= 1
+        return max(position, 0)
+
+    def turn_from(self, position: int) -> int:
+        """The first start of a turn at or after a position, the pending turn's at the latest."""
+        if position <= 0:
+            return 0
+        while position < self.pending and self.roles[position] != "user":
+            position += 1
+        return min(position, self.pending)
+
+    def digest(self, stop: int) -> str:
+        """A fingerprint of what the first `stop` messages say. Stored states hold it, so it may never change."""
+        if stop not in self._digests:
+            digest = hashlib.sha256()
+            for start in range(0, stop, _DIGEST_BATCH):
+                fields = [""] if start else []
+                for role, text, name, timestamp, calls, attached, _ in self.between(
+                    start, min(start + _DIGEST_BATCH, stop)
+                ):
+                    fields += (role, str(len(text)), text, name, timestamp)
+                    if calls or attached:
+                        fields += (*(call.name + call.arguments for call in calls), ascii(attached))
+                digest.update("\0".join(fields).encode())
+            self._digests[stop] = digest.hexdigest()[:32]
+        return self._digests[stop]
+
+    def _read_at(self, index: int) -> Message:
+        try:
+            return read_message(self._raw[index])
+        except (ValueError, TypeError, OverflowError, OSError) as error:
+            raise InputError(f"Message {index + 1} cannot be read: {error}.") from None
+
+    def _find_input(self, prefill: bool) -> tuple[range, range]:
+        end = len(self)
+        said = (at for at in range(end - 1, -1, -1) if self.roles[at] != "system" and not self[at].is_empty)
+        last, nothing = next(said, None), range(end, end)
+        if last is None:
+            return nothing, nothing
+        if self.roles[last] == "assistant" and not self[last].calls:
+            marked = self[last].raw.get("prefix") or self[last].raw.get("partial")
+            if not (marked or (prefill and last and self.roles[last - 1] == "user")):
+                return nothing, nothing
+        newest = nothing if self.roles[last] == "user" else range(self.block_before(last + 1), end)
+        asking = next((at for at in range(last, -1, -1) if self.roles[at] == "user" and not self[at].is_empty), None)
+        if asking is None:
+            return range(0), newest
+        start = asking
+        while start and self.roles[start - 1] in ("user", "system"):
+            start -= 1
+        return range(start, asking + 1 if newest else end), newest
+
+
+def with_text(message: Message, text: str) -> Message:
+    """The message as it was given, with other text."""
+    content = [{"type": "text", "text": text}, *message.attachments] if message.attachments else text
+    return message._replace(text=text, raw={**message.raw, "content": content})
+
+
+def _roles(messages: Sequence[ChatMessage]) -> list[str]:
+    if not isinstance(messages, list | tuple):
+        raise InputError(f"messages must be a list of OpenAI chat dicts, not {type(messages).__name__}.")
+    try:
+        return list(map(ROLES.__getitem__, map(itemgetter("role"), messages)))
+    except (KeyError, TypeError):
+        number = next(
+            number
+            for number, message in enumerate(messages, 1)
+            if not isinstance(message, dict) or str(message.get("role")) not in ROLES
+        )
+        raise InputError(f"Message {number} must be a dict whose role is system, user, assistant or tool.") from None

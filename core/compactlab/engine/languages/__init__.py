@@ -1,0 +1,63 @@
+"""The languages that have a file of data. Any other works by sentences, rarity, numbers and adjacency alone."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from compactlab.engine.languages.chinese import CHINESE
+from compactlab.engine.languages.english import ENGLISH
+from compactlab.engine.languages.language import Cue, Labels, Language, Prompts
+
+# The first that recognizes a text has it.
+LANGUAGES: list[Language] = [CHINESE, ENGLISH]
+
+_APOSTROPHES = re.compile("['’]")
+_AROUND = ' \t-*•>#"“”(（[)）].。!！?？…~～'
+_LONGEST_READ = 600
+
+
+def language_of(text: str) -> Language | None:
+    for language in LANGUAGES:
+        if language.recognizes(text):
+            return language
+    return None
+
+
+def main_language(texts: Iterable[str]) -> Language:
+    """The one that most of the texts are in, or else English."""
+    found = [language for text in texts if (language := language_of(text))]
+    return max(found, key=found.count, default=ENGLISH)
+
+
+def labels_of(language: Language) -> Labels:
+    labels = language.labels or ENGLISH.labels
+    assert labels
+    return labels
+
+
+def prompts_of(language: Language) -> Prompts:
+    prompts = language.prompts or ENGLISH.prompts
+    assert prompts
+    return prompts
+
+
+def cues_of(sentence: str) -> frozenset[Cue]:
+    """People mix languages, so every language's phrases are looked for."""
+    text = f"^{_APOSTROPHES.sub('', sentence[:_LONGEST_READ].lower()).strip(_AROUND)}$"
+    plain = text.isascii()
+    found: set[Cue] = set()
+    for language in LANGUAGES:
+        if language.spaced or not plain:
+            found |= language.cues_in(text)
+    return _shared(frozenset(found))
+
+
+def any_language(pattern_of: Callable[[Language], str | None]) -> re.Pattern[str]:
+    """One pattern for what any language's pattern matches, in lower-case text."""
+    return re.compile("|".join(filter(None, map(pattern_of, LANGUAGES))))
+
+
+@lru_cache(maxsize=4096)
+def _shared(cues: frozenset[Cue]) -> frozenset[Cue]:
+    """Most sentences have one of a few sets of cues, and a set takes more memory than a sentence."""
+    return cues

@@ -1,0 +1,80 @@
+"""Tool calls with their results. What is guessed here only decides which of them get room."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from compactlab.engine.quoting.passages import Passages
+
+Purpose = Literal["plan", "instructions", "edit", "read", "command", "other"]
+
+_WORDS_OF_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_PLANS = frozenset({"plan", "todo", "todos", "checklist", "tracker"})
+_EDITS = frozenset({"write", "edit", "patch", "replace", "insert", "create", "append"})
+_READS = frozenset(
+    {"read", "get", "list", "search", "find", "view", "open", "show", "fetch", "query", "look", "lookup", "think"}
+    | {"grep", "glob", "rg", "ls", "cat", "head", "tail", "nl", "pwd", "tree", "wc", "calculate"}
+)
+# The verb of a shell or an editor: its first word, past any `cd somewhere &&` or `bash -c`.
+_COMMAND = re.compile(r'"(?:command|cmd|action)":\s*\[?\s*"(?:\w*sh",\s*"-\w*c",\s*")?(?:cd \S+ && )?(sed -n|\w+)')
+_INSTRUCTION_FILE = re.compile(r"(?:AGENTS|CLAUDE|GEMINI|SKILL|CONTRIBUTING)\.md|\.cursorrules|instructions\.md")
+_DIGITS = re.compile(r"\d+")
+
+
+@dataclass(slots=True)
+class Action:
+    tool: str
+    arguments: int
+    """Their hash."""
+    at: int
+    """The call's place in the transcript. Its result, if it has one, comes next."""
+    call: Passages
+    result: Passages | None = None
+    purpose: Purpose = "other"
+    latest: "Action | None" = None
+    """The last later call that did the same thing."""
+    repeats: int = 1
+    """How many times the very same call has had this outcome."""
+    likeness: int = 0
+    """How many later calls differ from it only in their numbers."""
+
+    @property
+    def failed(self) -> bool:
+        return self.result is not None and self.result.failed
+
+    @property
+    def target(self) -> str:
+        return " ".join([self.call.items[at].text for at in self.call.keys])
+
+    @property
+    def outcome(self) -> str:
+        return " ".join([self.result.items[at].text for at in self.result.keys]) if self.result else ""
+
+
+def settle(actions: list[Action]) -> None:
+    """Works out what each was for, and which were done again."""
+    newest: dict[tuple[str, int], Action] = {}
+    shapes: Counter[tuple[str, str]] = Counter()
+    for action in reversed(actions):
+        target, outcome = action.target, action.outcome
+        action.purpose = _purpose(action.tool, target)
+        if (later := newest.setdefault((action.tool, action.arguments), action)) is not action:
+            action.latest = later
+            later.repeats += later.outcome == outcome
+        shape = action.tool, _DIGITS.sub("0", f"{target} {outcome}")
+        action.likeness = shapes[shape]
+        shapes[shape] += 1
+
+
+def _purpose(tool: str, target: str) -> Purpose:
+    name = [word.lower() for word in _WORDS_OF_A_NAME.findall(tool)]
+    command = _COMMAND.search(target)
+    verbs = {*name, *(command[1].replace("sed -n", "cat").split("_") if command else ())}
+    if _PLANS.intersection(name):
+        return "plan"
+    if verbs & _EDITS:
+        return "edit"
+    if "skill" in name or (verbs & _READS and _INSTRUCTION_FILE.search(target)):
+        return "instructions"
+    return "read" if verbs & _READS else "command" if command else "other"

@@ -1,0 +1,168 @@
+"""Finding passwords, keys, card numbers and identity numbers, so that no quote copies one."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from stdnum import luhn
+
+from compactlab.engine.languages.words import is_function_word
+
+# A leak in any language is a leak, so these few words are not left to the files of single languages.
+_PASSWORD = (
+    r"pass(?:word|wd|code|phrase|wort)|(?<![a-z])(?:pwd?|pin|cv[vc]2?|otp|senha)(?![a-z])|kennwort|mot de passe"
+    r"|contraseña|wachtwoord|hasło|şifre|lösenord|kata sandi|mật khẩu|парол|パスワード|暗証番号|비밀번호|पासवर्ड"
+    r"|كلمة المرور|(?:verification|security|one-time|2fa|recovery) code|密码|密碼|口令|验证码|安全码"
+)
+_KEY = r"secret|token|api[ _-]?key|(?:access|private|license|licence|encryption)[ _-]?key|credential|密钥|秘钥|令牌"
+_IDENTITY = (
+    r"(?<![a-z])(?:ssn|dni|cpf|nino)(?![a-z])|social security|national (?:id|insurance)|identity (?:card|number)"
+    r"|id card|passport|aadhaar|sécurité sociale|ausweis|паспорт|マイナンバー|주민등록번호|身份证|身分證|护照"
+)
+_CARD = r"card|visa|amex|karte|carte|tarjeta|карт|カード|卡"
+_LABEL = re.compile(rf"(?P<password>{_PASSWORD})|(?P<key>{_KEY})|(?P<identity>{_IDENTITY})")
+_CARD_NEARBY = re.compile(rf"(?i)(?:{_CARD})[^\d\n]{{0,24}}$")
+_ORDER_NEARBY = re.compile(r"(?i)(?:order|tracking|invoice|ticket|ref|_id|订单|单号|编号|流水)[^\d\n]{0,16}$")
+
+_BY_SHAPE = re.compile(
+    r"(?<![A-Za-z0-9_-])((?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|whsec_|AIza|ya29\.)(?=[\w.-]*\d)"
+    r"[A-Za-z0-9_.-]{12,}[A-Za-z0-9]|A[KS]IA[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,})"
+    r"|://[^\s:/@]{0,80}:([^\s/]{1,200})@|(?:[Bb]earer|Basic) ((?=[A-Za-z._~+/-]*\d)[A-Za-z0-9._~+/=-]{12,})"
+)
+_SHAPE_HINTS = (
+    "k-",
+    "k_",
+    "gh",
+    "github_pat",
+    "glpat",
+    "xox",
+    "hf_",
+    "whsec",
+    "AIza",
+    "ya29",
+    "IA",
+    "eyJ",
+    "@",
+    "earer",
+    "Basic",
+)
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY[A-Z ]*-----((?:[A-Za-z0-9+/=\s]|\\n)++)")
+_LONG_NUMBER = re.compile(r"\d(?<![A-Za-z0-9_.-]\d)(?:[ -]?\d){8,18}[Xx]?(?![A-Za-z0-9])")
+_CHINESE_IDENTITY = re.compile(r"[1-8]\d{5}(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d{4}[\dXx]")
+_SOCIAL_SECURITY = re.compile(r"\d{3}-\d\d-\d{4}")
+_CARD_NUMBER = re.compile(r"4\d{15}|(?:5[1-5]|2[2-7]|35)\d{14}|3[47]\d{13}|6\d{15,18}")
+_IN_GROUPS = re.compile(r"\d{4}(?:[ -]\d{4}){3}")
+
+_SENTENCE_END = re.compile(r"[\n。！？；]|[.!?;] |\\n")
+_WORD = re.compile(r"[A-Za-z0-9!@#$%^&*_+~/-][A-Za-z0-9!@#$%^&*_+~/.=?-]*(?<![.?])")
+# What stands between a label and its value: the label's own ending, a few words, and a sign or "is".
+_GIVEN = re.compile(
+    r"""(?i)(?P<ending>[a-z_]{0,12}+)(?P<between>(?: [^\s,=:]+){0,5}?|[^\x00-\x7f，]{0,4}?)\\?["'*]{0,2}"""
+    r"""(?P<link>\ ?[:：=]+\*{0,2}|\ (?:is|was|to|ist|lautet|est|es|é|è)(?:\ now)?:?(?=\ )|[是为成は]：?|(?<![\x00-\x7f])|\ -?)"""
+    r"""\ ?(?:\\?["'`“「](?P<quoted>[^"'`”」\\\n]{3,200})\\?["'`”」]|(?P<bare>[!#-&*+\--9?-Z^_a-z~][!#-&*+\--9=?-Z^_a-z~]*+))"""
+)
+_NOT_A_PASSWORD = re.compile(
+    r"(?i)str|string|int|none|null|true|false|wrong|correct|incorrect|invalid|valid|missing|required|weak|strong|still"
+    r"|reset|fine|empty|blank|right|long|short|sent|set|safe|secure|\w+(?:ed|ing)|\*+|x+|\$\{?\w+|[a-z_]+(?:\.[a-z_]+)+"
+)
+_IDENTITY_NUMBER = re.compile(r"[^\d\n]{0,24}?(?<![A-Za-z])([A-Z]{0,3} ?\d(?:[ .-]?[A-Z\d]){5,22})")
+_NEARBY = 80
+_SHORT_ANSWER = 100
+SPREADS = 6
+"""A secret this long is masked wherever it is repeated. A shorter one, such as a PIN, could be any other number."""
+
+
+def find_secrets(text: str, question: str = "") -> tuple[str, ...]:
+    """`question` is the message that the text answers, since a bare "hunter2" is a secret only by that."""
+    found = [*_by_shape(text), *_long_numbers(text), *_by_label(text)]
+    if question and len(text) <= _SHORT_ANSWER and (label := _LABEL.search(question[-200:].lower())):
+        found += _answer(text, str(label.lastgroup))
+    return tuple(dict.fromkeys(secret.strip() for secret in found))
+
+
+def asks_for_a_secret(text: str) -> bool:
+    return _LABEL.search(text[-200:].lower()) is not None
+
+
+def masked(text: str, secrets: Collection[str], mask: str) -> str:
+    for secret in sorted((secret for secret in secrets if secret in text), key=len, reverse=True):
+        edge = "" if len(secret) >= 2 * SPREADS else "[A-Za-z0-9]"
+        text = re.sub(f"(?<!{edge}){re.escape(secret)}(?!{edge})", mask, text) if edge else text.replace(secret, mask)
+    return text
+
+
+def _by_shape(text: str) -> Iterator[str]:
+    if any(map(text.__contains__, _SHAPE_HINTS)):
+        yield from filter(None, (secret for groups in _BY_SHAPE.findall(text) for secret in groups))
+    for body in _PRIVATE_KEY.findall(text):
+        yield from (line for line in body.replace("\\n", " ").split() if not line.isdigit())
+
+
+def _long_numbers(text: str) -> Iterator[str]:
+    for match in _LONG_NUMBER.finditer(text):
+        before = text[max(match.start() - 40, 0) : match.start()]
+        # A card's expiry may follow it with only a space between.
+        for number in dict.fromkeys((match[0], match[0].rpartition(" ")[0])):
+            digits = number.replace(" ", "").replace("-", "")
+            looks_like_card = _CARD_NUMBER.fullmatch(digits) and (luhn.is_valid(digits) or _IN_GROUPS.match(number))
+            by_shape = looks_like_card or _CHINESE_IDENTITY.fullmatch(digits) or _SOCIAL_SECURITY.fullmatch(number)
+            if (by_shape or (len(digits) >= 13 and _CARD_NEARBY.search(before))) and not _ORDER_NEARBY.search(before):
+                yield from (number, digits)
+                break
+
+
+def _by_label(text: str) -> Iterator[str]:
+    lowered = text.lower()
+    # A few letters change length with their case, which would shift every place after them.
+    lowered = lowered if len(lowered) == len(text) else "".join(letter.lower()[0] for letter in text)
+    for label in _LABEL.finditer(lowered):
+        after = _SENTENCE_END.split(text[label.end() : label.end() + 300], maxsplit=1)[0]
+        if label["identity"]:
+            number = _IDENTITY_NUMBER.match(after)
+            yield from [number[1]] if number and not _ORDER_NEARBY.search(after, 0, number.start(1) + 1) else ()
+            continue
+        given = _GIVEN.match(after)
+        if given and _is_secret(given, bool(label["password"])):
+            yield given["quoted"] or given["bare"].rstrip(".?")
+        elif label["password"]:
+            before = _SENTENCE_END.split(text[max(label.start() - _NEARBY, 0) : label.start()])[-1]
+            yield from [word for word in _WORD.findall(f"{after[:_NEARBY]} {before}") if _looks_made_up(word)][:1]
+
+
+def _is_secret(given: re.Match[str], password: bool) -> bool:
+    value = given["quoted"] or given["bare"].rstrip(".?")
+    has_digit, linked = any(map(str.isdigit, value)), bool(given["link"].strip(" -"))
+    if _NOT_A_PASSWORD.fullmatch(value) or is_function_word(value.lower()) or _ORDER_NEARBY.search(given["between"]):
+        return False
+    if not password:
+        mixed = has_digit and any(map(str.isalpha, value)) and " " not in value
+        return len(value) >= 8 and (
+            mixed or (given["link"] == "=" and given["ending"].upper() == given["ending"] and "_" not in value)
+        )
+    if given["ending"].strip("_").lower() not in ("", "s", "code", "hash", "number") or re.search(r"@\w+\.|://", value):
+        return False
+    if has_digit and len(value) >= 3:
+        return linked or not given["between"]
+    ends = not given.string[given.end() :].strip(" .")[:1].isalnum() and given.string[
+        given.end() : given.end() + 1
+    ] not in ("(", "[")
+    return (
+        linked
+        and len(value) >= 4
+        and bool(given["quoted"] or (ends and "_" not in value and not given["between"].strip().isupper()))
+    )
+
+
+def _looks_made_up(word: str) -> bool:
+    """An order number has no small letters, and an address or a path has its own signs."""
+    mixed = any(map(str.isdigit, word)) and any(map(str.islower, word))
+    return mixed and len(word) >= SPREADS and not re.search(r"[/_=]|@\w+\.|\.[a-z]{2,4}$|^\d+-?[a-z]+$", word)
+
+
+def _answer(text: str, asked_for: str) -> list[str]:
+    words = [word for word in _WORD.findall(text) if not is_function_word(word.lower())]
+    if _ORDER_NEARBY.search(re.split(r"\d", text)[0]):
+        return []
+    if asked_for == "identity":
+        return _IDENTITY_NUMBER.findall(text)
+    alone = len(words) == 1 and text.strip(" .") == words[0] and not _NOT_A_PASSWORD.fullmatch(words[0])
+    return [word for word in words if alone or _looks_made_up(word) or (word.isdigit() and 3 <= len(word) <= 8)]

@@ -1,0 +1,165 @@
+"""Who gets the room: the claims that come first, and what every other passage is worth."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from compactlab.engine.languages.exact_values import CONTACT_KINDS
+from compactlab.engine.languages.words import NUMBER
+from compactlab.engine.quoting.actions import Action
+from compactlab.engine.quoting.passages import Passage
+from compactlab.engine.quoting.transcript import Quote, Transcript, Utterance
+
+# In characters. A longer message is a listing or an essay, most of which nobody will ask about.
+_USUAL_LENGTH = 300
+_THINNING = 0.5
+_THINNING_OF_DATA = 0.1
+_ROLES = {"user": 1.0, "assistant": 1.0, "system": 1.0, "call": 1.0, "result": 0.7}
+# What is left of a passage's worth at the very start of a chat, and after this many later calls.
+_OLDEST = 0.85
+_HALF_LIFE = 30
+# In a long message, which is mostly pasted, the user's own words are at its two ends.
+_ENDS = 4
+_ACKNOWLEDGEMENT = 40
+_TASKS = 3
+_IN_USE = 2.0
+_RECURRING = 1.0
+
+
+def weight_of(transcript: Transcript) -> list[float]:
+    """For each utterance, the factor on what its passages tell."""
+    said, calls_left = transcript.utterances, len(transcript.actions)
+    weights = []
+    for at, utterance in enumerate(said):
+        calls_left -= utterance.role == "call"
+        weight = _ROLES[utterance.role] * (_OLDEST + (1 - _OLDEST) * at / len(said))
+        if (length := utterance.passages.length) > _USUAL_LENGTH:
+            weight *= (_USUAL_LENGTH / length) ** (_THINNING_OF_DATA if utterance.action else _THINNING)
+        if action := utterance.action:
+            stale = action.latest is not None or (action.purpose == "plan" and calls_left > 0)
+            weight *= 0 if stale else _HALF_LIFE / (_HALF_LIFE + calls_left)
+        elif utterance.role == "assistant" and at + 1 < len(said) and said[at + 1].role == "call":
+            weight *= _HALF_LIFE / (_HALF_LIFE + calls_left)
+        weights.append(weight)
+    return weights
+
+
+def system_notes(transcript: Transcript) -> Iterator[list[Quote]]:
+    for at in reversed(range(len(transcript.utterances))):
+        if transcript.utterances[at].role == "system":
+            yield transcript.quotes_of(at)
+
+
+def rules_and_needs(transcript: Transcript) -> list[list[Quote]]:
+    """What the user set as a rule or said of their needs, the likeliest first."""
+    ranked: list[tuple[float, Quote]] = []
+    said = transcript.utterances
+    first = next((at for at, utterance in enumerate(said) if utterance.role == "user"), 0)
+    for at, utterance in enumerate(said):
+        if utterance.role != "user":
+            continue
+        items = utterance.passages.items
+        own = range(len(items)) if len(items) <= 2 * _ENDS else [*range(_ENDS), *range(len(items))[-_ENDS:]]
+        marked = [place for place in own if is_standing(items[place])]
+        # Rules come in lists, of which only some items have a telltale word. And a message that is only
+        # acknowledged was meant to be remembered, in any language.
+        listed = len(items) <= 2 * _ENDS and any("rule" in items[place].cues for place in marked)
+        noted = not utterance.understood and _is_acknowledged(said, at)
+        for place in own if listed or noted else marked:
+            if items[place].terms and not (items[place].verbatim or (items[place].asks and place not in marked)):
+                strength = (1.5 if "rule" in items[place].cues else 1.2) if place in marked else 0.7
+                pasted = max(utterance.passages.length / (2 * _USUAL_LENGTH), 1)
+                ranked.append((strength * (1 + (at == first) + 0.2 * at / len(said)) / pasted, (at, place)))
+    return [[quote] for _, quote in sorted(ranked, reverse=True)]
+
+
+def is_standing(passage: Passage) -> bool:
+    return "rule" in passage.cues or ("need" in passage.cues and "closing" not in passage.cues)
+
+
+def _is_acknowledged(said: list[Utterance], at: int) -> bool:
+    reply = said[at + 1].passages if at + 1 < len(said) else None
+    told = said[at].passages
+    brief = reply is not None and reply.length <= min(_ACKNOWLEDGEMENT, told.length / 3)
+    return brief and not any(item.asks for item in (*told.items, *(reply.items if reply else ())))
+
+
+def tasks(transcript: Transcript) -> list[int]:
+    """The utterances that may set the task: the user's first, and the latest that an agent set to work on."""
+    said = transcript.utterances
+    asked = [at for at, utterance in enumerate(said) if utterance.role == "user" and _says_something(utterance)]
+    steps = [0] * len(asked)
+    turn = len(asked) - 1
+    for action in reversed(transcript.actions):
+        while turn >= 0 and asked[turn] > action.at:
+            turn -= 1
+        if turn >= 0:
+            steps[turn] += 1
+    worked_on = [at for at, count in zip(asked, steps, strict=True) if count > 1]
+    return list(dict.fromkeys([*worked_on[-1:], *asked[:1], *worked_on[-_TASKS:][::-1]]))
+
+
+def _says_something(utterance: Utterance) -> bool:
+    return sum(len(item.terms) for item in utterance.passages.items[:_ENDS]) > 1
+
+
+def user_details(transcript: Transcript) -> Iterator[list[Quote]]:
+    """Each attachment's name, and the identifiers and contact details that the user gave, newest first."""
+    seen: set[str] = set()
+    for at in reversed(range(len(transcript.utterances))):
+        said = transcript.utterances[at]
+        items = said.passages.items
+        yield from ([(at, place)] for place in range(len(items) - said.attached, len(items)))
+        if said.role != "user" or said.passages.length > 2 * _USUAL_LENGTH:
+            continue
+        for place, item in enumerate(items):
+            numbers = {term for term, weight in item.terms.items() if weight >= NUMBER} - seen
+            exact = numbers and (item.has_identifier or CONTACT_KINDS.intersection(item.kinds))
+            if (exact or ("@" in item.text and "email" in item.kinds)) and not item.verbatim:
+                seen |= numbers
+                yield [(at, place)]
+
+
+def held_whole(transcript: Transcript, keep_tools: Collection[str]) -> Iterator[Action]:
+    """The latest plan, loaded instructions, and the results that the policy protects."""
+    yield from [action for action in transcript.actions if action.purpose == "plan" and not action.failed][-1:]
+    for action in reversed(transcript.actions):
+        if action.latest is None and (action.purpose == "instructions" or action.tool in keep_tools):
+            yield action
+
+
+def record_of_actions(transcript: Transcript) -> list[Action]:
+    """What changed something, failures that were not put right, and then other commands. Of many that differ only
+    in their numbers, all but the newest wait behind the rest.
+    """
+    files: set[str] = set()
+    ranked = []
+    for age, action in enumerate(reversed(transcript.actions)):
+        superseded = action.latest is not None or (action.purpose == "edit" and action.target in files)
+        if action.purpose == "edit" and not action.failed:
+            files.add(action.target)
+        if superseded or action.purpose in ("plan", "instructions") or (action.purpose == "read" and not action.failed):
+            continue
+        rank = 3 if action.purpose == "read" else 2 if action.purpose == "command" and not action.failed else 0
+        rank += action.purpose == "command" and action.failed
+        ranked.append(((action.likeness > 2 * action.failed, rank, not action.failed, age), action))
+    return [action for _, action in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def in_use(transcript: Transcript) -> dict[str, float]:
+    """Factors on the terms that the agent has lately written itself, since it is likely to need those again."""
+    if not transcript.actions:
+        return {}
+    mentions = Counter(term for said in transcript.utterances for term in said.passages.symbols)
+    boosts = {term: 1 + _RECURRING * math.log(count) for term, count in mentions.items() if count > 1}
+    lately: set[str] = set()
+    for action in transcript.actions[-_HALF_LIFE:]:
+        before = (
+            transcript.utterances[action.at - 1].passages.items
+            if transcript.utterances[action.at - 1].role == "assistant"
+            else ()
+        )
+        for passage in (*action.call.items, *before):
+            own = {term for term, weight in passage.terms.items() if weight >= 1}
+            lately |= own
+    return boosts | {term: boosts.get(term, 1) * _IN_USE for term in lately}

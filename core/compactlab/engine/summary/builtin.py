@@ -1,0 +1,180 @@
+"""The summary that needs no model: quotes, chosen in the order of who gets the room."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from compactlab.engine.job import Job
+from compactlab.engine.languages.words import IDENTIFIER, NAME
+from compactlab.engine.quoting import worth
+from compactlab.engine.quoting.links import Links
+from compactlab.engine.quoting.required import find_required
+from compactlab.engine.quoting.selection import Selection
+from compactlab.engine.quoting.text import calls_not_shown, written
+from compactlab.engine.quoting.transcript import Quote, Transcript
+from compactlab.errors import InputError
+
+# Each kind of claim may take this share of the room that those before it have left, so that none starves the rest.
+_RULES = 0.6
+_TASK = 0.25
+_DETAILS = 0.5
+_HELD = 0.35
+_ACTIONS = 0.45
+# Where quotes are also recalled for each question, the shares of the budget for rules, and for ordinary passages.
+_RULES_BESIDE_RECALL = 0.05
+_PASSAGES_BESIDE_RECALL = 0.02
+_TASKS_BESIDE_RECALL = 1
+# In tokens. A share of a very small room would hold no quote at all.
+_LEAST_FOR_CLAIMS = 250
+_LEAST_SHARE = 70
+_ROUNDS = 3
+_TALLY_TOKENS = 20
+
+
+class Quoted(NamedTuple):
+    summary: str
+    record: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+class Quoter:
+    """Quotes the messages from `start` to `cut`. Those after a `pinned` message make a record of their own."""
+
+    def __init__(self, job: Job, start: int, cut: int, pinned: range, stop: int | None = None) -> None:
+        self._job, self._start, self._cut, self._pinned = job, start, cut, pinned
+        self.transcript: Transcript = job.transcript(start, cut)
+        self._links = Links(self.transcript)
+        self._selection = Selection(self._links, self.transcript, job.meter.text)
+        fields = job.policy.required_fields if job.policy.summarizes else ()
+        self._matches = find_required(job.history.between(0, cut), fields) if fields else []
+        for at, said in enumerate(self.transcript.utterances if pinned else ()):
+            if said.position in pinned:
+                self._selection.assume(self.transcript.quotes_of(at))
+
+    @property
+    def least_tokens(self) -> int:
+        """What the required fields take."""
+        return self._size() if self._matches else 0
+
+    def already_said(self, text: str) -> None:
+        """What the context holds elsewhere is not worth quoting again."""
+        for passage in self._job.caches.reader.read(text).items:
+            self._selection.covered.update(passage.terms)
+
+    def quote(self, tokens: int, most: int, beside_recall: bool = False, guard: str | None = None) -> Quoted:
+        """`guard` is a model's summary, after which only the first claims and the exact values that it lacks go.
+
+        The summary should take `tokens`. Where that is very little, the first claims may take up to `most`.
+        """
+        ordinary, tokens = tokens, max(tokens, min(most, _LEAST_FOR_CLAIMS), min(most, self.least_tokens))
+        job, transcript, selection = self._job, self.transcript, self._selection
+        if self._matches and self._size() > tokens:
+            name = self._matches[0].field
+            raise InputError(
+                f"The summary has no room for the required field {name!r}. Raise its length or the budget."
+            )
+        selection.used = self._size() + job.meter.text(job.labels.quotes) * (not self._matches)
+        selection.used += _TALLY_TOKENS * (len(transcript.actions) > 3)
+        selection.take_each(self._required_passages(), self._share(_RULES, tokens))
+        selection.take_each(worth.system_notes(transcript), self._share(_RULES, tokens))
+        warnings: tuple[str, ...] = ()
+        if guard is None or job.policy.fact_guard:
+            warnings = self._take_first_claims(tokens, beside_recall, guarding=guard is not None)
+            self._fill(max(ordinary, min(self._size(), tokens)), beside_recall, guarding=guard is not None)
+        selection.shrink_to(tokens, self._size)
+        return self._text()._replace(warnings=warnings) if selection.used <= tokens else Quoted("")
+
+    def _share(self, share: float, tokens: int) -> float:
+        used = self._selection.used
+        return min(tokens, used + max(share * (tokens - used), _LEAST_SHARE))
+
+    def _take_first_claims(self, tokens: int, beside_recall: bool, guarding: bool) -> tuple[str, ...]:
+        job, transcript, selection = self._job, self.transcript, self._selection
+        weights, warnings = dict.fromkeys(range(len(transcript.utterances)), 1.0), []
+
+        def new(claims: Collection[list[Quote]]) -> list[list[Quote]]:
+            """A rule that was said twice is quoted once, and one that the model's summary has is not quoted at all."""
+            return [quotes for quotes in claims if not guarding or any(map(selection.tells_something, quotes))]
+
+        limit = self._share(_RULES, tokens)
+        limit = min(limit, selection.used + job.budget.history * _RULES_BESIDE_RECALL) if beside_recall else limit
+        selection.take_each(
+            (claim for claim in worth.rules_and_needs(transcript) if selection.tells_something(claim[0])), limit
+        )
+        held = list(worth.held_whole(transcript, job.policy.keep_tools))
+        for action in (action for action in held if action.tool in job.policy.keep_tools and action.result):
+            whole = action.result and action.result.is_whole
+            if not (whole and selection.take(transcript.quotes_of(action.at + 1), self._share(0.9, tokens))):
+                warnings.append(f"A result of the protected tool {action.tool} did not fit the budget whole.")
+        for at in worth.tasks(transcript)[: _TASKS_BESIDE_RECALL * bool(transcript.actions) if beside_recall else None]:
+            limit = self._share(_TASK if transcript.actions else _TASK / 2, tokens)
+            if new([transcript.quotes_of(at)]) and not selection.take(transcript.quotes_of(at), limit):
+                selection.fill({at: 1.0}, limit)
+        selection.take_each(new(list(worth.user_details(transcript))), self._share(_DETAILS, tokens))
+        for action in held:
+            limit = self._share(_HELD, tokens)
+            parts = [action.at, action.at + 1] if action.result else [action.at]
+            if not selection.take([quote for at in parts for quote in transcript.quotes_of(at)], limit):
+                selection.fill({at: weights[at] for at in parts}, limit)
+        record = (list(self._links.action_quotes(action.at)) for action in worth.record_of_actions(transcript))
+        selection.take_each(record, self._share(_ACTIONS, tokens))
+        return tuple(dict.fromkeys(warnings))
+
+    def _fill(self, tokens: int, beside_recall: bool, guarding: bool) -> None:
+        job, transcript, selection = self._job, self.transcript, self._selection
+        weights = dict(enumerate(worth.weight_of(transcript)))
+        if job.policy.old_results == "clear":
+            weights = {at: weight for at, weight in weights.items() if transcript.utterances[at].role != "result"}
+        boosts = worth.in_use(transcript)
+        if job.focus:
+            focus = job.caches.reader.lexicon.terms(job.focus)
+            about = lambda quote: not focus.keys().isdisjoint(transcript[quote].terms)  # noqa: E731
+            selection.take_each(
+                ([q] for at in reversed(weights) for q in transcript.quotes_of(at) if about(q)),
+                self._share(0.6, tokens),
+            )
+        if beside_recall:
+            # No question's words will bring back an identifier that the next call needs.
+            acted = {at: weight for at, weight in weights.items() if transcript.actions}
+            selection.fill(acted, tokens, boosts, lambda quote: selection.tells_something(quote, IDENTIFIER))
+            tokens = min(tokens, selection.used + int(job.budget.history * _PASSAGES_BESIDE_RECALL))
+        among = (lambda quote: selection.tells_something(quote, NAME)) if guarding else None
+        for _ in range(_ROUNDS):
+            before = len(selection.taken)
+            selection.fill(weights, tokens, boosts, among)
+            selection.shrink_to(tokens, self._size)
+            if len(selection.taken) <= before or tokens - selection.used < max(tokens // 50, 6):
+                break
+
+    def _required_passages(self) -> list[list[Quote]]:
+        """The words around each match, newest first."""
+        values: dict[int, list[str]] = {}
+        for match in self._matches:
+            values.setdefault(match.position, []).append(match.value)
+        return [
+            [quote]
+            for at, said in reversed(list(enumerate(self.transcript.utterances)))
+            for quote in (self.transcript.quotes_of(at) if said.position in values else ())
+            if any(value in self.transcript[quote].text for value in values[said.position])
+        ]
+
+    def _size(self) -> int:
+        summary, record, _ = self._text()
+        return self._job.meter.text(summary) + self._job.meter.text(record)
+
+    def _text(self) -> Quoted:
+        labels, transcript, pinned = self._job.labels, self.transcript, self._pinned
+        by_field: dict[str, list[str]] = {}
+        for match in self._matches:
+            by_field.setdefault(match.field, []).append(match.value)
+        listed = [labels.matches.format(name=name, values=" | ".join(values)) for name, values in by_field.items()]
+
+        def part(heading: str, positions: range, last: list[str]) -> str:
+            quotes = [quote for quote in self._selection.taken if transcript.utterances[quote[0]].position in positions]
+            lines = [written(transcript, quotes), calls_not_shown(transcript, quotes, positions), *last]
+            return "\n".join([heading, *filter(None, lines)]) if any(lines) else ""
+
+        if not pinned:
+            return Quoted(part(labels.quotes, range(self._start, self._cut), listed))
+        return Quoted(
+            part(labels.quotes, range(pinned.start), []), part(labels.steps, range(pinned.stop, self._cut), listed)
+        )
