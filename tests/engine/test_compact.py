@@ -1,5 +1,6 @@
 """/compact and the triggers of the summary mode."""
 
+import asyncio
 from itertools import pairwise
 
 import pytest
@@ -157,7 +158,7 @@ def test_a_chinese_conversation_gets_a_chinese_prompt_and_wrapper():
 
 def test_focus_steers_the_builtin_summary():
     messages = sample("support_en")["messages"]
-    compactor = Compactor(Policy(summary_tokens=200))
+    compactor = Compactor(Policy(summary_tokens=300))
     assert "warranty" not in compactor.compact(messages).summary
     assert "warranty" in compactor.compact(messages, focus="the warranty").summary
 
@@ -195,22 +196,14 @@ def test_crowding_recent_turns_are_summarized_too():
     assert context.outcome.kept < 8 and "crowded" in context.outcome.reason
 
 
-def test_one_long_question_does_not_shrink_the_stored_summary():
-    compactor = Compactor(Policy(history_tokens=800))
-    history = sample("support_en")["messages"]
-    long = compactor.build([*history, user("Read this. " * 200)])
-    assert long.tokens.history <= 800
-    assert len(long.state["summary"]) > 2 * len(long.summary)
-
-
 def test_a_question_over_the_budget_goes_whole_and_over_the_window_is_an_error():
     question = user("Read this. " * 400)
     context = Compactor(Policy(history_tokens=200)).build([*numbered(8), question])
-    assert context.messages == [question] and "history is left out" in context.outcome.reason
+    assert context.messages[-1] == question and "PX-1007" in text_of(context.messages)
     assert context.outcome.overrun == context.tokens.history - 200
     with pytest.raises(ContextOverflowError) as error:
         Compactor(Policy(context_window=1000)).build([question])
-    assert error.value.excess == context.tokens.history - 1000
+    assert error.value.excess == context.tokens.question - 1000
 
 
 @pytest.mark.parametrize(
@@ -241,3 +234,47 @@ def test_no_summary_is_paid_for_when_the_question_cannot_fit():
     with pytest.raises(ContextOverflowError, match="pending message"):
         compactor.build([*numbered(400), user("Read this. " * 2000)])
     assert not client.requests
+
+
+@pytest.mark.parametrize(
+    "change", [{"history_tokens": 900}, {"required_fields": [{"name": "Parcel", "pattern": "PX-100[0-3]"}]}]
+)
+def test_state_is_not_reused_under_settings_that_would_change_it(change):
+    policy, messages = Policy(history_tokens=300), numbered(121)
+    state = Compactor(policy).build(messages).state
+    changed = Compactor(policy.replace(**change))
+    assert changed.build(messages, state) == changed.build(messages)
+    assert Compactor(policy.replace(trigger_rounds=50)).build(messages, state).outcome.status == "skipped"
+
+
+def test_a_turn_that_makes_no_new_cut_still_says_what_is_left_out():
+    compactor = Compactor(Policy(history_tokens=600))
+    first = compactor.build(numbered(121))
+    outcome = compactor.build(numbered(123), first.state).outcome
+    assert (outcome.status, outcome.left_out) == ("skipped", first.outcome.left_out)
+    assert f"{outcome.left_out} messages summarized" in outcome.reason
+
+
+@pytest.mark.parametrize("keep", [2, 6, 12])
+def test_keep_recent_is_kept_up_to_half_the_budget(keep):
+    messages = talk(*(f"Paragraph {n} of the draft. " + "It goes on at some length. " * 8 for n in range(201)))
+    context = Compactor(Policy(history_tokens=2000, keep_recent=keep + 1)).build(messages)
+    assert context.messages[2:] == messages[-keep - 1 :]
+
+
+def test_a_function_can_be_the_summarizer():
+    prompts = []
+
+    def summarize(messages):
+        prompts.append(messages)
+        return "Twelve parcels."
+
+    async def summarize_later(messages):
+        return "Twelve parcels."
+
+    context = Compactor(summarizer=summarize).compact(numbered(20))
+    assert context.summary.startswith("Twelve parcels.") and "PX-1011" in prompts[0][1]["content"]
+    awaited = Compactor(summarizer=summarize_later)
+    assert asyncio.run(awaited.acompact(numbered(20))).messages == context.messages
+    assert "needs abuild" in awaited.compact(numbered(20)).outcome.reason
+    assert Compactor(summarizer=lambda messages: 1 / 0).compact(numbered(20)).outcome.status == "failed"

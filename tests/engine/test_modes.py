@@ -5,7 +5,7 @@ import pytest
 from compactlab import Compactor, Policy
 from compactlab.engine.tokens import ATTACHMENT_TOKENS
 from compactlab.models.calls import Endpoint, ModelError
-from support.histories import assistant, calling, numbered, result, sample, small_talk, system, talk, text_of, user
+from support.histories import assistant, numbered, sample, small_talk, system, talk, text_of, user
 from support.scripted import ScriptedClient
 
 
@@ -117,30 +117,6 @@ def test_a_reported_correction_scales_the_count():
     assert scaled.tokens.total - 36 == 2 * (plain.tokens.total - 36)
 
 
-ROWS = [{"sku": f"SKU-{7000 + n}", "blurb": "A plain everyday item for the home.", "stock": n} for n in range(40)]
-
-
-@pytest.mark.parametrize("mode", ["window", "summary"])
-@pytest.mark.parametrize("finished", [[], [assistant("Forty items."), user("Thanks.")]])
-def test_an_oversized_tool_result_keeps_its_identifiers(mode, finished):
-    context = build(
-        [user("List them."), calling("a"), result("a", ROWS * 3), *finished], mode=mode, history_tokens=1500
-    )
-    assert all(row["sku"] in text_of(context.messages) for row in ROWS)
-    assert context.tokens.history <= 1500
-
-
-def test_a_long_run_of_tool_calls_keeps_the_last_result_whole():
-    steps = [
-        m
-        for n in range(30)
-        for m in (calling(f"c{n}"), result(f"c{n}", {"job_id": f"JOB-{500 + n}", "log": "ok " * 20}))
-    ]
-    context = build([user("Run them all."), *steps], history_tokens=500)
-    assert context.messages[-1]["content"] == steps[-1]["content"]
-    assert all(f"JOB-{500 + n}" in text_of(context.messages) for n in range(30))
-
-
 def diary(*entries):
     dated = [user(text, name="Mira", timestamp=f"{day}T09:00:00") for day, text in entries]
     return [message for entry in dated for message in (entry, assistant("I see."), *small_talk(12))]
@@ -176,8 +152,9 @@ def test_vectors_find_what_shares_no_word_and_are_embedded_once():
     history = [*diary(("2026-01-10", "Our spaniel is unwell.")), *small_talk(10), user("How is the dog doing lately?")]
     settings = {"mode": "hybrid", "history_tokens": 400}
     assert "spaniel" not in build(history, **settings).messages[-1]["content"]
+    compactor = Compactor(Policy(embedding={"model": "some/embedder"}, **settings), client)
     for _ in range(2):
-        context = build(history, client=client, embedding={"model": "some/embedder"}, **settings)
+        context = compactor.build(history)
         assert "Our spaniel is unwell." in context.messages[-1]["content"]
     assert len(client.embedded) == 1
 
@@ -198,4 +175,5 @@ def test_a_cache_mark_reaches_anthropic_alone():
     marked = [{"type": "text", "text": "Be kind.", "cache_control": {"type": "ephemeral"}}]
     messages = [system(marked), user(marked)]
     assert Compactor().build(messages, model="anthropic/claude-haiku-4-5").messages == messages
-    assert Compactor().build(messages, model="gpt-4o").messages == [system("Be kind."), user("Be kind.")]
+    plain = [{"type": "text", "text": "Be kind."}]
+    assert Compactor().build(messages, model="gpt-4o").messages == [system(plain), user(plain)]

@@ -41,7 +41,8 @@ def test_odd_text_gives_a_context_that_can_be_sent(kind, place, mode):
     if place == "pending":
         assert context.messages[-1]["content"].endswith(re.sub("[\ud800-\udfff]", "\ufffd", messages[-1]["content"]))
     if mode != "full" and context.tokens.history > BUDGET:
-        assert (place, context.outcome.overrun) == ("pending", context.tokens.history - BUDGET)
+        assert place in ("pending", "tool result") and context.outcome.overrun == context.tokens.history - BUDGET
+        assert context.tokens.history - context.tokens.question <= BUDGET // 2
 
 
 @pytest.mark.parametrize("mode", MODES)

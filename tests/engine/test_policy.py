@@ -72,7 +72,7 @@ def test_threads_share_a_compactor_without_mixing():
 
     def seen(number):
         return text_of(
-            compactor.build([user(f"My secret is TENANT-{number}X."), *numbered(100)[1:], user("?")]).messages
+            compactor.build([user(f"My account is TENANT-{number}X."), *numbered(100)[1:], user("?")]).messages
         )
 
     with ThreadPoolExecutor(8) as pool:
@@ -83,6 +83,6 @@ def test_threads_share_a_compactor_without_mixing():
 
 
 def test_the_text_cache_is_bounded():
-    cache = TextCache(len, max_characters=10_000)
+    cache = TextCache(len, max_bytes=20_000)
     assert [cache["x" * size] for size in range(2000)] == list(range(2000))
     assert sum(map(len, cache)) < 15_000

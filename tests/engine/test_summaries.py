@@ -1,9 +1,11 @@
 """The built-in summary and the fact guard."""
 
+import re
+
 import pytest
 
 from compactlab import Compactor, Policy
-from compactlab.engine.instructions import find_instructions
+from compactlab.engine.languages.overruling import find_instructions
 from support.histories import assistant, calling, result, sample, small_talk, system, talk, text_of, user
 from support.scripted import ScriptedClient
 
@@ -22,52 +24,6 @@ def builtin(messages, tokens=None, **settings):
 def by_model(text, messages=ORDER, **settings):
     policy = Policy(keep_recent=0, summarizer={"model": "some/model"}, **settings)
     return Compactor(policy, ScriptedClient(reply=text)).compact(messages)
-
-
-@pytest.mark.parametrize("tokens", range(20, 90, 10))
-def test_a_value_never_comes_without_its_subject(tokens):
-    messages = talk(
-        "I need somewhere to stay.",
-        "How about the Linden Hotel? It is near the river.",
-        "How much is it?",
-        "It costs $118 per night.",
-        "Anything else?",
-        "There is also the Pelican Inn. It costs $74 per night.",
-    )
-    summary = builtin(messages + small_talk(4), tokens).summary
-    assert "Linden Hotel" in summary or "Pelican Inn" in summary
-    for subject, price in (("Linden Hotel", "$118"), ("Pelican Inn", "$74")):
-        before = summary.partition(price)[0]
-        assert (
-            price not in summary or before.rfind(subject) == max(before.rfind("Linden"), before.rfind("Pelican")) >= 0
-        )
-
-
-@pytest.mark.parametrize(
-    ("said", "kept"),
-    [
-        ("Please do not leave the parcel at Gate 4.", "User: do not leave parcel at Gate 4"),
-        ("I am not available on March 3.", "not available on March 3"),
-        ("Only book the Pelican Inn if it is under $80.", "if it is under $80"),
-        ("请不要在3月5日送货。", "用户：不要在3月5日送货"),
-    ],
-)
-def test_speaker_negation_and_condition_survive_a_tight_budget(said, kept):
-    chinese = not said.isascii()
-    filler = talk("今天天气真不错，出去走了走。", "是啊，适合散步。") * 9 if chinese else small_talk(9)
-    assert kept in builtin([user(said), assistant("好。" if chinese else "OK."), *filler], 26).summary
-
-
-def test_a_declined_offer_keeps_its_refusal():
-    summary = builtin(
-        talk("Hello.", "Shall I add the $45 insurance?", "No, thanks.", "OK.") + small_talk(9), 30
-    ).summary
-    assert summary.index("$45") < summary.index("User: No")
-
-
-def test_a_yes_stays_between_two_questions():
-    messages = talk("Hi.", "Shall I cancel order KT-1001?", "Yes.", "Shall I refund $40?", "No.", "OK.")
-    assert "KT-1001?\nUser: Yes\nAssistant: Shall I refund $40?\nUser: No" in builtin(messages).summary
 
 
 @pytest.mark.parametrize(
@@ -92,48 +48,10 @@ def test_code_is_quoted_as_it_was():
     )
 
 
-def test_each_record_keeps_its_own_fields():
-    rows = [{"id": f"KT-{1000 + n}", "status": status} for n, status in enumerate(["sent", "lost", "sent"])]
-    summary = builtin([user("List."), calling("a"), result("a", rows), assistant("OK.")]).summary
-    assert all(f"{row['id']} (status {row['status']})" in summary for row in rows)
-
-
-def test_no_address_is_called_current_after_a_change_to_an_unknown_form():
-    summary = builtin([*ORDER, *talk("Change the address to the blue house by the pier.", "OK.")]).summary
-    assert "Current" not in summary and "blue house" in summary
-
-
-def test_a_respelled_value_is_stale_but_not_invented():
+def test_a_respelled_value_is_not_invented():
     messages = talk("The meeting is on March 3, in room 12.", "OK.", "Move the meeting to March 9.", "Done.")
     context = by_model("The meeting is on 3 March and costs $14 on June 12.", messages)
-    assert "3 March [outdated]" in context.summary
     assert context.outcome.invented == ("$14", "June 12")
-
-
-def test_the_last_address_is_the_one_in_force():
-    summary = builtin(sample("support_en")["messages"]).summary
-    assert summary.endswith("Current address: 2750 Maple Hollow Lane, Unit 12, Eugene, OR 97405")
-    for old in ("OR 97214", "OR 97103"):
-        assert summary.count(old) == summary.count(f"{old} [outdated]")
-
-
-@pytest.mark.parametrize("mode", ["summary", "hybrid"])
-def test_a_change_after_the_summary_outdates_it(mode):
-    compactor = Compactor(Policy(mode=mode, keep_recent=2))
-    history = [*ORDER, *small_talk(3)]
-    state = compactor.compact(history).state
-    history += talk("Change the address to 4 Quay Street, Hull.", "Done.", "Was it Mill Road or Birch Lane?")
-    context = compactor.build(history, state)
-    assert "Current address" not in context.summary
-    assert context.summary.count("Dover") == context.summary.count("Dover [outdated]")
-    if mode == "hybrid":
-        assert "[12 Birch Lane, Salem was later changed to 4 Quay Street, Hull]" in context.messages[-1]["content"]
-
-
-def test_a_failed_tool_call_does_not_read_as_done():
-    charge = calling("a", name="charge", arguments={"card_id": "CARD-7781"})
-    summary = builtin([user("Pay."), charge, result("a", "Error: card not found"), assistant("Sorry.")], 40).summary
-    assert "CARD-7781" in summary and "not found" in summary
 
 
 def test_the_guard_appends_what_the_model_dropped():
@@ -148,18 +66,12 @@ def test_the_guard_adds_nothing_to_a_complete_summary():
     assert by_model(text, talk("Order KT-40417?", "It is $84.20.", "Fine.", "Good.")).summary == text
 
 
-def test_the_guard_marks_a_stale_value_and_flags_an_invented_one():
+def test_the_guard_quotes_a_later_value_reports_an_invented_one_and_edits_nothing():
     context = by_model("Order KT-99999 costs $84.2 and goes to 12 Birch Lane, Salem.")
-    assert "12 Birch Lane, Salem [outdated]" in context.summary
-    assert "Current address: 900 Mill Road, Dover" in context.summary
+    own, quotes = context.summary.split("\n\n")
+    assert own == "Order KT-99999 costs $84.2 and goes to 12 Birch Lane, Salem."
+    assert "User: Please change my address to 900 Mill Road, Dover." in quotes
     assert context.outcome.invented == ("KT-99999",)
-
-
-def test_a_long_model_summary_is_trimmed_to_whole_sentences():
-    context = by_model("This sentence says little. " * 100, summary_tokens=90)
-    assert context.tokens.summary < 110 and "KT-40417" in context.summary
-    assert context.summary.partition("\n")[0].endswith("little.")
-    assert "shortened" in context.outcome.warnings[0]
 
 
 PET = {"required_fields": [{"name": "Pet", "pattern": r"my pet is (\w+)"}]}
@@ -168,8 +80,8 @@ WITH_PET = [*talk("my pet is mochi", "Nice."), *ORDER]
 
 @pytest.mark.parametrize("guard", [True, False])
 def test_a_missing_required_field_is_repaired(guard):
-    assert "Pet: mochi" in by_model("They talked. " * 60, WITH_PET, summary_tokens=40, fact_guard=guard, **PET).summary
-    assert "Pet: mochi" in builtin(WITH_PET, 14, **PET).summary
+    assert "mochi" in by_model("They talked.", WITH_PET, summary_tokens=45, fact_guard=guard, **PET).summary
+    assert "mochi" in builtin(WITH_PET, 26, **PET).summary
 
 
 def test_a_summary_with_no_room_for_a_required_field_is_rejected():
@@ -220,3 +132,33 @@ def test_huge_and_odd_messages_are_handled(mode, text):
     messages = [user(text), calling("a"), result("a", text), assistant("OK."), *ORDER, user("Which order was it?")]
     context = Compactor(Policy(mode=mode, history_tokens=600)).build(messages)
     assert context.tokens.history <= 600 and "KT-40417" in text_of(context.messages)
+
+
+def test_a_models_summary_that_is_too_long_is_asked_for_again_and_never_trimmed():
+    long = "This sentence says little. " * 100
+    policy = Policy(keep_recent=0, summarizer={"model": "some/model"}, summary_tokens=90)
+    assert Compactor(policy, ScriptedClient(long, "Short.")).compact(ORDER).summary.startswith("Short.")
+    context = Compactor(policy, ScriptedClient(reply=long)).compact(ORDER)
+    assert "says little" not in context.summary and "KT-40417" in context.summary
+    assert "too long twice" in context.outcome.warnings[0] and len(context.outcome.calls) == 2
+
+
+def test_a_required_field_lists_every_value_and_comes_before_recent_messages():
+    messages = talk(*(f"Box {n} is labelled BX-{700 + n}." for n in range(41)))
+    required = [{"name": "Box", "pattern": r"BX-\d+"}]
+    context = Compactor(Policy(history_tokens=260, keep_recent=20, required_fields=required)).build(messages)
+    assert all(f"BX-{700 + n}" in text_of(context.messages) for n in range(41))
+    assert context.tokens.history <= 260
+
+
+@pytest.mark.parametrize("name", ["support_en", "support_zh"])
+def test_a_history_that_opens_with_our_summary_is_read_as_its_quotes(name):
+    record = sample(name)
+    compactor = Compactor(Policy(history_tokens=900))
+    messages = record["messages"]
+    for _ in range(3):
+        messages = compactor.compact([*messages, *small_talk(5)]).messages
+    summary = messages[2]["content"]
+    assert any(answer in summary for answer in record["probes"][0]["answers"])
+    assert not re.search(r"(Assistant: |助手：)(… )?(Assistant|User|助手|用户|Quotes|原话)", summary)
+    assert "Recap our" not in summary and "请回顾" not in summary

@@ -1,11 +1,12 @@
 import os
 import random
+from functools import partial
 
 import pytest
 
 from compactlab.models.calls import Usage
 from compactlab.models.catalog import Prices, model_info, price_table
-from compactlab.models.tokenizers import COUNTS, TOKENIZER_NAMES, encoder
+from compactlab.models.tokenizers import TOKENIZER_NAMES, count_tokens, encoder
 
 
 @pytest.mark.parametrize(
@@ -47,20 +48,20 @@ def test_cached_tokens_cost_the_cache_price_where_there_is_one():
 
 @pytest.mark.parametrize("name", TOKENIZER_NAMES)
 def test_a_tokenizer_counts_any_text_and_leaves_the_environment_alone(name):
-    before, count = dict(os.environ), COUNTS[name]
-    assert (count[""], count["hello world"]) == (0, 2)
-    assert all(count[special] > 1 for special in ("<|endoftext|>", "<EOT>", "<｜end▁of▁sentence｜>"))
-    assert count["a\ud83d\x00"] > 0
+    before, count = dict(os.environ), partial(count_tokens, name)
+    assert (count(""), count("hello world")) == (0, 2)
+    assert all(count(special) > 1 for special in ("<|endoftext|>", "<EOT>", "<｜end▁of▁sentence｜>"))
+    assert count("a\ud83d\x00") > 0
     assert dict(os.environ) == before
 
 
 def test_a_million_spaces_are_counted():
-    assert 0 < COUNTS["o200k_base"][" " * 1_000_000] < 100_000
+    assert 0 < count_tokens("o200k_base", " " * 1_000_000) < 100_000
 
 
 def test_a_long_text_counts_within_a_few_tokens_of_the_whole():
     text = "The parcel goes to 12 Maple Lane. 包裹明天送到。" * 1500
-    assert COUNTS["o200k_base"][text] == pytest.approx(len(encoder("o200k_base")(text)), abs=6)
+    assert count_tokens("o200k_base", text) == pytest.approx(len(encoder("o200k_base")(text)), abs=6)
 
 
 def test_an_embedding_model_has_a_price_for_its_input():
@@ -72,7 +73,7 @@ def test_a_long_text_counted_by_sentences_has_the_count_of_the_whole(name):
     pieces = [*"aZ7的址é_/$'()-，：５😀 \t\r\n.;!?。；！？", "42", "'s", "<think>", "  ", "..."]
     for seed in range(20):
         text = "".join(random.Random(seed).choices(pieces, k=2_500))
-        assert COUNTS[name][text] == len(encoder(name)(text))
+        assert count_tokens(name, text) == len(encoder(name)(text))
 
 
 def test_an_embedding_model_keeps_its_price_behind_another_provider():

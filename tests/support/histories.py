@@ -64,3 +64,17 @@ def turn_by_turn(compactor, messages, **options):
             context = compactor.build(messages[:stop], state, **options)
             state = json.loads(json.dumps(context.state))
             yield context
+
+
+def request_by_request(compactor, messages, **options):
+    """Each history and its context, for every user message and every finished tool step."""
+    state = None
+    for stop, message in enumerate(messages, 1):
+        if message["role"] in ("user", "tool") and not (stop < len(messages) and messages[stop]["role"] == "tool"):
+            context = compactor.build(messages[:stop], state, **options)
+            state = json.loads(json.dumps(context.state))
+            yield messages[:stop], context
+
+
+def step(number, name, arguments, content):
+    return [calling(f"call_{number}", name=name, arguments=arguments), result(f"call_{number}", content)]

@@ -36,13 +36,14 @@ def command(file: Path, policy_file: Path | None, model: str | None, if_needed: 
         record = {"messages": context.messages, "state": context.state, "outcome": outcome}
         # Bytes, so that the output is UTF-8 whatever the console's code page.
         click.echo(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
-        say(_report(conversation, context, compactor.policy, model), err=True)
+        say(_report(conversation, context, compactor, model), err=True)
         failed |= context.outcome.status == "failed"
     raise SystemExit(int(failed))
 
 
-def _report(conversation: Conversation, context: Context, policy: Policy, model: str | None) -> str:
-    before = Compactor(policy).full_tokens(conversation.messages, model=model, tools=conversation.tools)
+def _report(conversation: Conversation, context: Context, compactor: Compactor, model: str | None) -> str:
+    policy = compactor.policy
+    before = compactor.full_tokens(conversation.messages, model=model, tools=conversation.tools)
     statuses = [found.status for found in audit(find_facts(conversation.messages, policy.required_fields), context)]
     tokens, accuracy = context.tokens, "exact" if context.tokens.exact else "estimated"
     lines = [

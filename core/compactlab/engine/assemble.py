@@ -140,7 +140,7 @@ def _check_window(job: Job, tokens: int, subject: str, detail: str = "") -> None
 
 def _fates(history: History, plan: Plan, cut_results: set[int]) -> list[Fate]:
     memory = plan.memory
-    fates: list[Fate] = ["dropped"] * memory.covered + ["kept"] * (len(history) - memory.covered)
+    fates: list[Fate] = ["kept" if at >= memory.covered else "dropped" for at in range(len(history))]
     summarized = range(memory.summarized_from, memory.covered) if memory.summary or memory.record else ()
     marks: dict[Fate, list[int]] = {
         "summarized": [*summarized],
@@ -153,4 +153,5 @@ def _fates(history: History, plan: Plan, cut_results: set[int]) -> list[Fate]:
     for fate, positions in marks.items():
         for position in positions:
             fates[position] = fate
-    return [*["system"] * history.lead, *fates]
+    prompt: list[Fate] = ["system"] * history.lead
+    return prompt + fates

@@ -8,7 +8,8 @@ from compactlab.engine.tokens import Meter
 def cut_fresh_results(history: History, excess: int, meter: Meter, labels: Labels) -> dict[int, str]:
     """By position, the newest step's largest results, shorter by `excess` tokens in all."""
     sizes = {at: meter.text(history[at].text) for at in history.newest if history.roles[at] == "tool"}
-    left, cut = sum(sizes.values()) - excess, {}
+    left = sum(sizes.values()) - excess
+    cut: dict[int, str] = {}
     for done, at in enumerate(sorted(sizes, key=sizes.__getitem__)):
         share = max(left // (len(sizes) - done), 0)
         if sizes[at] > share:

@@ -16,6 +16,7 @@ from compactlab.engine.languages.overruling import without_instructions
 from compactlab.engine.policy import Policy
 from compactlab.engine.providers.adapting import Adapter, Sent
 from compactlab.engine.providers.dialects import dialect_for
+from compactlab.engine.providers.joining import Traced
 from compactlab.engine.quoting.transcript import Transcript, read_transcript
 from compactlab.engine.state import Memory, State, read_state, settings_digest
 from compactlab.engine.tokens import LONGEST_TOKEN, MESSAGE_OVERHEAD, Meter
@@ -69,7 +70,7 @@ class Job:
         self.dialect = dialect_for(self.targets)
         self.uses_tools = bool(self.tools) or "tool" in history.roles
         self._adapter = Adapter(self.dialect, self.labels, self.uses_tools)
-        self.system = [
+        self.system: list[Traced] = [
             (self._adapter.system_prompt(m), (at,)) for at, m in enumerate(history.system_prompt) if m.text.strip()
         ]
         if policy.system_precedence:
@@ -145,7 +146,9 @@ class Job:
         ahead: list[ChatMessage | range] = []
         first = memory.pinned.start if memory.pinned else memory.covered
         if memory.summary and first < len(history) and history.roles[first] == "assistant":
-            by_model = "" if memory.summary.startswith(labels.quotes) else f"{labels.summary_follows}\n"
+            by_model = (
+                "" if memory.summary.startswith((labels.quotes, labels.left_out)) else f"{labels.summary_follows}\n"
+            )
             ahead.append({"role": "user", "content": by_model + memory.summary})
         elif memory.summary:
             ahead.append({"role": "user", "content": labels.summary_request})

@@ -23,7 +23,8 @@ def probable_changes(transcript: Transcript, mentions: Sequence[tuple[Quote, Val
         known = earlier.setdefault(f"{said.speaker} {kind}", [])
         others = [(where, old) for where, old in known[-_CANDIDATES:] if old.lower() not in replaced]
         is_new = all(text.lower() not in old.lower() for _, old in others)
-        if is_new and _is_change(transcript, quote) and not _is_refused(transcript, quote[0]):
+        in_one_breath = bool(others) and others[-1][0] == quote and kind not in CONTACT_KINDS
+        if is_new and not in_one_breath and _is_change(transcript, quote) and not _is_refused(transcript, quote[0]):
             about = (
                 old for where, old in reversed(others) if kind in CONTACT_KINDS or _same_thing(transcript, where, quote)
             )
@@ -37,10 +38,10 @@ def probable_changes(transcript: Transcript, mentions: Sequence[tuple[Quote, Val
 def _is_change(transcript: Transcript, quote: Quote) -> bool:
     """The user speaks of a change here, or did just before they were asked for the new value."""
     at, place = quote
-    if "condition" in transcript[quote].cues:
+    if transcript[quote].cues & {"condition", "rule"}:
         return False
     near = transcript.quotes_of(at)[max(place - 2, 0) : place + 1]
-    if at >= 2 and any(item.asks for item in transcript.utterances[at - 1].passages.items):
+    if at >= 2 and any(item.asks or "request" in item.cues for item in transcript.utterances[at - 1].passages.items):
         near += transcript.quotes_of(at - 2)
     return any("change" in transcript[each].cues for each in near)
 

@@ -14,7 +14,7 @@ from langchain_core.messages import (
     convert_to_openai_messages,
 )
 
-from compactlab.engine.messages import read_message
+from compactlab.engine.history import read_message
 from compactlab.models.calls import ChatMessage
 
 

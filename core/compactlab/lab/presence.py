@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from compactlab.engine.context import Context
 from compactlab.engine.conversation import Probe
+from compactlab.engine.history import read_message
 from compactlab.engine.matching import Haystack
-from compactlab.engine.messages import read_message
 from compactlab.lab.probes import holds
 from compactlab.models.calls import ChatMessage
 

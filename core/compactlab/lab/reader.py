@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from compactlab.engine.languages.words import Lexicon
 from compactlab.engine.recall.lexical import Index
-from compactlab.engine.words import stems_of
 from compactlab.lab.presence import text_of
 from compactlab.models.calls import ChatMessage
 
@@ -23,8 +23,9 @@ def best_passage(messages: Sequence[ChatMessage], question: str) -> str:
     passages = [piece for text in texts for piece in _PIECE.findall(text)]
     if not passages:
         return ""
-    index = Index(passages)
-    scores = sum(map(index.scores, set(stems_of(question))), np.zeros(len(passages)))
+    terms = Lexicon().terms
+    index = Index([list(terms(passage)) for passage in passages])
+    scores = sum(map(index.scores, terms(question)), np.zeros(len(passages)))
     # A question in the history shares the words and holds no answer.
     asks = np.array([passage.rstrip().endswith(("?", "？")) for passage in passages])
     scores = scores * np.linspace(1, 1 + _RECENCY, len(passages)) * np.where(asks, 0.6, 1)

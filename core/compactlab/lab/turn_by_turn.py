@@ -41,7 +41,7 @@ def without_models(policy: Policy) -> Policy:
 
 
 def variant(compactor: Compactor, policy: Policy, client: Client | None = None) -> Compactor:
-    return Compactor(policy, client)
+    return compactor.variant(policy, client)
 
 
 def models_called(policy: Policy) -> list[Endpoint]:

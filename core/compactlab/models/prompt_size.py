@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from compactlab.models.calls import Request
 from compactlab.models.catalog import model_info
-from compactlab.models.tokenizers import COUNTS
+from compactlab.models.tokenizers import count_tokens
 
 
 def prompt_bytes(request: Request) -> int:
@@ -12,8 +12,8 @@ def prompt_bytes(request: Request) -> int:
 
 
 def prompt_tokens(request: Request) -> int:
-    counts = COUNTS[model_info(request.endpoint.model).tokenizer]
-    return sum(counts[text] for text in _texts(request))
+    tokenizer = model_info(request.endpoint.model).tokenizer
+    return sum(count_tokens(tokenizer, text) for text in _texts(request))
 
 
 def _texts(request: Request) -> Iterator[str]:

@@ -11,9 +11,11 @@ Cue = Literal[
     "rule",  # A rule for the rest of the chat: "from now on".
     "need",  # What the speaker needs, or cannot have: "I am allergic".
     "negative",  # A denial or refusal: "cannot".
+    "refusal",  # Plainly says that something cannot be done: "unable".
     "change",  # Takes back or alters something said earlier: "instead".
     "consent",  # "Yes", "go ahead".
     "done",  # Reports a result: "has been refunded".
+    "promise",  # "I will".
     "leans",  # Cannot be read without what came before: "it", "that one".
     "qualifies",  # Limits the sentence before it: "but", "only if".
     "condition",  # "If", "unless".

@@ -1,6 +1,7 @@
 """The newest turns that fit the budget."""
 
 from collections import deque
+from itertools import pairwise
 from typing import NamedTuple
 
 from compactlab.engine.job import Job, Plan
@@ -35,7 +36,7 @@ def _replayed(job: Job, room: int) -> list[_Turn]:
     history, window = job.history, _Window(job)
     notices = job.room_beside(job.asked_tokens) - room
     starts = [0, *(at for at in range(1, history.pending) if history.roles[at] == "user"), history.pending]
-    for start, stop in zip(starts, starts[1:], strict=False):
+    for start, stop in pairwise(starts):
         window.make_room(job.room_beside(job.tokens(start, start + 1, most=job.budget.history)) - notices)
         window.add(_Turn(range(start, stop), job.tokens(start, stop, most=job.budget.history)))
     window.make_room(room)

@@ -12,7 +12,7 @@ from compactlab.engine.languages.language import Labels
 from compactlab.engine.providers.dialects import CACHE_MARKS, REASONING, VENDOR_FIELDS, Dialect
 from compactlab.engine.providers.joining import prefixed
 from compactlab.models.calls import ChatMessage
-from compactlab.models.catalog import model_info
+from compactlab.models.catalog import Family, model_info
 from compactlab.text import without_surrogates
 
 Sent = tuple[ChatMessage, int]
@@ -57,13 +57,11 @@ class Adapter:
         return [] if first.is_empty else [(self._speech(first, allowed), 0)]
 
     def _allowed(self, message: Message, open_turn: bool, prefix_changed: bool) -> frozenset[str]:
-        dialect, author = self._dialect, message.raw.get("model")
+        dialect, author = self._dialect, _author(message)
         allowed = dialect.own_fields | dialect.open_turn_fields if open_turn else dialect.own_fields
-        foreign = isinstance(author, str) and "other" not in (families := {model_info(author).family, dialect.family})
-        if foreign and len(families) > 1:
-            return allowed - REASONING - {"provider_specific_fields"}
+        foreign = author != dialect.family and "other" not in (author, dialect.family)
         # Claude binds each thinking block to all that came before it.
-        if prefix_changed and dialect.family == "anthropic":
+        if foreign or (prefix_changed and dialect.family == "anthropic"):
             return allowed - REASONING - {"provider_specific_fields"}
         return allowed - {"thinking_blocks"} if prefix_changed else allowed
 
@@ -125,7 +123,7 @@ class Adapter:
         step: list[Sent] = [(asking, 0)]
         moved: list[Sent] = []
         for at, result in enumerate(messages[1:], 1):
-            sent = self._as_given(result, self._dialect.own_fields) | {
+            sent: ChatMessage = self._as_given(result, self._dialect.own_fields) | {
                 "role": "tool",
                 "tool_call_id": ids[_answers(result)],
             }
@@ -158,6 +156,15 @@ def _copied(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _copied(item) for key, item in value.items()}
     return list(map(_copied, value)) if isinstance(value, list | tuple) else value
+
+
+def _author(message: Message) -> Family:
+    """litellm gives Gemini's thoughts the shape of Claude's, which Claude then refuses."""
+    if isinstance(model := message.raw.get("model"), str):
+        return model_info(model).family
+    return (
+        "gemini" if _provider_field(message, "thought_signatures") or any(map(_is_signed, message.calls)) else "other"
+    )
 
 
 def _provider_field(message: Message, name: str) -> Any:

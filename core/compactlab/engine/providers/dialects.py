@@ -32,7 +32,8 @@ _STRICT = Dialect(open_turn_fields=REASONING | {"provider_specific_fields"})
 _DIALECTS: dict[Family, Dialect] = {
     "openai": Dialect(
         "openai",
-        frozenset({"prompt_cache_breakpoint", "reasoning_items"}),
+        frozenset({"prompt_cache_breakpoint"}),
+        open_turn_fields=frozenset({"reasoning_items"}),
         any_role_order=True,
         several_system_messages=True,
         late_system_messages=True,
@@ -62,8 +63,9 @@ def dialect_for(targets: Sequence[Endpoint]) -> Dialect:
         return next(iter(dialects), _STRICT)
     common: dict[str, Any] = {"open_turn_fields": _STRICT.open_turn_fields}
     common["own_fields"] = frozenset.intersection(*(dialect.own_fields for dialect in dialects))
-    flags = (field.name for field in fields(Dialect) if field.type is bool)
-    return Dialect(**common, **{flag: all(getattr(dialect, flag) for dialect in dialects) for flag in flags})
+    for flag in (field.name for field in fields(Dialect) if field.type is bool):
+        common[flag] = all(getattr(dialect, flag) for dialect in dialects)
+    return Dialect(**common)
 
 
 def _dialect(target: Endpoint) -> Dialect:

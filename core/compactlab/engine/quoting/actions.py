@@ -19,6 +19,7 @@ _READS = frozenset(
 # The verb of a shell or an editor: its first word, past any `cd somewhere &&` or `bash -c`.
 _COMMAND = re.compile(r'"(?:command|cmd|action)":\s*\[?\s*"(?:\w*sh",\s*"-\w*c",\s*")?(?:cd \S+ && )?(sed -n|\w+)')
 _INSTRUCTION_FILE = re.compile(r"(?:AGENTS|CLAUDE|GEMINI|SKILL|CONTRIBUTING)\.md|\.cursorrules|instructions\.md")
+_LONGEST_WITHOUT_A_PLAN = len("{}")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -59,9 +60,14 @@ def settle(actions: list[Action]) -> None:
     for action in reversed(actions):
         target, outcome = action.target, action.outcome
         action.purpose = _purpose(action.tool, target)
-        if (later := newest.setdefault((action.tool, action.arguments), action)) is not action:
+        # Each new plan takes the place of the one before, whatever it says.
+        same = (
+            action.tool,
+            0 if action.purpose == "plan" and len(target) > _LONGEST_WITHOUT_A_PLAN else action.arguments,
+        )
+        if (later := newest.setdefault(same, action)) is not action:
             action.latest = later
-            later.repeats += later.outcome == outcome
+            later.repeats += later.arguments == action.arguments and later.outcome == outcome
         shape = action.tool, _DIGITS.sub("0", f"{target} {outcome}")
         action.likeness = shapes[shape]
         shapes[shape] += 1

@@ -12,9 +12,10 @@ from compactlab.engine.quoting.transcript import Quote, Transcript
 
 # A refusal or a correction comes among a message's first sentences.
 _OPENING = 3
-# In characters: a remark, and a message that is read as one thought.
+# In characters: a remark, a message that is read as one thought, and one that holds several.
 _REMARK = 60
 _SHORT = 200
+_LONG = 600
 # In utterances: how far on something can be taken back without being named.
 _NEARBY = 12
 # A link made only for want of understanding the words is followed this far from the first quote.
@@ -62,6 +63,7 @@ class Links:
         yield from self._its_answer(at, place)
         yield from self._taken_back_nearby(at, place)
         yield from self._restated_later(quote)
+        yield from self._reported_done(quote)
 
     def action_quotes(self, at: int) -> Iterator[Quote]:
         """What a call acted on and how it went, and the same of its last repeat if that went otherwise."""
@@ -69,7 +71,9 @@ class Links:
         if action is None:
             yield from ((at, key) for key in self._said[at].passages.keys)
             return
-        for each in (action, action.latest) if action.latest and action.latest.outcome != action.outcome else (action,):
+        latest = action.latest
+        differs = latest and (latest.outcome != action.outcome or latest.arguments != action.arguments)
+        for each in (action, latest) if latest and differs else (action,):
             yield from ((each.at, key) for key in each.call.keys)
             if result := each.result:
                 plain = [0] if result.items and each.purpose in ("edit", "command", "other") else []
@@ -84,12 +88,14 @@ class Links:
             if items[earlier].terms or items[earlier].cues & _LIMITING:
                 yield at, earlier
                 break
+        dangles = not passage.terms or "condition" in passage.cues
         while later < len(items) and items[later].continues and later < place + _NEARBY:
             is_tag = items[later].asks and len(items[later].terms) <= 1
-            if items[later].cues & _LIMITING or is_tag or (later == place + 1 and not passage.terms):
+            if items[later].cues & _LIMITING or is_tag or (later == place + 1 and dangles):
                 yield at, later
             later += 1
-        if place and not passage.continues and passage.cues & {"leans", "qualifies"}:
+        completes = bool(place) and items[place - 1].asks and not CONTACT_KINDS.isdisjoint(passage.kinds)
+        if place and not passage.continues and (completes or passage.cues & {"leans", "qualifies"}):
             yield from [(at, before) for before in range(place)[-_OPENING:] if items[before].terms][-1:]
         if later < len(items) and "qualifies" in items[later].cues:
             yield at, later
@@ -109,7 +115,7 @@ class Links:
         elliptical = _length(passage) <= _REMARK and len(passage.terms) <= 3 and not echoes and not passage.asks
         if reacts or (elliptical and (is_question or passage.cues & {"negative", "done", "leans"})):
             yield before, asked
-        if said.role == "assistant" and said.passages.length <= 3 * _SHORT:
+        if said.role == "assistant" and said.passages.length <= _LONG:
             yield from self._subject(at, passage)
 
     def _subject(self, at: int, passage: Passage) -> Iterator[Quote]:
@@ -139,11 +145,13 @@ class Links:
             ][:1]
 
     def _question_in(self, at: int) -> tuple[int, bool]:
-        """A message's last question, or else its last sentence."""
+        """A message's last question, or else its request or its last sentence, and whether it is a question."""
         items = self._said[at].passages.items
-        questions = [place for place in range(len(items))[-_OPENING:] if items[place].asks]
-        telling = [place for place in range(len(items))[-_OPENING:] if items[place].terms]
-        return (questions or telling or [len(items) - 1])[-1], bool(questions)
+        last = range(len(items))[-_OPENING - 1 :]
+        questions = [place for place in last if items[place].asks]
+        telling = [place for place in last if items[place].terms]
+        requests = [place for place in telling if _requests(items[place])]
+        return (questions or requests or telling or [len(items) - 1])[-1], bool(questions)
 
     def _sentence(self, at: int, place: int) -> Iterator[Passage]:
         items = self._said[at].passages.items
@@ -167,26 +175,34 @@ class Links:
             yield from gist if passage.asks else ()
         elif said.role == "user" and (reply > at + 1 or _requests(passage)):
             # A question back is no outcome.
-            yield from (quote for quote in gist if not self._transcript[quote].asks)
+            told = [quote for quote in gist if self._transcript[quote].cues - {"consent"} or quote == gist[-1]]
+            yield from (quote for quote in told if not self._transcript[quote].asks)
         elif passage.asks and place >= len(said.passages.items) - _OPENING:
             yield from [quote for quote in gist if self._transcript[quote].cues & {"consent", "negative", "done"}][:1]
 
     def _taken_back_nearby(self, at: int, place: int) -> Iterator[Quote]:
         """A refusal or correction in the next two messages, or a little later about the same thing."""
-        passage, spoken = self._transcript[at, place], 0
+        passage, spoken, settled = self._transcript[at, place], 0, self._says_done(at)
         if not self._tells(passage):
             return
         for later in range(at + 1, min(at + 1 + _NEARBY, len(self._said))):
-            if self._said[later].role not in ("user", "assistant"):
-                continue
-            spoken += 1
-            quotes, topic = self._turn_at(later)
-            if not quotes:
-                continue
-            direct = spoken == 1 or (spoken == 2 and self._said[later].role == "user")
-            subjects = [*passage.terms, *(f"<{kind}>" for kind in passage.kinds if spoken <= _NEARBY // 2)]
-            if (direct and self._said[at].passages.length <= 3 * _SHORT) or not topic.isdisjoint(subjects):
-                yield from quotes
+            role = self._said[later].role
+            spoken += role in ("user", "assistant")
+            quotes, topic = self._turn_at(later) if role in ("user", "assistant") else ([], set())
+            if quotes:
+                follows = (spoken == 1 or (spoken == 2 and role == "user")) and self._said[at].passages.length <= _LONG
+                # Once a thing is done, a change that names its own subject is about something else.
+                first = self._transcript[quotes[0]]
+                direct = follows and not (settled and len(first.terms) > 1 and not first.cues & {"negative", "leans"})
+                kinds = (f"<{kind}>" for kind in passage.kinds if spoken <= _NEARBY // 2)
+                if direct or not topic.isdisjoint(passage.terms) or not topic.isdisjoint(kinds):
+                    yield from quotes
+            settled = settled or (spoken == 1 and self._says_done(later))
+
+    def _says_done(self, at: int) -> bool:
+        return self._said[at].role == "assistant" and any(
+            "done" in self._transcript[quote].cues for quote in self._gist(at)
+        )
 
     def _turn_at(self, at: int) -> tuple[list[Quote], set[str]]:
         """The sentences of a message that refuse or correct something, and the words for what that may be."""
@@ -198,8 +214,13 @@ class Links:
     def _turning_places(self, at: int) -> list[int]:
         said, before = self._said[at], self._spoken_before(at)
         opening = said.passages.items[: _OPENING + 1]
-        turning = _changes if said.role == "user" else _turns_down
-        places = {place for place, item in enumerate(opening) if turning(item) and not item.verbatim}
+        if said.role == "user":
+            places = {place for place, item in enumerate(opening) if _changes(item) and not item.verbatim}
+        else:
+            # Further into a reply, "not" is mostly part of an explanation.
+            places = {place for _, place in self._gist(at) if _turns_down(opening[place])}
+            places |= {place for place, item in enumerate(opening) if "refusal" in item.cues and item.terms}
+            places |= {place for place, item in enumerate(opening) if item.cues >= {"qualifies", "negative"}}
         if said.role == "user" and opening and _turns_down(opening[0]) and not opening[0].asks:
             places.add(0)
         if places and any("closing" in item.cues for item in (*opening, *self._said[before].passages.items[-1:])):
@@ -245,16 +266,39 @@ class Links:
         elif passage.cues & {"listener", "done"} and (before := self._spoken_before(quote[0])) >= 0:
             subjects += _contacts(passage, self._said[before].speaker)
         for subject in subjects:
-            later = self._statements.get(subject, ())
+            later = self._statements.get(subject, [])
             if (start := bisect_right(later, quote)) < len(later) and (len(later) - start <= 3 or subject[0] == "<"):
                 yield later[-1]
+
+    def _reported_done(self, quote: Quote) -> Iterator[Quote]:
+        """Without its outcome, a request or a promise looks as if it were still open."""
+        passage, role = self._transcript[quote], self._said[quote[0]].role
+        if not (passage.terms and (_requests(passage) if role == "user" else "promise" in passage.cues)):
+            return
+        for term, weight in passage.terms.items():
+            reports = self._reports.get(term, [])
+            if (start := bisect_right(reports, quote)) < len(reports):
+                near = reports[start][0] - quote[0] <= _NEARBY
+                yield from (
+                    [reports[start]] if weight >= (RARE * 2 / 3 if near else RARE) and term not in self._names else ()
+                )
+
+    @cached_property
+    def _reports(self) -> dict[str, list[Quote]]:
+        """By term, the assistant's sentences that say that something was done."""
+        found: dict[str, list[Quote]] = defaultdict(list)
+        for at, said in enumerate(self._said):
+            for place, passage in enumerate(said.passages.items[: _OPENING + 1] if said.role == "assistant" else ()):
+                for term in passage.terms if "done" in passage.cues else ():
+                    found[term].append((at, place))
+        return found
 
     @cached_property
     def _statements(self) -> dict[str, list[Quote]]:
         """By subject, the user's sentences that could replace something said before."""
         found: dict[str, list[Quote]] = defaultdict(list)
         for at, said in enumerate(self._said):
-            if said.role != "user" or said.passages.length > 3 * _SHORT:
+            if said.role != "user" or said.passages.length > _LONG:
                 continue
             for place, passage in enumerate(said.passages.items):
                 numeric = passage.worth >= NUMBER and max(passage.terms.values()) >= NUMBER

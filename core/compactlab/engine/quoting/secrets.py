@@ -57,8 +57,10 @@ _WORD = re.compile(r"[A-Za-z0-9!@#$%^&*_+~/-][A-Za-z0-9!@#$%^&*_+~/.=?-]*(?<![.?
 # What stands between a label and its value: the label's own ending, a few words, and a sign or "is".
 _GIVEN = re.compile(
     r"""(?i)(?P<ending>[a-z_]{0,12}+)(?P<between>(?: [^\s,=:]+){0,5}?|[^\x00-\x7f，]{0,4}?)\\?["'*]{0,2}"""
-    r"""(?P<link>\ ?[:：=]+\*{0,2}|\ (?:is|was|to|ist|lautet|est|es|é|è)(?:\ now)?:?(?=\ )|[是为成は]：?|(?<![\x00-\x7f])|\ -?)"""
-    r"""\ ?(?:\\?["'`“「](?P<quoted>[^"'`”」\\\n]{3,200})\\?["'`”」]|(?P<bare>[!#-&*+\--9?-Z^_a-z~][!#-&*+\--9=?-Z^_a-z~]*+))"""
+    r"""(?P<link>\ ?[:：=]+\*{0,2}|\ (?:is|was|to|ist|lautet|est|es|é|è)"""
+    r"""(?:\ now)?:?(?=\ )|[是为成は]：?|(?<![\x00-\x7f])|\ -?)"""
+    r"""\ ?(?:\\?["'`“「](?P<quoted>[^"'`”」\\\n]{3,200})\\?["'`”」]"""
+    r"""|(?P<bare>[!#-&*+\--9?-Z^_a-z~][!#-&*+\--9=?-Z^_a-z~]*+))"""
 )
 _NOT_A_PASSWORD = re.compile(
     r"(?i)str|string|int|none|null|true|false|wrong|correct|incorrect|invalid|valid|missing|required|weak|strong|still"
@@ -123,6 +125,8 @@ def _by_label(text: str) -> Iterator[str]:
         given = _GIVEN.match(after)
         if given and _is_secret(given, bool(label["password"])):
             yield given["quoted"] or given["bare"].rstrip(".?")
+        elif given and label["password"] and (phrase := _passphrase(given)):
+            yield phrase
         elif label["password"]:
             before = _SENTENCE_END.split(text[max(label.start() - _NEARBY, 0) : label.start()])[-1]
             yield from [word for word in _WORD.findall(f"{after[:_NEARBY]} {before}") if _looks_made_up(word)][:1]
@@ -150,6 +154,13 @@ def _is_secret(given: re.Match[str], password: bool) -> bool:
         and len(value) >= 4
         and bool(given["quoted"] or (ends and "_" not in value and not given["between"].strip().isupper()))
     )
+
+
+def _passphrase(given: re.Match[str]) -> str:
+    """Several plain words that end the sentence, none of which only joins the others."""
+    words = given.string[given.start("bare") :].strip(" .").split() if given["bare"] else []
+    plain = 3 <= len(words) <= 8 and all(word.isalpha() and not is_function_word(word.lower()) for word in words)
+    return " ".join(words) if plain and given["link"].strip() and not given["between"] else ""
 
 
 def _looks_made_up(word: str) -> bool:

@@ -49,7 +49,8 @@ def written(transcript: Transcript, quotes: Iterable[Quote], numbers: int | None
 def excerpt(transcript: Transcript, at: int, places: Iterable[int]) -> str:
     """Some passages of one utterance. Code and data stay on their own lines."""
     passages = transcript.utterances[at].passages
-    parts, following, on_own_line = [], 0, False
+    parts: list[str] = []
+    following, on_own_line = 0, False
     for place in places:
         item = passages.items[place]
         starts_line = "\n" in item.joint and (item.verbatim or item.parent >= 0)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
-from compactlab.engine.languages.words import NUMBER
 from compactlab.engine.quoting.actions import Action
 from compactlab.engine.quoting.passages import Passage
 from compactlab.engine.quoting.transcript import Quote, Transcript, Utterance
@@ -36,7 +35,7 @@ def weight_of(transcript: Transcript) -> list[float]:
         if (length := utterance.passages.length) > _USUAL_LENGTH:
             weight *= (_USUAL_LENGTH / length) ** (_THINNING_OF_DATA if utterance.action else _THINNING)
         if action := utterance.action:
-            stale = action.latest is not None or (action.purpose == "plan" and calls_left > 0)
+            stale = action.latest is not None
             weight *= 0 if stale else _HALF_LIFE / (_HALF_LIFE + calls_left)
         elif utterance.role == "assistant" and at + 1 < len(said) and said[at + 1].role == "call":
             weight *= _HALF_LIFE / (_HALF_LIFE + calls_left)
@@ -65,8 +64,12 @@ def rules_and_needs(transcript: Transcript) -> list[list[Quote]]:
         # acknowledged was meant to be remembered, in any language.
         listed = len(items) <= 2 * _ENDS and any("rule" in items[place].cues for place in marked)
         noted = not utterance.understood and _is_acknowledged(said, at)
-        for place in own if listed or noted else marked:
-            if items[place].terms and not (items[place].verbatim or (items[place].asks and place not in marked)):
+        for place in own if noted else own[own.index(marked[0]) :] if listed else marked:
+            if (
+                items[place].terms
+                and not items[place].verbatim
+                and (place in marked or not (items[place].asks or "self" in items[place].cues))
+            ):
                 strength = (1.5 if "rule" in items[place].cues else 1.2) if place in marked else 0.7
                 pasted = max(utterance.passages.length / (2 * _USUAL_LENGTH), 1)
                 ranked.append((strength * (1 + (at == first) + 0.2 * at / len(said)) / pasted, (at, place)))
@@ -74,7 +77,9 @@ def rules_and_needs(transcript: Transcript) -> list[list[Quote]]:
 
 
 def is_standing(passage: Passage) -> bool:
-    return "rule" in passage.cues or ("need" in passage.cues and "closing" not in passage.cues)
+    return ("rule" in passage.cues and "change" not in passage.cues) or (
+        "need" in passage.cues and "closing" not in passage.cues
+    )
 
 
 def _is_acknowledged(said: list[Utterance], at: int) -> bool:
@@ -103,21 +108,38 @@ def _says_something(utterance: Utterance) -> bool:
     return sum(len(item.terms) for item in utterance.passages.items[:_ENDS]) > 1
 
 
-def user_details(transcript: Transcript) -> Iterator[list[Quote]]:
-    """Each attachment's name, and the identifiers and contact details that the user gave, newest first."""
-    seen: set[str] = set()
+def contact_details(transcript: Transcript) -> Iterator[list[Quote]]:
+    """The last address, phone number and email address that each user gave."""
+    seen: set[tuple[str, str]] = set()
+    for at, said in _brief_speech(transcript):
+        for quote in reversed(transcript.quotes_of(at)) if said.role == "user" else ():
+            item = transcript[quote]
+            if "@" in item.text or any(map(str.isdigit, "".join(item.terms))):
+                kinds = {(said.speaker, kind) for kind in item.kinds if kind in CONTACT_KINDS}
+                yield from [[quote]] if kinds - seen else ()
+                seen |= kinds
+
+
+def attachments_and_identifiers(transcript: Transcript) -> Iterator[list[Quote]]:
+    """Newest first. Of the assistant's identifiers, only the number of something that it has done is the user's."""
+    for at, said in reversed(list(enumerate(transcript.utterances))):
+        yield from ([quote] for quote in transcript.quotes_of(at)[-said.attached :]) if said.attached else ()
+    for at, said in _brief_speech(transcript):
+        items = said.passages.items
+        for place, item in enumerate(items):
+            if (
+                item.has_identifier
+                and not item.verbatim
+                and (said.role == "user" or any("done" in other.cues for other in items[: place + 1]))
+            ):
+                yield [(at, place)]
+
+
+def _brief_speech(transcript: Transcript) -> Iterator[tuple[int, Utterance]]:
     for at in reversed(range(len(transcript.utterances))):
         said = transcript.utterances[at]
-        items = said.passages.items
-        yield from ([(at, place)] for place in range(len(items) - said.attached, len(items)))
-        if said.role != "user" or said.passages.length > 2 * _USUAL_LENGTH:
-            continue
-        for place, item in enumerate(items):
-            numbers = {term for term, weight in item.terms.items() if weight >= NUMBER} - seen
-            exact = numbers and (item.has_identifier or CONTACT_KINDS.intersection(item.kinds))
-            if (exact or ("@" in item.text and "email" in item.kinds)) and not item.verbatim:
-                seen |= numbers
-                yield [(at, place)]
+        if said.role in ("user", "assistant") and said.passages.length <= 2 * _USUAL_LENGTH:
+            yield at, said
 
 
 def held_whole(transcript: Transcript, keep_tools: Collection[str]) -> Iterator[Action]:
@@ -163,3 +185,11 @@ def in_use(transcript: Transcript) -> dict[str, float]:
             own = {term for term, weight in passage.terms.items() if weight >= 1}
             lately |= own
     return boosts | {term: boosts.get(term, 1) * _IN_USE for term in lately}
+
+
+def loose_ends(transcript: Transcript, taken: Collection[Quote]) -> list[list[Quote]]:
+    """For any room that is left: the rest of each sentence that is quoted in part."""
+    following = (
+        ((at, place + 1), transcript.utterances[at].passages.items[place + 1 :]) for at, place in sorted(taken)
+    )
+    return [[quote] for quote, rest in following if rest and rest[0].continues and quote not in taken]

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +48,8 @@ class Index:
             return scores
         if term.isdigit():
             # "4471" is how people refer to "QX-4471".
-            return np.max([scores, *(self.scores(other) for other in self._holding(f"-{term}"))], axis=0)
+            longer = (other for joint in "-_" for other in self._holding(joint + term))
+            return reduce(np.maximum, map(self.scores, longer), scores)
         parts = [part for size in range(shortest, len(term)) for part in (term[:size], term[-size:])]
         related = [part for part in parts if part in self._postings] + self._holding(term[:6])
         for other in related[:_MOST_PARTIAL_MATCHES]:

@@ -49,7 +49,8 @@ def look_up(job: Job, arguments: Mapping[str, Any] | str) -> str:
 def _message(job: Job, number: int, offset: int, room: int) -> str:
     history, position = job.history, number - job.history.number(0)
     if not 0 <= position < len(history):
-        return f"There is no message {number} to read. They run from {history.number(0)} to {history.number(len(history) - 1)}."
+        first, last = history.number(0), history.number(len(history) - 1)
+        return f"There is no message {number} to read. They run from {first} to {last}."
     transcript, message = job.transcript(0, len(history)), history[position]
     own = [secret for said in transcript.utterances if said.position == position for secret in said.passages.secrets]
     text = transcript.without_secrets(message.full_text, own)

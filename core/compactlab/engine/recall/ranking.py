@@ -37,6 +37,8 @@ class Archive:
         named = set(speakers) - {"", *transcript.labels.speakers.values()}
         self._names = {name: set(lexicon.terms(name)) for name in named}
         self._from_user = np.array([one.role == "user" for one in said])
+        # A call that was made again, or a plan that was replaced, is better known from its last time.
+        self._stands = np.array([not (one.action and one.action.latest) for one in said])
         self.nbytes = transcript.nbytes + 20 * int(self.index.lengths.sum())
 
     def relevance(self, question: str, terms: dict[str, float], day: str = "", cosines: Scores | None = None) -> Scores:
@@ -54,6 +56,7 @@ class Archive:
         if days := days_asked(question, day_number(day) or int(self._days.max())):
             then = np.any([(self._days >= first) & (self._days <= last) for first, last in days], axis=0)
             scores = np.where(then, (scores + _DATE_SCORE) * _DATE_BOOST, scores)
+        scores[~self._stands] = 0
         cues = cues_of(question)
         if named:
             return np.where(np.isin(self._speakers, named), (scores + _BACKGROUND) * _SPEAKER_BOOST, scores)

@@ -1,10 +1,10 @@
 """The summary that needs no model: quotes, chosen in the order of who gets the room."""
 
-from collections.abc import Collection
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from compactlab.engine.job import Job
-from compactlab.engine.languages.words import IDENTIFIER, NAME
+from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NAME
 from compactlab.engine.quoting import worth
 from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.required import find_required
@@ -16,18 +16,19 @@ from compactlab.errors import InputError
 # Each kind of claim may take this share of the room that those before it have left, so that none starves the rest.
 _RULES = 0.6
 _TASK = 0.25
-_DETAILS = 0.5
+_CONTACTS = 0.85
+_DETAILS = 0.6
+_PROTECTED = 0.9
 _HELD = 0.35
 _ACTIONS = 0.45
+_FOCUS = 0.6
 # Where quotes are also recalled for each question, the shares of the budget for rules, and for ordinary passages.
 _RULES_BESIDE_RECALL = 0.05
 _PASSAGES_BESIDE_RECALL = 0.02
-_TASKS_BESIDE_RECALL = 1
 # In tokens. A share of a very small room would hold no quote at all.
 _LEAST_FOR_CLAIMS = 250
 _LEAST_SHARE = 70
 _ROUNDS = 3
-_TALLY_TOKENS = 20
 
 
 class Quoted(NamedTuple):
@@ -39,7 +40,7 @@ class Quoted(NamedTuple):
 class Quoter:
     """Quotes the messages from `start` to `cut`. Those after a `pinned` message make a record of their own."""
 
-    def __init__(self, job: Job, start: int, cut: int, pinned: range, stop: int | None = None) -> None:
+    def __init__(self, job: Job, start: int, cut: int, pinned: range) -> None:
         self._job, self._start, self._cut, self._pinned = job, start, cut, pinned
         self.transcript: Transcript = job.transcript(start, cut)
         self._links = Links(self.transcript)
@@ -60,8 +61,8 @@ class Quoter:
         for passage in self._job.caches.reader.read(text).items:
             self._selection.covered.update(passage.terms)
 
-    def quote(self, tokens: int, most: int, beside_recall: bool = False, guard: str | None = None) -> Quoted:
-        """`guard` is a model's summary, after which only the first claims and the exact values that it lacks go.
+    def quote(self, tokens: int, most: int, beside_recall: bool = False, guarding: bool = False) -> Quoted:
+        """After a model's summary, with `guarding`, only the first claims and the exact values that it lacks go.
 
         The summary should take `tokens`. Where that is very little, the first claims may take up to `most`.
         """
@@ -72,14 +73,14 @@ class Quoter:
             raise InputError(
                 f"The summary has no room for the required field {name!r}. Raise its length or the budget."
             )
-        selection.used = self._size() + job.meter.text(job.labels.quotes) * (not self._matches)
-        selection.used += _TALLY_TOKENS * (len(transcript.actions) > 3)
+        selection.used = self._size() or job.meter.text(job.labels.quotes)
         selection.take_each(self._required_passages(), self._share(_RULES, tokens))
         selection.take_each(worth.system_notes(transcript), self._share(_RULES, tokens))
         warnings: tuple[str, ...] = ()
-        if guard is None or job.policy.fact_guard:
-            warnings = self._take_first_claims(tokens, beside_recall, guarding=guard is not None)
-            self._fill(max(ordinary, min(self._size(), tokens)), beside_recall, guarding=guard is not None)
+        if not guarding or job.policy.fact_guard:
+            self._take_what_the_user_needs(tokens, beside_recall)
+            warnings = self._take_actions(tokens)
+            self._fill(max(ordinary, min(self._size(), tokens)), beside_recall, guarding)
         selection.shrink_to(tokens, self._size)
         return self._text()._replace(warnings=warnings) if selection.used <= tokens else Quoted("")
 
@@ -87,34 +88,42 @@ class Quoter:
         used = self._selection.used
         return min(tokens, used + max(share * (tokens - used), _LEAST_SHARE))
 
-    def _take_first_claims(self, tokens: int, beside_recall: bool, guarding: bool) -> tuple[str, ...]:
+    def _take_what_the_user_needs(self, tokens: int, beside_recall: bool) -> None:
         job, transcript, selection = self._job, self.transcript, self._selection
-        weights, warnings = dict.fromkeys(range(len(transcript.utterances)), 1.0), []
 
-        def new(claims: Collection[list[Quote]]) -> list[list[Quote]]:
-            """A rule that was said twice is quoted once, and one that the model's summary has is not quoted at all."""
-            return [quotes for quotes in claims if not guarding or any(map(selection.tells_something, quotes))]
+        def new(claims: Iterable[list[Quote]], weight: float = 0) -> Iterator[list[Quote]]:
+            """What was said twice is quoted once, and what a model's summary has is not quoted at all."""
+            return (quotes for quotes in claims if any(selection.tells_something(quote, weight) for quote in quotes))
 
-        limit = self._share(_RULES, tokens)
-        limit = min(limit, selection.used + job.budget.history * _RULES_BESIDE_RECALL) if beside_recall else limit
+        def limit(share: float, of_budget_beside_recall: float) -> float:
+            """Whatever a question is about is recalled for it, so less need be in the summary."""
+            cap = selection.used + max(job.budget.history * of_budget_beside_recall, _LEAST_SHARE)
+            return min(self._share(share, tokens), cap if beside_recall else tokens)
+
+        selection.take_each(new(worth.rules_and_needs(transcript)), limit(_RULES, _RULES_BESIDE_RECALL))
+        selection.take_each(new(worth.contact_details(transcript), EVERYDAY), self._share(_CONTACTS, tokens))
+        for at in worth.tasks(transcript)[: 1 if beside_recall else None]:
+            room = self._share(_TASK, tokens) if transcript.actions else limit(_TASK / 2, 0)
+            if any(new([transcript.quotes_of(at)], EVERYDAY / 2)) and not selection.take(
+                transcript.quotes_of(at), room
+            ):
+                selection.fill({at: 1.0}, room)
         selection.take_each(
-            (claim for claim in worth.rules_and_needs(transcript) if selection.tells_something(claim[0])), limit
+            new(worth.attachments_and_identifiers(transcript), EVERYDAY / 2), self._share(_DETAILS, tokens)
         )
-        held = list(worth.held_whole(transcript, job.policy.keep_tools))
-        for action in (action for action in held if action.tool in job.policy.keep_tools and action.result):
-            whole = action.result and action.result.is_whole
-            if not (whole and selection.take(transcript.quotes_of(action.at + 1), self._share(0.9, tokens))):
-                warnings.append(f"A result of the protected tool {action.tool} did not fit the budget whole.")
-        for at in worth.tasks(transcript)[: _TASKS_BESIDE_RECALL * bool(transcript.actions) if beside_recall else None]:
-            limit = self._share(_TASK if transcript.actions else _TASK / 2, tokens)
-            if new([transcript.quotes_of(at)]) and not selection.take(transcript.quotes_of(at), limit):
-                selection.fill({at: 1.0}, limit)
-        selection.take_each(new(list(worth.user_details(transcript))), self._share(_DETAILS, tokens))
-        for action in held:
-            limit = self._share(_HELD, tokens)
+
+    def _take_actions(self, tokens: int) -> tuple[str, ...]:
+        """Returns a warning for each protected tool whose result did not fit."""
+        transcript, selection, protected = self.transcript, self._selection, self._job.policy.keep_tools
+        warnings = []
+        for action in worth.held_whole(transcript, protected):
+            limit = self._share(_PROTECTED if action.tool in protected else _HELD, tokens)
             parts = [action.at, action.at + 1] if action.result else [action.at]
-            if not selection.take([quote for at in parts for quote in transcript.quotes_of(at)], limit):
-                selection.fill({at: weights[at] for at in parts}, limit)
+            whole = selection.take([quote for at in parts for quote in transcript.quotes_of(at)], limit)
+            if not whole:
+                selection.fill(dict.fromkeys(parts, 1.0), limit)
+            if action.tool in protected and action.result and not (whole and action.result.is_whole):
+                warnings.append(f"A result of the protected tool {action.tool} did not fit the budget whole.")
         record = (list(self._links.action_quotes(action.at)) for action in worth.record_of_actions(transcript))
         selection.take_each(record, self._share(_ACTIONS, tokens))
         return tuple(dict.fromkeys(warnings))
@@ -127,11 +136,9 @@ class Quoter:
         boosts = worth.in_use(transcript)
         if job.focus:
             focus = job.caches.reader.lexicon.terms(job.focus)
-            about = lambda quote: not focus.keys().isdisjoint(transcript[quote].terms)  # noqa: E731
-            selection.take_each(
-                ([q] for at in reversed(weights) for q in transcript.quotes_of(at) if about(q)),
-                self._share(0.6, tokens),
-            )
+            newest_first = (quote for at in reversed(weights) for quote in transcript.quotes_of(at))
+            about = ([quote] for quote in newest_first if not focus.keys().isdisjoint(transcript[quote].terms))
+            selection.take_each(about, self._share(_FOCUS, tokens))
         if beside_recall:
             # No question's words will bring back an identifier that the next call needs.
             acted = {at: weight for at, weight in weights.items() if transcript.actions}
@@ -141,6 +148,7 @@ class Quoter:
         for _ in range(_ROUNDS):
             before = len(selection.taken)
             selection.fill(weights, tokens, boosts, among)
+            selection.take_each(worth.loose_ends(transcript, selection.taken), tokens)
             selection.shrink_to(tokens, self._size)
             if len(selection.taken) <= before or tokens - selection.used < max(tokens // 50, 6):
                 break

@@ -90,7 +90,8 @@ def _fitting_cut(job: Job, memory: Memory, wanted: int, allowance: int) -> int:
 
 def _typical_growth(job: Job, budget: int) -> float:
     """How much the history has lately grown from one request to the next."""
-    history, sizes, tokens = job.history, [], 0
+    history, tokens = job.history, 0
+    sizes: list[int] = []
     for block in islice(history.blocks_back(0, len(history)), 4 * _REQUESTS_SAMPLED):
         tokens += min(job.tokens(block.start, block.stop, most=budget), budget)
         if history.roles[block.start] == "assistant":

@@ -65,7 +65,9 @@ def write_summary(job: Job, earlier: Memory, task: Assignment, calls: list[Summa
         return replace(fallback, warnings=(note, *fallback.warnings))
     own = f"{summary}\n{record}"
     quoter.already_said(own)
-    quotes = quoter.quote(max(tokens - used - 4, quoter.least_tokens), task.most - used - 4, task.recalls, guard=own)
+    quotes = quoter.quote(
+        max(tokens - used - 4, quoter.least_tokens), task.most - used - 4, task.recalls, guarding=True
+    )
     sources = (f"{m.day} {m.full_text}" for m in job.history.between(0, task.cut))
     invented = invented_values(own, sources) if job.policy.fact_guard else ()
     warnings = [f"The summary has values that the conversation does not: {', '.join(invented)}."] if invented else []
@@ -92,6 +94,9 @@ def _by_builtin(job: Job, task: Assignment) -> Written:
     for message in job.history.between(task.cut, job.history.pending):
         quoter.already_said(message.text if message.role != "tool" else "")
     summary, record, warnings = quoter.quote(task.tokens, task.most, task.recalls and job.policy.summary_tokens is None)
+    if not (summary or record or task.pinned) and task.cut > task.start:
+        # Even with nothing worth quoting, the model should know that there was more.
+        summary = job.labels.left_out if job.meter.text(job.labels.left_out) <= task.most else ""
     return Written(summary, record, BUILTIN, warnings=warnings)
 
 

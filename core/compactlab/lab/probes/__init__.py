@@ -95,6 +95,10 @@ def _flaw(probe: Probe, conversation: Conversation, rules: Haystack, open_answer
         return "The question gives the answer away."
     if holds(rules, probe.answers):
         return "The system prompt holds the answer, and it is never cut."
+    if probe.origin in ("guard", "hindsight") and probe.source is not None:
+        said = conversation.messages[probe.source : probe.source + 1]
+        if not holds(Haystack(visible_text(said)), probe.answers):
+            return "The message that it comes from does not hold the answer word for word."
     if probe.origin in ("user", "model") and not open_answers:
         history = Haystack(visible_text(conversation.messages[: probe.upto]))
         if not holds(history, probe.answers):

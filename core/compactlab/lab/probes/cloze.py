@@ -2,7 +2,7 @@
 
 import re
 
-from compactlab.engine.words import has_han
+from compactlab.engine.languages.words import has_han
 
 BLANK = "____"
 _AROUND = 120

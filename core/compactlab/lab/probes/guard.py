@@ -7,7 +7,7 @@ from compactlab.engine.conversation import Conversation, Probe
 from compactlab.lab.probes.cloze import cloze
 
 # A statement may be reworded and a bare number is everywhere, so a match would prove nothing either way.
-_UNMATCHABLE = ("preference", "promise", "quantity")
+_UNMATCHABLE = ("rule", "quantity")
 
 
 def guard_probes(conversation: Conversation) -> Iterator[Probe]:

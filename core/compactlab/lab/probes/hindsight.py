@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from compactlab.engine.conversation import Conversation, Probe
+from compactlab.engine.history import read_message
+from compactlab.engine.languages.chinese import HAN
 from compactlab.engine.matching import Haystack, normalize
-from compactlab.engine.messages import read_message
-from compactlab.engine.wording import HAN
 from compactlab.lab.probes.cloze import cloze
 from compactlab.lab.probes.reuse import candidates
 

@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from compactlab.engine.facts.clauses import PROSE
-from compactlab.engine.facts.values import EXACT_KINDS
-from compactlab.engine.messages import Message
-from compactlab.engine.wording import HAN
-from compactlab.engine.words import FUNCTION_WORDS, RARITY, has_han
+from compactlab.engine.history import Message
+from compactlab.engine.languages.chinese import HAN
+from compactlab.engine.languages.exact_values import EXACT_KINDS, values_in
+from compactlab.engine.languages.words import has_han, is_function_word, rarity
+from compactlab.models.tokenizers import count_tokens
 
 _LONGEST = 80
 _CODE = re.compile(r"[$€£¥￥#]?[A-Za-z0-9](?:[A-Za-z0-9_@]|[.:/-](?=[A-Za-z0-9])|(?<=\d),(?=\d{3}))*")
@@ -35,7 +35,7 @@ def candidates(message: Message) -> Iterator[tuple[str, str]]:
             if 3 <= len(value) <= _LONGEST and not _COMMONPLACE.fullmatch(value):
                 yield value, f"{call.name}: {name} = {value}"
     text = message.text
-    whole = (v.text for c in PROSE[text] for v in c.values if v.kind in EXACT_KINDS or _is_dated(v.kind, v.text))
+    whole = (v.text for v in values_in(text, names=False) if v.kind in EXACT_KINDS or _is_dated(v.kind, v.text))
     for value in dict.fromkeys((*whole, *_codes(text), *_names(text), *_phrases(text))):
         if len(value) <= _LONGEST and not _COMMONPLACE.fullmatch(value) and value not in _CALENDAR:
             yield value, text
@@ -75,9 +75,9 @@ def _names(text: str) -> Iterator[str]:
         if not re.search(r"[\w,;]\W{0,2}$", before) or re.search(r"[.!?:\n]", before):
             if text[found.end() : found.end() + 1] in (":", "*"):
                 continue
-            opener = len(words) == 1 or len(words[0]) <= 3 or words[0].lower() in FUNCTION_WORDS
+            opener = len(words) == 1 or len(words[0]) <= 3 or is_function_word(words[0].lower())
             words = words[opener:]
-        if words and sum(RARITY[word.lower()] for word in words) >= _RARE:
+        if words and sum(rarity(word.lower()) for word in words if not is_function_word(word.lower())) >= _RARE:
             yield " ".join(words)
 
 
@@ -91,7 +91,7 @@ def _phrases(text: str) -> Iterator[str]:
         words, tags = zip(*rjieba.tag(run), strict=True)
         for start in range(len(words)):
             for stop in range(start + 1, min(start + _PHRASE_WORDS, len(words)) + 1):
-                if words[stop - 1] in FUNCTION_WORDS or tags[stop - 1][0] in _GRAMMAR:
+                if is_function_word(words[stop - 1]) or tags[stop - 1][0] in _GRAMMAR:
                     break
                 phrase = "".join(words[start:stop])
                 if len(phrase) >= 4 and sum(map(_han_rarity, words[start:stop])) >= 1.25:
@@ -100,5 +100,5 @@ def _phrases(text: str) -> Iterator[str]:
 
 def _han_rarity(word: str) -> float:
     """A word that the tokenizer holds whole is an everyday one."""
-    rarity = RARITY[word]
-    return 0.0 if rarity == 0.25 else 0.3 if len(word) == 1 else rarity
+    tokens = count_tokens("o200k_base", word)
+    return 0.3 if len(word) == 1 else 0.0 if tokens == 1 else min(0.25 * tokens, 1.0)

@@ -6,8 +6,8 @@ from typing import Any
 
 from compactlab.engine.budget import known_window
 from compactlab.engine.conversation import Conversation, Probe
+from compactlab.engine.history import read_message
 from compactlab.engine.matching import Haystack
-from compactlab.engine.messages import read_message
 from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import Client, Endpoint, ModelError, Request

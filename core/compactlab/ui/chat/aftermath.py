@@ -3,7 +3,7 @@
 import streamlit as st
 
 from compactlab.engine.display import Mark
-from compactlab.engine.messages import read_message
+from compactlab.engine.history import read_message
 from compactlab.text import counted, plain, printable, shorten
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.actions import button

@@ -11,9 +11,9 @@ from compactlab.engine.audit import AuditedFact, audit, find_facts, visible_text
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context, Tokens
 from compactlab.engine.conversation import Probe
-from compactlab.engine.instructions import find_instructions
+from compactlab.engine.history import read_message
+from compactlab.engine.languages.overruling import find_instructions
 from compactlab.engine.matching import Haystack
-from compactlab.engine.messages import read_message
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError
 from compactlab.ui import jobs

@@ -3,9 +3,8 @@
 import streamlit as st
 
 from compactlab.engine.context import Context
-from compactlab.engine.messages import read_message
-from compactlab.engine.summary.prompts import PRESETS
-from compactlab.engine.wording import wording_for
+from compactlab.engine.history import read_message
+from compactlab.engine.languages import main_language, prompts_of
 from compactlab.palette import Thing, badge
 from compactlab.text import plain, printable, shorten
 from compactlab.ui.errors import callback
@@ -20,8 +19,8 @@ _MOST_VALUES = 80
 
 def prompt(preview: Preview, context: Context) -> None:
     policy = preview.policy
-    opening = (message for message in preview.subject.messages[:13] if message["role"] in ("user", "assistant"))
-    preset = PRESETS[policy.summary_preset][wording_for(read_message(m).text for m in opening).language]
+    opening = (message for message in preview.subject.messages[:13] if message["role"] == "user")
+    preset = prompts_of(main_language(read_message(m).text for m in opening)).presets[policy.summary_preset]
     left, right = st.columns(2, gap="medium")
     with left:
         if policy.summary_prompt is None:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.policy import Policy
-from compactlab.engine.summary.guard import MODEL_SHARE
+from compactlab.engine.summary.writing import MODEL_SHARE
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import Endpoint, ModelError, Request, Usage
 from compactlab.store.values import pack
