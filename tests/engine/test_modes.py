@@ -25,7 +25,7 @@ def test_the_expected_order_of_modes(name):
 
     assert knows(mode="single_turn") == (False, False)
     assert knows(mode="last_n", last_n=11) == (True, False)
-    assert knows(mode="summary", history_tokens=600) == (True, True)
+    assert knows(mode="summary", history_tokens=700) == (True, True)
 
 
 @pytest.mark.parametrize("summarizer", ["builtin", Endpoint(model="some/forgetful")])

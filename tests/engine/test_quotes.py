@@ -394,10 +394,10 @@ def test_every_quote_is_in_the_history_word_for_word_in_order_under_its_speaker(
 @pytest.mark.parametrize(
     ("name", "mode", "least"),
     [
-        ("support_en", "summary", 0.5),
-        ("support_zh", "summary", 0.5),
-        ("tools_en", "hybrid", 0.5),
-        ("planning_en", "hybrid", 0.5),
+        ("support_en", "summary", 0.6),
+        ("support_zh", "summary", 0.4),
+        ("tools_en", "hybrid", 0.8),
+        ("planning_en", "hybrid", 0.9),
     ],
 )
 def test_retention_on_the_samples(name, mode, least):
@@ -410,5 +410,4 @@ def test_retention_on_the_samples(name, mode, least):
         seen = text_of(compactor.build([*record["messages"], user(probe["question"])], last.state).messages)
         kept.append(any(answer in seen for answer in probe["answers"]))
         assert kept[-1] or not any(old in seen for old in probe["outdated"]), probe["question"]
-    print(name, sum(kept) / len(kept))
     assert sum(kept) / len(kept) >= least

@@ -86,7 +86,7 @@ def test_summary_calls_that_are_not_made_are_estimated_at_each_models_own_price(
     cheap, dear = (sum(turn.summary_cost for turn in trace.turns) for trace in estimated.traces)
     assert cheap > 0 and dear == pytest.approx(10 * cheap)
     assert (estimated.calls, estimated.spent) == (0, 0) and "is an estimate" in estimated.to_html()
-    client = ScriptedClient(reply="The user ordered ORD-48213 and talked about the weather and the garden. " * 8)
+    client = ScriptedClient(reply="The user ordered something and talked about the weather and the garden. " * 12)
     real = replay([chat], policy, models[:1], Caller(client))
     assert real.calls == len(client.requests) and cheap == pytest.approx(real.spent, rel=0.35)
 

@@ -131,7 +131,7 @@ _VALUES: dict[ValueKind, str] = {
     rf"|(?:(?!(?:the|an?|of|to|on|in|at|by|for|from|and|or|minutes?|miles?)\b)[a-z]+ ){{1,2}}(?:{_STREET}))\b"
     rf"(?:(?:\.?, | )(?:{_UNIT}|{_POSTCODE}|{_CAPITAL})){{0,9}}",
     "date": rf"(?i:(?:{_WEEKDAY},? )?(?:{_MONTH}\.? (?:the )?{_DAY}\b(?!:\d){_YEAR}|{_DAY} (?:of )?{_MONTH}{_YEAR})"
-    rf"|(?:(?:next|this|last) )?{_WEEKDAY}\b|the \d\d?(?:st|nd|rd|th)\b(?! floor)|tomorrow\b)",
+    rf"|(?:(?:next|this|last) )?{_WEEKDAY}\b|the \d\d?(?:st|nd|rd|th)\b(?! floor)|(?:today|tomorrow|yesterday)\b)",
     "amount": rf"(?i:(?:\d[\d.,]*|{_NUMBER_WORD}(?:(?:[ -]| and ){_NUMBER_WORD}){{0,6}})"
     r" ?(?:dollars?|bucks|euros?|pounds?|yuan|yen|rupees|cents)\b)",
     "time": rf"(?i:{_HOUR} ?(?:[ap]\.m\.|[ap]m\b|o['’]? ?clock|in the (?:morning|afternoon|evening))"

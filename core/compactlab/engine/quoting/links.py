@@ -122,6 +122,7 @@ class Links:
         """A price or a phone number that stands without its owner's name would pass for another's."""
         if not any(weight >= NAME for weight in passage.terms.values()):
             return
+        own = at
         for _ in range(_OPENING + 1):
             before = self._spoken_before(at)
             if before < 0 or self._said[before].passages.length > _SHORT or self._said[before].role != "user":
@@ -140,9 +141,8 @@ class Links:
         if named and not seeks:
             yield before, named[-1]
         else:
-            yield from [
-                quote for quote in self._transcript.quotes_of(at)[:_OPENING] if self._transcript[quote].has_name
-            ][:1]
+            earlier = self._transcript.quotes_of(at)[: passage.order if at == own else _OPENING]
+            yield from [quote for quote in earlier if self._transcript[quote].has_name][:1]
 
     def _question_in(self, at: int) -> tuple[int, bool]:
         """A message's last question, or else its request or its last sentence, and whether it is a question."""
@@ -240,6 +240,8 @@ class Links:
         if self._said[at].role == "user":
             topic |= {term for item in own for term, weight in item.terms.items() if weight >= RARE}
             topic |= {f"<{kind}>" for item in own for kind in item.kinds if kind in _CHANGEABLE}
+            if before >= 0 and self._says_done(before) and "negative" not in own[0].cues:
+                return topic - self._names
         elif (
             before >= 0
             and "consent" in self._transcript[before, 0].cues
@@ -274,6 +276,8 @@ class Links:
         """Without its outcome, a request or a promise looks as if it were still open."""
         passage, role = self._transcript[quote], self._said[quote[0]].role
         if not (passage.terms and (_requests(passage) if role == "user" else "promise" in passage.cues)):
+            return
+        if role == "user" and (reply := self._reply_to(quote[0])) >= 0 and self._says_done(reply):
             return
         for term, weight in passage.terms.items():
             reports = self._reports.get(term, [])

@@ -45,7 +45,7 @@ def ask_model(
     is_target = policy.summarizer == "current"
     window = known_window(policy, endpoint) or (is_target and policy.context_window) or _UNKNOWN_WINDOW
     output = min(
-        model_info(endpoint.model).max_output_tokens or _USUAL_MAX_OUTPUT, window // 4, 2 * most + _SPARE_OUTPUT
+        model_info(endpoint.model).max_output_tokens or _USUAL_MAX_OUTPUT, window // 4, 2 * length + _SPARE_OUTPUT
     )
     lines = deque(transcript)
     length = min(length, output // 2, max(meter.text(summary) + sum(map(meter.text, lines)) // 2, _LEAST_LENGTH))
@@ -86,6 +86,11 @@ def ask_model(
         else:
             summary = text
     return summary
+
+
+def length_asked_for(request: Request) -> int | None:
+    """About how many tokens a summary request asks for, for estimates of its cost."""
+    return request.max_tokens and max((request.max_tokens - _SPARE_OUTPUT) // 2, request.max_tokens // 4)
 
 
 def _take(lines: deque[str], room: int, meter: Meter) -> list[str]:

@@ -26,7 +26,7 @@ _FOCUS = 0.6
 _RULES_BESIDE_RECALL = 0.05
 _PASSAGES_BESIDE_RECALL = 0.02
 # In tokens. A share of a very small room would hold no quote at all.
-_LEAST_FOR_CLAIMS = 250
+_LEAST_FOR_CLAIMS = 320
 _LEAST_SHARE = 70
 _ROUNDS = 3
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from compactlab.engine.summary.asking import length_asked_for
 from compactlab.engine.tokens import Meter
 from compactlab.lab.paid.bill import total_cost
 from compactlab.lab.paid.caller import Caller, ReplyCache
@@ -42,7 +43,9 @@ class Estimate:
 def expected_summary(request: Request) -> Usage:
     """The usage to expect of a summary call that has not been made. How long a model thinks cannot be foreseen."""
     tokens = usage_of(request, Reply("")).input_tokens
-    return Usage(tokens, min(int(tokens * _SUMMARY_SHARE), _SUMMARY_TOKENS, request.max_tokens or _SUMMARY_TOKENS))
+    return Usage(
+        tokens, min(int(tokens * _SUMMARY_SHARE), _SUMMARY_TOKENS, length_asked_for(request) or _SUMMARY_TOKENS)
+    )
 
 
 class Rehearsal(Caller):
