@@ -20,8 +20,6 @@ def shop_assistant(call):
 
 
 def test_every_provider_passes(server, provider):
-    if provider == "openrouter":
-        pytest.xfail("The engine drops reasoning_details for a Gemini name.")
     server.reply, server.thinking = shop_assistant, 200
     check_main_path(server.endpoint(provider, BINDING_CLAUDE if provider == "anthropic" else None))
     assert len(server.calls) == 3 and not server.refusals

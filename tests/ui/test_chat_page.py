@@ -13,6 +13,7 @@ from compactlab.ui import clients, jobs
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.chat import JOB, load_chat
 from compactlab.ui.chat.log import log_at
+from compactlab.ui.chat.preview import preview
 from compactlab.ui.working import change_policy
 from support.markup import markup
 from support.standins import MODELS, Fail, Hang, Raw, Say, StandIns, wait_for_abandoned_calls
@@ -123,6 +124,24 @@ def test_the_meter_of_a_chat_far_over_its_budget_runs_no_trial_compaction(open_p
     assert f"{chat.meter.messages(chat.messages) - 500:,} tokens over 500" in page and "next turn compacts" in page
     assert set(statuses) == {"skipped"}
     assert "next turn compacts" not in shown(type_in(open_page("Chat"), "/compact"))
+
+
+@pytest.mark.parametrize("summarizer", ["builtin", "current"])
+def test_the_meter_and_the_next_compaction_start_from_the_summary_in_force(open_page, server, store, summarizer):
+    roads = alternating([f"Tell me of road {n}. " * 6 for n in range(60)])
+    id = store.conversations.start_chat("Long", [{"role": "system", "content": "Be brief."}, *roads])
+    change_policy(history_tokens=1000, summarizer=summarizer)
+    server.reply = "They talked of many roads."
+    at = type_in(open_page("Chat"), "/compact")
+    chat, calls = load_chat(id), len(server.calls)
+    sent = Compactor(chat.policy).build(chat.messages, chat.state, model=chat.model)
+    assert f"{1000 - sent.tokens.history:,} tokens left" in shown(at) and "next turn compacts" not in shown(at)
+    for message in roads[:30]:
+        store.conversations.append(id, message)
+    due = preview(load_chat(id))
+    assert due.due and due.fates[: len(sent.fates)].count("summarized") == sent.fates.count("summarized")
+    assert due.tokens.history == pytest.approx(sent.tokens.history + chat.meter.messages(roads[:30]), rel=0.05)
+    assert len(server.calls) == calls
 
 
 def test_a_mode_without_a_summary_says_so_and_logs_what_it_left_out(open_page, server, id, store):

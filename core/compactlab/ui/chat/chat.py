@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import takewhile
 
+from compactlab.engine.compactor import Compactor
 from compactlab.engine.policy import Policy
 from compactlab.engine.state import State
 from compactlab.engine.tokens import Meter
-from compactlab.models.calls import ChatMessage, Endpoint
+from compactlab.models.calls import ChatMessage, Client, Endpoint
 from compactlab.store import Store, open_store
 from compactlab.store.chats import MODEL_CHOICE
 from compactlab.store.conversations import Entry
@@ -18,7 +20,10 @@ from compactlab.ui.working import working_policy
 JOB = "chat"
 """The kind of a chat's job. Its key is the chat's id, so a chat does one thing at a time, in however many tabs."""
 NO_MODEL = ""
+WINDOW_STATE = "chat_window_state"
+"""The kind of result that holds the state of a mode without a summary, apart from the stored summaries."""
 _LOOKUPS = "chat_lookups"
+_SHARED = Compactor()
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,17 @@ class Chat:
 
     @property
     def meter(self) -> Meter:
-        return Meter.for_models(self.policy, [self.model.model] if self.model else self.policy.target_models)
+        return self.compactor().meter([self.model.model] if self.model else None)
+
+    def compactor(self, client: Client | None = None) -> Compactor:
+        """For this chat's policy. All chats' compactors share their caches, so no turn reads a message twice."""
+        return _SHARED.variant(self.policy, client)
+
+    @property
+    def rule_count(self) -> int:
+        """How many messages make up the system prompt. The engine's state counts from the one after them."""
+        roles = (message["role"] for message in self.messages)
+        return sum(1 for _ in takewhile(("system", "developer").__contains__, roles))
 
     @property
     def unanswered(self) -> bool:
@@ -76,7 +91,8 @@ def load_chat(id: int, model_id: str | None = None) -> Chat:
     chat = Chat(store, entry, policy, model_id, endpoint, lookups=store.settings.get(_LOOKUPS, False))
     if entry is None:
         return chat
-    return replace(chat, messages=conversation_of(entry).messages, state=store.chats.state(id), working=working)
+    state = store.chats.state(id) if policy.summarizes else store.results.get(WINDOW_STATE, str(id))
+    return replace(chat, messages=conversation_of(entry).messages, state=state, working=working)
 
 
 def use_model(id: int, model_id: str) -> None:

@@ -8,7 +8,7 @@ from compactlab.engine.audit import FactStatus, audit, find_facts
 from compactlab.engine.context import Context
 from compactlab.engine.state import State
 from compactlab.store.packing import pack
-from compactlab.ui.chat.chat import Chat
+from compactlab.ui.chat.chat import WINDOW_STATE, Chat
 from compactlab.ui.chat.preview import standing
 
 _KIND = "chat_compaction"
@@ -41,7 +41,10 @@ class Compaction(BaseModel):
 
 def remember(chat: Chat, context: Context, focus: str = "") -> None:
     """A mode without a summary leaves the stored one alone, for when the policy goes back."""
-    if context.state is None or not chat.policy.summarizes:
+    if context.state is None:
+        return
+    if not chat.policy.summarizes:
+        chat.store.results.put(WINDOW_STATE, str(chat.id), context.state, conversation=chat.id)
         return
     account = _account(chat, context, focus) if context.outcome.status == "compacted" and context.summary else None
     with chat.store.transaction():
@@ -67,7 +70,7 @@ def undo(chat: Chat) -> None:
 
 def rewind(chat: Chat, length: int) -> None:
     """Keeps the first `length` messages. The later ones go with their requests, and with any summary that read them."""
-    store, kept = chat.store, sum(message["role"] not in ("system", "developer") for message in chat.messages[:length])
+    store, kept = chat.store, length - chat.rule_count
     with store.transaction():
         store.conversations.shorten(chat.id, length, was=len(chat.messages))
         store.chats.forget_requests(chat.id, length)

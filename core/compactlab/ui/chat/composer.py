@@ -29,6 +29,8 @@ def composer(chat: Chat) -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             _model_picker(chat)
             role = "user" if chat.model_id else _speaker(chat)
+            if chat.model:
+                _lookup_switch(chat)
             st.space("stretch")
             button(
                 "Compact",

@@ -14,13 +14,13 @@ from compactlab.ui.chat.chat import Chat
 _DROPPED = {
     "single_turn": "The single_turn mode sends the question alone.",
     "last_n": "Beyond the last {last_n} messages, or past the budget.",
-    "window": "Evicted to fit the budget of {budget:,} tokens.",
+    "window": "Left out to fit the budget of {budget:,} tokens.",
 }
 _WHY: dict[Fate, str] = {
     "system": "The system prompt always goes whole.",
-    "pending": "The turn that is being answered.",
+    "pending": "What the model is answering now. It always goes whole.",
     "kept": "Sent word for word.",
-    "condensed": "An oversized tool result, shortened to its identifiers.",
+    "condensed": "An old tool result, shortened to make room.",
     "summarized": "Left out: the summary stands for it.",
     "recalled": "Quoted ahead of the question, since it bears on it.",
     "dropped": "The budget of {budget:,} tokens left no room, even for a summary.",

@@ -1,6 +1,5 @@
 """The lookup tool in a chat: the model may fetch back what compaction left out."""
 
-import json
 from typing import Any
 
 from compactlab.engine.compactor import Compactor
@@ -28,10 +27,4 @@ def _result(call: dict[str, Any], compactor: Compactor, messages: list[ChatMessa
     name = compactor.lookup_tool["function"]["name"]
     if call["function"].get("name") != name:
         return f"There is no such tool here. The only one is {name}."
-    try:
-        arguments = json.loads(call["function"].get("arguments") or "{}")
-    except ValueError:
-        arguments = None
-    return (
-        compactor.lookup(messages, arguments) if isinstance(arguments, dict) else "The arguments must be a JSON object."
-    )
+    return compactor.lookup(messages, call["function"].get("arguments") or "{}")

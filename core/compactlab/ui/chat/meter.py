@@ -9,7 +9,7 @@ from compactlab.ui.chat.preview import Preview
 
 
 def meter(chat: Chat, preview: Preview) -> None:
-    tokens, budget = preview.context.tokens, preview.budget
+    tokens, budget = preview.tokens, preview.budget
     limit, used = budget.history, tokens.history
     if chat.policy.mode == "full":
         limit, used = budget.window or 0, tokens.total
@@ -42,7 +42,7 @@ def meter(chat: Chat, preview: Preview) -> None:
 
 
 def _settings(chat: Chat, preview: Preview) -> list[str]:
-    policy, tokens = chat.policy, preview.context.tokens
+    policy, tokens = chat.policy, preview.tokens
     lines = [f"{policy.mode} mode, {'counted' if tokens.exact else 'estimated'} with {tokens.tokenizer}"]
     if policy.summarizes:
         writer = chat.model if policy.summarizer == "current" else policy.summarizer

@@ -1,73 +1,65 @@
 """Where a chat stands against its budget. The page draws this, so nothing here can call a model."""
 
 import threading
-from dataclasses import dataclass
-from itertools import accumulate
+from dataclasses import dataclass, replace
 
 from cachetools import LRUCache, cached
 
 from compactlab.engine.budget import Budget
-from compactlab.engine.compactor import Compactor
-from compactlab.engine.context import Context
-from compactlab.engine.history import History
-from compactlab.engine.policy import Policy
-from compactlab.errors import CompactlabError
-from compactlab.models.calls import Endpoint
+from compactlab.engine.context import Fate, Tokens
+from compactlab.errors import CompactlabError, ContextOverflowError
+from compactlab.models.client import LiteLLMClient
 from compactlab.store.packing import pack
 from compactlab.ui.chat.chat import Chat
-
-_BOUNDLESS = 10**9
 
 
 @dataclass(frozen=True)
 class Preview:
-    context: Context
+    tokens: Tokens
+    fates: list[Fate]
     budget: Budget
     due: bool = False
-    """The next turn will compact, and `context` is the history as it is until then."""
+    """The next turn will compact, and the rest describes the history as it is until then."""
     problem: str = ""
 
 
 def _key(chat: Chat) -> tuple[object, ...]:
-    return (
-        chat.store.path,
-        chat.id,
-        chat.entry and chat.entry.revision,
-        pack(chat.state),
-        chat.policy.dumps(),
-        chat.model,
-    )
+    revision = chat.entry and chat.entry.revision
+    return chat.store.path, chat.id, revision, pack(chat.state), chat.policy.dumps(), chat.model
 
 
 @cached(LRUCache(8), key=_key, lock=threading.Lock())
 def preview(chat: Chat) -> Preview:
-    compactor = Compactor(chat.policy.replace(summarizer="builtin", embedding=None))
+    # A client that is stopped from the start fails every call without sending it.
+    stopped = threading.Event()
+    stopped.set()
+    compactor = replace(chat, policy=chat.policy.replace(embedding=None)).compactor(LiteLLMClient(stop=stopped))
     try:
-        if chat.policy.summarizes and _far_over(chat):
-            now = standing(chat)
-            uncut = [said for said, fate in zip(chat.messages, now.fates, strict=True) if fate in ("system", "pending")]
-            return Preview(now, compactor.build(uncut, model=chat.model).budget, due=True)
+        if chat.policy.summarizes and (now := standing(chat)).tokens.recent > 2 * chat.policy.history_tokens:
+            # A compaction is so plainly due that no trial one is needed, which on a long chat takes seconds.
+            return replace(now, due=True)
         context = compactor.build(chat.messages, chat.state, model=chat.model)
     except CompactlabError as error:
-        return Preview(standing(chat), compactor.build([], model=chat.model).budget, problem=str(error))
+        return replace(standing(chat), problem=str(error))
     if chat.policy.summarizes and context.outcome.status != "skipped":
-        return Preview(standing(chat), context.budget, due=True)
-    return Preview(context, context.budget)
+        return replace(standing(chat), due=True)
+    return Preview(context.tokens, context.fates, context.budget)
 
 
-def _far_over(chat: Chat) -> bool:
-    """Whether a compaction is so plainly due that no trial one is needed, which on a long chat takes seconds."""
-    history, meter = History(chat.messages), chat.meter
-    finished = (chat.messages[at] for at in history.indices[(chat.state or {}).get("covered", 0) : history.pending])
-    # The engine may condense tool results or borrow the summary's room instead, so neither is counted.
-    totals = accumulate(meter.message(message) for message in finished if message["role"] != "tool")
-    return any(total > 2 * chat.policy.history_tokens for total in totals)
-
-
-def standing(chat: Chat) -> Context:
+def standing(chat: Chat) -> Preview:
     """The stored summary and every later message, whatever the budget."""
-    policy = chat.policy
-    boundless = Policy(history_tokens=_BOUNDLESS, tokenizer=policy.tokenizer, model_limits=policy.model_limits)
-    name = chat.model.model if chat.model else next(iter(policy.target_models), None)
-    model = Endpoint(model=name, context_window=_BOUNDLESS) if name else None
-    return Compactor(boundless).build(chat.messages, chat.state if policy.summarizes else None, model=model)
+    state, lead, compactor = (chat.policy.summarizes and chat.state) or {}, chat.rule_count, chat.compactor()
+    rules, covered = chat.messages[:lead], state.get("covered", 0)
+    later = chat.messages[lead + covered :]
+    summary = sum(chat.meter.text(state[part]) for part in ("summary", "record") if state.get(part))
+    tokens = replace(compactor.full_tokens([*rules, *later], model=chat.model), summary=summary)
+    runs: dict[Fate, int] = {"system": lead, "summarized": covered, "kept": len(later)}
+    fates = [fate for fate, count in runs.items() for _ in range(count)]
+    return Preview(tokens, fates, _budget(chat))
+
+
+def _budget(chat: Chat) -> Budget:
+    try:
+        return chat.compactor().build(chat.messages[: chat.rule_count], model=chat.model).budget
+    except ContextOverflowError:
+        return chat.compactor().build([], model=chat.model).budget

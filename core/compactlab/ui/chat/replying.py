@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from compactlab.engine.compactor import Compactor
 from compactlab.errors import CompactlabError
 from compactlab.models.attempts import Attempt
 from compactlab.models.calls import ChatMessage, Endpoint, ModelError, Reply, Request
@@ -32,7 +31,7 @@ class Work:
         self.chat, self.job = chat, job
         self.attempt: Attempt | None = None
         self.client = live_client(job.stop, self._note)
-        self.compactor = Compactor(chat.policy, self.client)
+        self.compactor = chat.compactor(self.client)
         job.live = self
 
     def _note(self, attempt: Attempt) -> None:

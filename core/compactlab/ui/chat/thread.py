@@ -28,7 +28,7 @@ def thread(chat: Chat, preview: Preview) -> None:
             _welcome(chat)
             return
         with st.container():
-            message_list(chat, preview.context.fates)
+            message_list(chat, preview.fates)
         st.html(_TO_THE_END % (chat.id, sum(m["role"] == "user" for m in chat.messages)), unsafe_allow_javascript=True)
         job = jobs.watch(JOB, str(chat.id), draw=lambda job: _live(chat, job), every=0.15)
         if job and job.running:
