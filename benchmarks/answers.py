@@ -1,61 +1,91 @@
-"""What a real model makes of compaction, on conversations that carry their own probes.
+"""How many questions a real model answers from each kind of context.
 
-Usage: python benchmarks/answers.py answer|guard MODEL API_BASE BUDGET FILE...
+Usage: python benchmarks/answers.py FILE MODEL API_BASE BUDGET QUESTIONS ARM...
 
-answer: how many probes the model answers from the built-in summary, and from a window of the same budget.
-guard:  how many probes' answers its own summaries hold, with the fact guard off and on.
+Each line of FILE is a conversation: {"messages": [...], "probes": [{"question": "...", "answer": "..."}]}.
+The same QUESTIONS are drawn for every arm. An arm is a mode, `guarded` for the model's own summary with the fact
+guard, or `bm25` for the last messages and then whole messages by rank. Every reply is printed as a line of JSON.
+A reply counts as right if it holds at least half of the answer's content words.
 """
 
+import json
+import random
 import sys
-from collections import Counter
+from functools import cache
+from pathlib import Path
 
-from compactlab import Compactor, Policy, load
-from compactlab.engine.audit import visible_text
-from compactlab.engine.matching import Haystack
-from compactlab.models.calls import Endpoint, Request
-from compactlab.models.client import LiteLLMClient
+import litellm
 
-CLIENT = LiteLLMClient(timeout=900, attempts=1)
+from compactlab import Compactor, Policy
+from compactlab.engine.languages.words import Lexicon
+from compactlab.engine.recall.lexical import Index
+from compactlab.models.calls import Endpoint
 
-
-def holds(text, probe):
-    return any(answer in Haystack(text) for answer in probe.answers)
-
-
-def answer(conversation, endpoint, budget):
-    for mode in ("summary", "window"):
-        compactor, state = Compactor(Policy(mode=mode, history_tokens=budget)), None
-        for probe in conversation.probes:
-            context = compactor.build([*conversation.messages, {"role": "user", "content": probe.question}], state)
-            state = context.state
-            reply = CLIENT.complete(Request(endpoint, context.messages, 80))
-            present = holds(visible_text(context.messages), probe)
-            yield (
-                mode,
-                Counter(probes=1, present=present, right=holds(reply.text, probe), tokens=context.tokens.history),
-            )
+KEEP_RECENT = 4
+SYSTEM = {"role": "system", "content": "Answer the last question in a few words, from the conversation."}
+terms = Lexicon().terms
 
 
-def guard(conversation, endpoint, budget):
-    for on in (False, True):
-        policy = Policy(history_tokens=budget, summarizer=endpoint, fact_guard=on)
-        context = Compactor(policy, CLIENT).compact(conversation.messages)
-        print(f"{conversation.title}: {context.outcome.reason}\n{context.summary}\n", file=sys.stderr)
-        if context.outcome.status == "failed":
-            yield f"guard {on}", Counter(failed=1)
-            continue
-        present = sum(holds(visible_text(context.messages), probe) for probe in conversation.probes)
-        counts = Counter(summaries=1, probes=len(conversation.probes), present=present, tokens=context.tokens.history)
-        yield f"guard {on}", counts + Counter(invented=len(context.outcome.invented))
+def by_bm25(messages, question, budget):
+    def dated(message):
+        said = f"[{message['timestamp'][:10]}] {message['name']}: " if "name" in message else ""
+        return {"role": message["role"], "content": said + message["content"]}
+
+    lines, meter = list(map(dated, messages)), Compactor().meter()
+    index = Index([list(terms(line["content"])) for line in lines])
+    scores = sum(map(index.scores, terms(question["content"])), 0 * index.lengths)
+    chosen, left = set(), budget - meter.message(question)
+    for at in (*range(len(lines))[:-KEEP_RECENT:-1], *scores.argsort()[::-1]):
+        if at not in chosen and (tokens := meter.message(lines[at])) <= left:
+            chosen.add(at)
+            left -= tokens
+    return [*(lines[at] for at in sorted(chosen)), question]
 
 
-def main(what, model, api_base, budget, *files):
-    endpoint, totals = Endpoint(model=model, api_base=api_base, context_window=8192), {}
-    for conversation in (conversation for file in files for conversation in load(file)):
-        for name, counts in {"answer": answer, "guard": guard}[what](conversation, endpoint, int(budget)):
-            totals.setdefault(name, Counter()).update(counts)
-    for name, counts in totals.items():
-        print(name, dict(counts))
+def contexts(arm, endpoint, budget, cases):
+    summarizer = endpoint if arm == "guarded" else "builtin"
+    mode = {"guarded": "summary", "bm25": "full"}.get(arm, arm)
+    compactor = Compactor(Policy(mode=mode, history_tokens=budget, keep_recent=KEEP_RECENT, summarizer=summarizer))
+
+    @cache
+    def state(number):
+        """The conversation is compacted once, and every question is asked from there."""
+        return compactor.compact(cases[number]["messages"]).state
+
+    def context(number, text):
+        messages, question = cases[number]["messages"], {"role": "user", "content": text}
+        if arm == "bm25":
+            return by_bm25(messages, question, budget)
+        return compactor.build([*messages, question], state(number)).messages
+
+    return context
+
+
+def is_right(reply, answer):
+    wanted = {word for term in terms(answer) for word in term.split()[:1]}
+    found = {word for term in terms(reply) for word in term.split()[:1]}
+    return 2 * len(wanted & found) >= len(wanted) > 0
+
+
+def main(file, model, api_base, budget, questions, *arms):
+    cases = list(map(json.loads, Path(file).read_text("utf-8").splitlines()))
+    asked = [(number, probe) for number, case in enumerate(cases) for probe in case["probes"]]
+    drawn = [asked[at] for at in sorted(random.Random(0).sample(range(len(asked)), min(int(questions), len(asked))))]
+    endpoint = Endpoint(model=model, api_base=api_base, context_window=8192, reasoning_effort="none")
+    for arm in arms:
+        context, right = contexts(arm, endpoint, int(budget), cases), 0
+        for number, probe in drawn:
+            # A small model's chat template drops `name`, so it is written into the text.
+            messages = [
+                {"role": m["role"], "content": f"{m['name']}: {m['content']}" if "name" in m else m["content"]}
+                for m in (SYSTEM, *context(number, probe["question"]))
+            ]
+            response = litellm.completion(model, messages, api_base=api_base, api_key="-", max_tokens=24, temperature=0)
+            reply, answer = response.choices[0].message.content, str(probe["answer"])
+            right += (verdict := is_right(reply, answer))
+            record = {"arm": arm, "question": probe["question"], "answer": answer, "reply": reply, "right": verdict}
+            print(json.dumps(record | {"tokens": response.usage.prompt_tokens}, ensure_ascii=False), flush=True)
+        print(f"{arm}: {right} of {len(drawn)}", file=sys.stderr)
 
 
 if __name__ == "__main__":
