@@ -69,13 +69,13 @@ _CUES: dict[Cue, str] = {
         ^ make it|that, is|are fine|ok|okay|allowed now|again""",
     "idiom": """^ call me on|at|back, please|can call me on|at|back, no trouble|charge|extra,
         ^ never even|saw|had|heard|been|thought|got|did|tried|knew|seen|felt, ^ dont feel|know|think|have,
-        no problem|worries|doubt|wonder|way, ^ no problem|worries|doubt|wonder|way, not only, cant wait|believe,
+        no problem|worries|doubt|wonder, ^ no problem|worries|doubt|wonder|trouble, not only, cant wait|believe,
         i|we cant wait|believe, ^ sorry to|about|for, sorry to|about|for, dont worry|hesitate, ^ dont worry|hesitate""",
     "consent": """^ yes|yeah|yep|yup|sure|ok|okay|correct|right|agreed|confirmed|exactly|fine|alright, go ahead,
         please do $, do it $""",
     "done": """^ done|booked|sent|refunded|fixed|finished, successfully, successful, has|have been, ive, i have,
         went through, is|are|was|were confirmed|booked|done|complete|completed|issued|sent|refunded|processed,
-        is|are|was|were cancelled|canceled|deleted|removed|updated|changed|made""",
+        is|are|was|were cancelled|canceled|deleted|removed|updated|changed|made|reserved|scheduled|placed|added|shared|paid|set""",
     "promise": "i|we will|shall, ill, im|am going to, let me, will be",
     "leans": """
         ^ it|its|they|theyre|their|he|hes|his|she|shes|her|that|thats|this|these|those|both|then|otherwise|same,
@@ -107,8 +107,8 @@ _SUBJECT = (
     r"(?:i|you|we|they|he|she|it|its|it's|there|their|the|that|this|what|how|can|could|would|will|do|is|please)\b"
 )
 _CLAUSE_BREAK = (
-    rf"(?i)(?<=[,;] )(?=(?:(?:and|so|but) )?{_SUBJECT}|which )|(?<=[a-z] )(?=(?:and|so|but|because) {_SUBJECT})"
-    r"|(?<=[a-z] [-–—] )(?=[a-z])"
+    rf"[,;] (?=(?i:(?:(?:and|so|but) )?{_SUBJECT}|which ))"
+    rf"| (?<=[a-z] )(?:(?=(?:and|so|but|because) (?i:{_SUBJECT}))|[-–—] (?=[a-zA-Z]))"
 )
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = tuple(_MONTH_NAMES.split())

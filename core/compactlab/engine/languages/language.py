@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
-from typing import Any, Literal
+from typing import Literal
+
+from compactlab.engine.languages.phrases import any_of
 
 Cue = Literal[
     "rule",  # A rule for the rest of the chat: "from now on".
@@ -23,7 +25,7 @@ Cue = Literal[
     "request",  # "Please", "can you".
     "seeks",  # Asks for something new, and not about what was just named: "recommend".
     "closing",  # "Anything else?"
-    "idiom",  # Means none of what its first words do: "no worries".
+    "idiom",  # Means none of what its words do apart: "no worries".
     "failure",  # In a tool's result: "error".
     "success",  # In a tool's result: "passed".
     "self",  # "I", "my".
@@ -91,7 +93,7 @@ class Language:
     is_name: Callable[[str], bool] | None = None
     """Whether a word is a name, in a script that has no capitals."""
     clause_break: str = ""
-    """A regular expression of no width, for the places in a sentence where one clause ends and another begins."""
+    """A regular expression for the end of a clause that another follows."""
     cues: Mapping[Cue, str] = field(default_factory=dict)
     """Phrases, with commas between them. `a|b c` is "a c" or "b c", and ^ and $ are a sentence's start and end."""
     values: Mapping[ValueKind, str] = field(default_factory=dict)
@@ -111,7 +113,12 @@ class Language:
     def cues_in(self, sentence: str) -> set[Cue]:
         """`sentence` is in lower case, with no apostrophes, and between ^ and $."""
         pattern, meanings = self._cue_finder
-        return {cue for phrase in pattern.findall(sentence) for cue in meanings[phrase]} if meanings else set()
+        phrases = pattern.findall(sentence) if meanings else []
+        if idioms := [phrase for phrase in phrases if "idiom" in meanings[phrase]]:
+            for idiom in idioms:
+                sentence = sentence.replace(idiom, "_")
+            phrases = [*idioms, *pattern.findall(sentence)]
+        return {cue for phrase in phrases for cue in meanings[phrase]}
 
     @cached_property
     def _cue_finder(self) -> tuple[re.Pattern[str], dict[str, set[Cue]]]:
@@ -132,15 +139,4 @@ class Language:
             for phrase in own
         }
         before, after = (r"(?<![a-z])", r"(?![a-z])") if self.spaced else ("", "")
-        return re.compile(f"{before}(?=({_any_of(list(own))}){after})"), meanings
-
-
-def _any_of(phrases: list[str]) -> str:
-    """A pattern in which phrases share their beginnings, which `re` tries many times faster than a list."""
-    rests: dict[str, Any] = {}
-    for phrase in filter(None, phrases):
-        rests.setdefault(phrase[0], []).append(phrase[1:])
-    branches = [re.escape(first) + _any_of(rest) for first, rest in rests.items()]
-    if not branches or (len(branches) == 1 and "" not in phrases):
-        return "".join(branches)
-    return f"(?:{'|'.join(branches)}){'?' * ('' in phrases)}"
+        return re.compile(f"{before}(?=({any_of(own)}){after})"), meanings

@@ -21,6 +21,8 @@ NAME = 1.1
 NUMBER = 1.6
 IDENTIFIER = 3.0
 _SYMBOL = 1.2
+# A word as common as this is no name, even with a capital.
+_COMMON = 0.25
 _FILE = 2.5
 
 # Chinese, Japanese, Thai, Lao, Burmese and Khmer.
@@ -61,11 +63,13 @@ def rarity(word: str) -> float:
 
 
 def is_name(word: str) -> bool:
-    if len(word) < 2 or not _UNSPACED_RUN.match(word):
-        return len(word) > 1 and word[0].isupper()
-    # Some everyday words pass for names in a dictionary, but the tokenizer holds those whole.
-    named = any(language.is_name(word) for language in LANGUAGES if language.is_name and language.recognizes(word))
-    return named and len(encoder("o200k_base")(word)) > 1
+    if not _UNSPACED_RUN.match(word):
+        return len(word) > 1 and word[0].isupper() and (word.isupper() or rarity(word.lower()) > _COMMON)
+    # The tokenizer holds everyday words whole, and lacks the rare characters that names are made of.
+    if len(encoder("o200k_base")(word)) == 1:
+        return False
+    knowing = [language for language in LANGUAGES if language.is_name and language.recognizes(word)]
+    return any(language.is_name and (len(word) == 1 or language.is_name(word)) for language in knowing)
 
 
 def _term(word: str) -> tuple[str, float] | None:

@@ -29,6 +29,7 @@ class Links:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript, self._said = transcript, transcript.utterances
         self._needs: dict[Quote, tuple[list[Quote], list[Quote]]] = {}
+        self._gists: dict[int, list[Quote]] = {}
         self._turns: dict[int, tuple[list[Quote], set[str]]] = {}
 
     def bundle(self, seeds: list[Quote], taken: set[Quote], most: int) -> list[Quote] | None:
@@ -60,6 +61,7 @@ class Links:
             return
         yield from self._within(at, place)
         yield from self._what_it_answers(at, place)
+        yield from self._subject(at, place)
         yield from self._its_answer(at, place)
         yield from self._taken_back_nearby(at, place)
         yield from self._restated_later(quote)
@@ -112,37 +114,39 @@ class Links:
             return
         reacts = bool(passage.cues & {"consent", "change"}) and is_question and not passage.has_name
         echoes = any(term in item.text.lower() for item in self._sentence(before, asked) for term in passage.terms)
-        elliptical = _length(passage) <= _REMARK and len(passage.terms) <= 3 and not echoes and not passage.asks
+        elliptical = passage.size <= _REMARK and len(passage.terms) <= 3 and not echoes and not passage.asks
         if reacts or (elliptical and (is_question or passage.cues & {"negative", "done", "leans"})):
             yield before, asked
-        if said.role == "assistant" and said.passages.length <= _LONG:
-            yield from self._subject(at, passage)
 
-    def _subject(self, at: int, passage: Passage) -> Iterator[Quote]:
-        """A price or a phone number that stands without its owner's name would pass for another's."""
-        if not any(weight >= NAME for weight in passage.terms.values()):
+    def _subject(self, at: int, place: int) -> Iterator[Quote]:
+        """A price or a phone number that stands without its owner's name would pass for another's. The owner was
+        named where the run of follow-up questions began.
+        """
+        said, passage = self._said[at], self._transcript[at, place]
+        if said.role != "assistant" or said.passages.length > _LONG or max(passage.terms.values(), default=0) < NAME:
             return
-        own = at
-        for _ in range(_OPENING + 1):
+        candidates = self._transcript.quotes_of(at)[:place]
+        for _ in range(_NEARBY // 2):
             before = self._spoken_before(at)
-            if before < 0 or self._said[before].passages.length > _SHORT or self._said[before].role != "user":
-                return
-            items = self._said[before].passages.items
-            seeks = any("seeks" in item.cues for item in items) if self._said[at].understood else passage.has_name
-            named = [place for place, item in enumerate(items) if item.has_name]
-            if seeks or named or not any(item.asks for item in items):
+            if before < 1 or self._said[before].role != "user" or self._said[before].passages.length > _SHORT:
                 break
-            at = self._spoken_before(before)
-            if at < 0:
+            asked = self._said[before].passages.items
+            if any("seeks" in item.cues for item in asked) or not (
+                said.understood or passage.kinds or not passage.has_name
+            ):
+                break
+            if named := [(before, there) for there, item in enumerate(asked) if item.has_name]:
+                yield named[-1]
                 return
+            if (
+                not any(item.asks or item.cues & {"request", "leans"} for item in asked)
+                or (at := self._spoken_before(before)) < 0
+            ):
+                break
             passage = self._transcript[self._gist(at)[-1]]
-        else:
-            return
-        if named and not seeks:
-            yield before, named[-1]
-        else:
-            earlier = self._transcript.quotes_of(at)[: passage.order if at == own else _OPENING]
-            yield from [quote for quote in earlier if self._transcript[quote].has_name][:1]
+            candidates = [*self._transcript.quotes_of(at)[:_OPENING], self._gist(at)[-1]]
+        named = [quote for quote in candidates if self._transcript[quote].has_name]
+        yield from (named or [quote for quote in candidates[-1:] if self._said[quote[0]] is not said])[:1]
 
     def _question_in(self, at: int) -> tuple[int, bool]:
         """A message's last question, or else its request or its last sentence, and whether it is a question."""
@@ -166,19 +170,29 @@ class Links:
             yield from self.action_quotes(at + 1)
             return
         reply = self._reply_to(at)
-        if reply < 0 or "closing" in passage.cues or not (passage.terms or passage.asks or _changes(passage)):
+        closes = "closing" in passage.cues and len(passage.terms) <= 1
+        if reply < 0 or closes or not (passage.terms or passage.asks or _changes(passage)):
             return
         gist = self._gist(reply)
+        brief = max(said.passages.length, self._said[reply].passages.length) <= _SHORT
         if said.role == "system":
             yield from gist if self._said[at + 1].role == "assistant" else ()
-        elif not said.understood:
-            yield from gist if passage.asks else ()
-        elif said.role == "user" and (reply > at + 1 or _requests(passage)):
+        elif passage.asks and (brief or not said.understood):
+            yield from gist if self._transcript[gist[-1]].terms or said.role == "assistant" else gist[:1]
+        elif said.role == "user" and said.understood and (reply > at + 1 or _requests(passage)):
             # A question back is no outcome.
-            told = [quote for quote in gist if self._transcript[quote].cues - {"consent"} or quote == gist[-1]]
-            yield from (quote for quote in told if not self._transcript[quote].asks)
+            yield from (quote for quote in gist[-1:] if not self._transcript[quote].asks)
+            yield from self._outcome(reply)
         elif passage.asks and place >= len(said.passages.items) - _OPENING:
             yield from [quote for quote in gist if self._transcript[quote].cues & {"consent", "negative", "done"}][:1]
+        agreed = said.role == "assistant" and "consent" in self._transcript[reply, 0].cues
+        if agreed and said.passages.length <= _LONG and (outcome := self._outcome(self._reply_to(reply))):
+            yield from outcome
+
+    def _outcome(self, at: int) -> list[Quote]:
+        """Where the assistant's message first says that something was done, or could not be."""
+        opening = self._said[at].passages.items[: _OPENING + 1] if at >= 0 else ()
+        return [(at, place) for place, item in enumerate(opening) if item.terms and item.cues & {"done", "refusal"}][:1]
 
     def _taken_back_nearby(self, at: int, place: int) -> Iterator[Quote]:
         """A refusal or correction in the next two messages, or a little later about the same thing."""
@@ -194,7 +208,8 @@ class Links:
                 # Once a thing is done, a change that names its own subject is about something else.
                 first = self._transcript[quotes[0]]
                 direct = follows and not (settled and len(first.terms) > 1 and not first.cues & {"negative", "leans"})
-                kinds = (f"<{kind}>" for kind in passage.kinds if spoken <= _NEARBY // 2)
+                by_kind = spoken <= _NEARBY // 2 and any(f"<{kind}>" in topic for kind in _CHANGEABLE)
+                kinds = (f"<{kind}>" for kind in (passage.kinds if by_kind else ()))
                 if direct or not topic.isdisjoint(passage.terms) or not topic.isdisjoint(kinds):
                     yield from quotes
             settled = settled or (spoken == 1 and self._says_done(later))
@@ -242,11 +257,7 @@ class Links:
             topic |= {f"<{kind}>" for item in own for kind in item.kinds if kind in _CHANGEABLE}
             if before >= 0 and self._says_done(before) and "negative" not in own[0].cues:
                 return topic - self._names
-        elif (
-            before >= 0
-            and "consent" in self._transcript[before, 0].cues
-            and self._said[before].passages.length < _REMARK
-        ):
+        elif before >= 0 and "consent" in self._transcript[before, 0].cues:
             before = self._spoken_before(before)
         else:
             return topic
@@ -320,7 +331,7 @@ class Links:
         if said.understood or said.role not in ("user", "assistant"):
             return
         items = said.passages.items
-        if place + 1 < len(items) and _length(items[place + 1]) <= _REMARK:
+        if place + 1 < len(items) and items[place + 1].size <= _REMARK:
             yield at, place + 1
         reply = self._reply_to(at)
         if reply >= 0 and self._said[reply].passages.length <= _SHORT:
@@ -330,6 +341,11 @@ class Links:
 
     def _gist(self, at: int) -> list[Quote]:
         """A message's first sentence that says something, and any yes or no before it."""
+        if at not in self._gists:
+            self._gists[at] = self._find_gist(at)
+        return self._gists[at]
+
+    def _find_gist(self, at: int) -> list[Quote]:
         opening = self._said[at].passages.items[: _OPENING + 1]
         telling = next((place for place, item in enumerate(opening) if self._tells(item)), 0)
         verdicts = (
@@ -368,11 +384,6 @@ class Links:
     def _spoken_before(self, at: int) -> int:
         earlier = range(at - 1, max(at - _NEARBY, -1), -1)
         return next((other for other in earlier if self._said[other].role not in ("call", "result")), -1)
-
-
-def _length(passage: Passage) -> int:
-    """In bytes, which say about as much in any script."""
-    return len(passage.text.encode())
 
 
 def _changes(passage: Passage) -> bool:

@@ -1,5 +1,6 @@
 """A passage is the least that is ever quoted: a sentence, a line or a field, exactly as it stands."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from compactlab.engine.languages.language import Cue, ValueKind
 from compactlab.engine.languages.words import IDENTIFIER, NAME, Terms
 
 _QUESTION_MARKS = ("?", "？", "؟")
+_MAY_HOLD_A_VALUE = re.compile(r"[\d@]")
 _CLOSERS = "\"'”’)）*_ "
 _STOPS = (".", "。", "!", "！", ":", "：", "，", ",")
 
@@ -42,6 +44,7 @@ class Passage:
         "odd",
         "order",
         "parent",
+        "size",
         "terms",
         "text",
         "verbatim",
@@ -55,6 +58,8 @@ class Passage:
         self.parent = parent
         """Its parent's place among the passages that were kept."""
         self.terms = terms
+        self.size = len(self.text) if self.text.isascii() else len(self.text.encode())
+        """In bytes, which say about as much in any script."""
         self.worth = sum(terms.values())
         self._cues: frozenset[Cue] | None = None
         self._kinds: tuple[ValueKind, ...] | None = None
@@ -67,9 +72,10 @@ class Passage:
 
     @property
     def kinds(self) -> tuple[ValueKind, ...]:
-        """The kinds of exact value that it holds."""
+        """The kinds of exact value that it holds, unless it spells them all out in words."""
         if self._kinds is None:
-            self._kinds = tuple({value.kind: None for value in values_in(self.text, names=False)})
+            found = values_in(self.text, names=False) if _MAY_HOLD_A_VALUE.search(self.text) else ()
+            self._kinds = tuple({value.kind: None for value in found})
         return self._kinds
 
     @property
@@ -96,6 +102,8 @@ class Passages:
     length: int
     nbytes: int
     secrets: tuple[str, ...] = ()
+    asks_for: str = ""
+    """The kind of secret that an answer to it could be."""
     understood: bool | None = True
     """Whether it is in a language that has a file of data. None where it is too short to tell."""
     keys: tuple[int, ...] = ()

@@ -1,6 +1,7 @@
 """Dividing what people and assistants write into sentences, list items and lines of code."""
 
 import re
+from itertools import pairwise
 
 import sentencex
 
@@ -75,4 +76,7 @@ def _segments(text: str, language: Language | None) -> list[str]:
 
 
 def _clauses(sentence: str, language: Language | None) -> list[str]:
-    return re.split(language.clause_break, sentence) if language and language.clause_break else [sentence]
+    if not (language and language.clause_break):
+        return [sentence]
+    ends = [found.end() for found in re.finditer(language.clause_break, sentence)]
+    return [sentence[start:stop] for start, stop in pairwise([0, *ends, None])] if ends else [sentence]

@@ -10,13 +10,14 @@ from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NUMBER, Lexi
 from compactlab.engine.quoting.data import data_pieces, without_line_number
 from compactlab.engine.quoting.passages import Passages, Piece, weighed
 from compactlab.engine.quoting.prose import prose_pieces
-from compactlab.engine.quoting.secrets import find_secrets
+from compactlab.engine.quoting.secrets import find_secrets, secret_asked_for
 
 Form = Literal["prose", "arguments", "result"]
 
 _CACHE_BYTES = 64_000_000
 _MOST_PASSAGES = {"prose": 600, "arguments": 120, "result": 200}
 _TOO_SHORT_TO_TELL = 40
+_QUESTION = 600
 _SHORT_RESULT = 160
 _TARGET_LENGTH = 140
 _NAMES_A_FILE = re.compile(r'\W*"\w*(?:path|file|filename)"\s*:\s*"|\*\*\* \w+ File: |\+\+\+ ', re.IGNORECASE)
@@ -36,13 +37,13 @@ class Reader:
         self.lexicon = Lexicon()
         self._known: Recent[Hashable, Passages] = Recent(_CACHE_BYTES, lambda key, found: found.nbytes)
 
-    def read(self, text: str, form: Form = "prose", question: str = "") -> Passages:
-        """`question` is the message that the text answers, where that asked for a secret."""
+    def read(self, text: str, form: Form = "prose", asked_for: str = "") -> Passages:
+        """`asked_for` is the kind of secret that the message before asked for, if any."""
         # The text itself is not the key, or the cache would keep every huge result alive.
-        key = form, len(text), hash(text), question
-        return self._known.find(key) or self._known.put(key, self.search(text, form, (), question))
+        key = form, len(text), hash(text), asked_for
+        return self._known.find(key) or self._known.put(key, self.search(text, form, (), asked_for))
 
-    def search(self, text: str, form: Form, wanted: Collection[str], question: str = "") -> Passages:
+    def search(self, text: str, form: Form, wanted: Collection[str], asked_for: str = "") -> Passages:
         """Like `read`, but even of a very long text it keeps the pieces that hold a wanted term."""
         language = language_of(text)
         terms: Callable[[str], Terms]
@@ -57,11 +58,16 @@ class Reader:
         hits = [len(terms(piece.text).keys() & wanted) for piece in pieces] if wanted else []
         best = sorted(filter(hits.__getitem__, range(len(hits))), key=lambda at: -hits[at])[:most]
         items, places = weighed(pieces, terms, most, [*keys, *best])
-        understood = True if language else None if len(text) < _TOO_SHORT_TO_TELL and text.isascii() else False
-        secrets = find_secrets(text, question)
-        size = 200 + sum([2 * len(item.text) + 30 * len(item.terms) + 350 for item in items])
         return Passages(
-            items, len(pieces), len(text), size, secrets, understood, tuple(map(places.__getitem__, keys)), failed
+            items,
+            total=len(pieces),
+            length=len(text),
+            nbytes=200 + sum([2 * item.size + 30 * len(item.terms) + 350 for item in items]),
+            secrets=find_secrets(text, asked_for),
+            asks_for=secret_asked_for(text) if form == "prose" and len(text) < _QUESTION else "",
+            understood=True if language else None if len(text) < _TOO_SHORT_TO_TELL and text.isascii() else False,
+            keys=tuple(map(places.__getitem__, keys)),
+            failed=failed,
         )
 
     def _terms_of_data(self, piece: str) -> Terms:

@@ -5,21 +5,26 @@ from collections.abc import Collection, Iterator
 
 from stdnum import luhn
 
+from compactlab.engine.languages.phrases import any_of
 from compactlab.engine.languages.words import is_function_word
 
 # A leak in any language is a leak, so these few words are not left to the files of single languages.
-_PASSWORD = (
-    r"pass(?:word|wd|code|phrase|wort)|(?<![a-z])(?:pwd?|pin|cv[vc]2?|otp|senha)(?![a-z])|kennwort|mot de passe"
-    r"|contraseña|wachtwoord|hasło|şifre|lösenord|kata sandi|mật khẩu|парол|パスワード|暗証番号|비밀번호|पासवर्ड"
-    r"|كلمة المرور|(?:verification|security|one-time|2fa|recovery) code|密码|密碼|口令|验证码|安全码"
-)
-_KEY = r"secret|token|api[ _-]?key|(?:access|private|license|licence|encryption)[ _-]?key|credential|密钥|秘钥|令牌"
-_IDENTITY = (
-    r"(?<![a-z])(?:ssn|dni|cpf|nino)(?![a-z])|social security|national (?:id|insurance)|identity (?:card|number)"
-    r"|id card|passport|aadhaar|sécurité sociale|ausweis|паспорт|マイナンバー|주민등록번호|身份证|身分證|护照"
-)
+_LABELS = {
+    "password": """password, passwd, passcode, passphrase, pw, pwd, pin, cvv, cvc, otp, verification code,
+        security code, one-time code, 2fa code, recovery code, passwort, kennwort, mot de passe, contraseña, senha,
+        wachtwoord, hasło, şifre, lösenord, kata sandi, mật khẩu, парол, パスワード, 暗証番号, 비밀번호, पासवर्ड,
+        كلمة المرور, 密码, 密碼, 口令, 验证码, 安全码""",
+    "key": """secret, token, credential, apikey, api key, api_key, api-key, access key, access_key, private key,
+        private_key, license key, licence key, encryption key, encryption_key, 密钥, 秘钥, 令牌""",
+    "identity": """ssn, dni, cpf, nino, social security, national id, national insurance, identity card, id card,
+        identity number, passport, aadhaar, sécurité sociale, ausweis, паспорт, マイナンバー, 주민등록번호, 身份证,
+        身分證, 护照""",
+}
+_KINDS = {label.strip(): kind for kind, labels in _LABELS.items() for label in labels.split(",")}
+_LABEL = re.compile(any_of(_KINDS))
+# A label this short also stands inside other words, as "pin" does in "shipping".
+_SHORT_LABEL = 4
 _CARD = r"card|visa|amex|karte|carte|tarjeta|карт|カード|卡"
-_LABEL = re.compile(rf"(?P<password>{_PASSWORD})|(?P<key>{_KEY})|(?P<identity>{_IDENTITY})")
 _CARD_NEARBY = re.compile(rf"(?i)(?:{_CARD})[^\d\n]{{0,24}}$")
 _ORDER_NEARBY = re.compile(r"(?i)(?:order|tracking|invoice|ticket|ref|_id|订单|单号|编号|流水)[^\d\n]{0,16}$")
 
@@ -73,16 +78,27 @@ SPREADS = 6
 """A secret this long is masked wherever it is repeated. A shorter one, such as a PIN, could be any other number."""
 
 
-def find_secrets(text: str, question: str = "") -> tuple[str, ...]:
-    """`question` is the message that the text answers, since a bare "hunter2" is a secret only by that."""
+def find_secrets(text: str, asked_for: str = "") -> tuple[str, ...]:
+    """`asked_for` is the kind of secret that the text is an answer for. A bare "hunter2" is one only by that."""
     found = [*_by_shape(text), *_long_numbers(text), *_by_label(text)]
-    if question and len(text) <= _SHORT_ANSWER and (label := _LABEL.search(question[-200:].lower())):
-        found += _answer(text, str(label.lastgroup))
+    if asked_for and len(text) <= _SHORT_ANSWER:
+        found += _answer(text, asked_for)
     return tuple(dict.fromkeys(secret.strip() for secret in found))
 
 
-def asks_for_a_secret(text: str) -> bool:
-    return _LABEL.search(text[-200:].lower()) is not None
+def secret_asked_for(text: str) -> str:
+    """The kind of secret that the end of a message speaks of, if any."""
+    return next((kind for kind, _ in _labels(text[-200:])), "")
+
+
+def _labels(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    lowered = text.lower()
+    # A few letters change length with their case, which would shift every place after them.
+    lowered = lowered if len(lowered) == len(text) else "".join(letter.lower()[0] for letter in text)
+    for label in _LABEL.finditer(lowered):
+        edges = lowered[max(label.start() - 1, 0) : label.start()] + lowered[label.end() : label.end() + 1]
+        if len(label[0]) > _SHORT_LABEL or not label[0].isascii() or not re.search("[a-z]", edges):
+            yield _KINDS[label[0]], label
 
 
 def masked(text: str, secrets: Collection[str], mask: str) -> str:
@@ -113,21 +129,18 @@ def _long_numbers(text: str) -> Iterator[str]:
 
 
 def _by_label(text: str) -> Iterator[str]:
-    lowered = text.lower()
-    # A few letters change length with their case, which would shift every place after them.
-    lowered = lowered if len(lowered) == len(text) else "".join(letter.lower()[0] for letter in text)
-    for label in _LABEL.finditer(lowered):
+    for kind, label in _labels(text):
         after = _SENTENCE_END.split(text[label.end() : label.end() + 300], maxsplit=1)[0]
-        if label["identity"]:
+        if kind == "identity":
             number = _IDENTITY_NUMBER.match(after)
             yield from [number[1]] if number and not _ORDER_NEARBY.search(after, 0, number.start(1) + 1) else ()
             continue
         given = _GIVEN.match(after)
-        if given and _is_secret(given, bool(label["password"])):
+        if given and _is_secret(given, kind == "password"):
             yield given["quoted"] or given["bare"].rstrip(".?")
-        elif given and label["password"] and (phrase := _passphrase(given)):
+        elif given and kind == "password" and (phrase := _passphrase(given)):
             yield phrase
-        elif label["password"]:
+        elif kind == "password":
             before = _SENTENCE_END.split(text[max(label.start() - _NEARBY, 0) : label.start()])[-1]
             yield from [word for word in _WORD.findall(f"{after[:_NEARBY]} {before}") if _looks_made_up(word)][:1]
 

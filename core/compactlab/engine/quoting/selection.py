@@ -19,8 +19,10 @@ _LEAST_TOKENS = 5
 # The search ends after this many bundles in a row did not fit.
 _MOST_MISSES = 60
 # A passage costs at least about this much beyond its words, for its speaker and its gaps.
-_FRAMING = 2
-_BYTES_A_TOKEN = 5
+_FRAMING = 3
+_BYTES_A_TOKEN = 4
+# A bundle is taken if it is nearly as good as the next one could be, which saves weighing most of the others.
+_GOOD_ENOUGH = 0.85
 
 
 class Selection:
@@ -75,7 +77,7 @@ class Selection:
             for place, item in enumerate(said[at].passages.items if weight else ()):
                 if (item.worth or item.odd) and (among is None or among((at, place))):
                     gain = self._gain((at, place), boosts) if boosts or item.odd else item.worth
-                    waiting.append((-weight * gain / (len(item.text) / _BYTES_A_TOKEN + _FRAMING), -at, place))
+                    waiting.append((-weight * gain / (item.size / _BYTES_A_TOKEN + _FRAMING), -at, place))
         heapq.heapify(waiting)
         misses = 0
         while waiting and misses <= _MOST_MISSES and self.used + _LEAST_TOKENS <= limit:
@@ -84,14 +86,14 @@ class Selection:
             if quote in self.taken or (gain := self._gain(quote, boosts)) < _LEAST_GAIN:
                 continue
             # Its own gain and length bound it cheaply, before its links are followed.
-            value = weights[-newest] * gain / (len(self.transcript[quote].text) / _BYTES_A_TOKEN + _FRAMING)
-            if value >= min(rival, -hoped):
+            value = weights[-newest] * gain / (self.transcript[quote].size / _BYTES_A_TOKEN + _FRAMING)
+            if value >= _GOOD_ENOUGH * min(rival, -hoped):
                 bundle = self._bundle([quote], limit)
                 if not bundle or self.used + (cost := self._cost(bundle, limit)) > limit:
                     misses += 1
                     continue
                 value = self._bundle_gain(bundle, weights, boosts) / cost
-                if value >= min(rival, -hoped):
+                if value >= _GOOD_ENOUGH * min(rival, -hoped):
                     self._add(bundle, cost)
                     misses = 0
                     continue

@@ -12,7 +12,7 @@ from compactlab.engine.languages.language import Labels
 from compactlab.engine.quoting.actions import Action, settle
 from compactlab.engine.quoting.passages import Passage, Passages
 from compactlab.engine.quoting.reader import Form, Reader
-from compactlab.engine.quoting.secrets import SPREADS, asks_for_a_secret, masked
+from compactlab.engine.quoting.secrets import SPREADS, masked
 
 Role = Literal["user", "assistant", "system", "call", "result"]
 Quote = tuple[int, int]
@@ -78,7 +78,7 @@ class _Reading:
         self._history, self._reader, self._labels, self._wanted = history, reader, labels, wanted
         self._unanswered: list[tuple[int, Call]] = []
         self._understood = True
-        self._last_said = ""
+        self._asked_for = ""
         self._known_labels = [language.labels for language in LANGUAGES if language.labels]
         self._headings = tuple(heading for known in self._known_labels for heading in (known.quotes, known.steps))
         self._fillers = {text for known in self._known_labels for text in (known.summary_request, known.go_on)}
@@ -119,12 +119,12 @@ class _Reading:
         return f"{own} {name}" if poses else name
 
     def _say(self, position: int, role: Role, speaker: str, text: str, form: Form = "prose") -> Utterance:
-        question = self._last_said[-200:] if role == "user" and asks_for_a_secret(self._last_said) else ""
-        passages = self._reader.read(text, form, question)
+        asked_for = self._asked_for if role == "user" else ""
+        passages = self._reader.read(text, form, asked_for)
         if self._wanted and not passages.is_whole:
-            passages = self._reader.search(text, form, self._wanted, question)
+            passages = self._reader.search(text, form, self._wanted, asked_for)
         if form == "prose":
-            self._last_said = text if role == "assistant" and len(text) < 600 else ""
+            self._asked_for = passages.asks_for if role == "assistant" else ""
             self._understood = self._understood if passages.understood is None else passages.understood
         if passages.secrets:
             self.transcript.secrets.update(secret for secret in passages.secrets if len(secret) >= SPREADS)

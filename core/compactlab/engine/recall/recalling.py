@@ -36,7 +36,7 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
     asking = [history[at] for at in history.asked if history.roles[at] == "user"]
     question, warnings = asking[-1].text[-4000:], []
     terms = dict.fromkeys(lexicon.terms(question), 1.0)
-    before = asking[:-1]
+    before = []
     if len(terms) < _SELF_CONTAINED or cues_of(question) & {"consent", "leans"}:
         before = history.between(history.turn_before(history.pending), history.asked.stop - 1)
     said = (message.text[:2000] for message in before if message.role != "tool")

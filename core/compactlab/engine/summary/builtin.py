@@ -97,7 +97,7 @@ class Quoter:
 
         def limit(share: float, of_budget_beside_recall: float) -> float:
             """Whatever a question is about is recalled for it, so less need be in the summary."""
-            cap = selection.used + max(job.budget.history * of_budget_beside_recall, _LEAST_SHARE)
+            cap = selection.used + max(job.budget.history * of_budget_beside_recall, _LEAST_SHARE / 2)
             return min(self._share(share, tokens), cap if beside_recall else tokens)
 
         selection.take_each(new(worth.rules_and_needs(transcript)), limit(_RULES, _RULES_BESIDE_RECALL))
