@@ -28,6 +28,7 @@ Cue = Literal[
     "idiom",  # Means none of what its words do apart: "no worries".
     "failure",  # In a tool's result: "error".
     "success",  # In a tool's result: "passed".
+    "subject",  # "I", "you": with one, a sentence is no order.
     "self",  # "I", "my".
     "listener",  # "You", "your".
     "asks_again",  # Asks for what the assistant said: "you wrote".

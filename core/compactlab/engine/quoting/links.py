@@ -110,7 +110,9 @@ class Links:
             return
         passage, (asked, is_question) = said.passages.items[place], self._question_in(before)
         question = self._transcript[before, asked]
-        if "closing" in question.cues and passage.terms:
+        if passage.terms and (
+            "closing" in question.cues or (not is_question and "consent" in self._transcript[before, 0].cues)
+        ):
             return
         reacts = bool(passage.cues & {"consent", "change"}) and is_question and not passage.has_name
         echoes = any(term in item.text.lower() for item in self._sentence(before, asked) for term in passage.terms)
@@ -135,10 +137,11 @@ class Links:
                 said.understood or passage.kinds or not passage.has_name
             ):
                 break
-            if named := [(before, there) for there, item in enumerate(asked) if item.has_name]:
+            named = [(before, there) for there, item in enumerate(asked) if item.has_name]
+            if named and (self._said[at] is said or not passage.has_name):
                 yield named[-1]
                 return
-            if (
+            if named or (
                 not any(item.asks or item.cues & {"request", "leans"} for item in asked)
                 or (at := self._spoken_before(before)) < 0
             ):
@@ -286,17 +289,19 @@ class Links:
     def _reported_done(self, quote: Quote) -> Iterator[Quote]:
         """Without its outcome, a request or a promise looks as if it were still open."""
         passage, role = self._transcript[quote], self._said[quote[0]].role
-        if not (passage.terms and (_requests(passage) if role == "user" else "promise" in passage.cues)):
+        if not (passage.terms and (passage.cues & {"request", "promise"} or (role == "user" and _requests(passage)))):
             return
         if role == "user" and (reply := self._reply_to(quote[0])) >= 0 and self._says_done(reply):
             return
+        nearby = []
         for term, weight in passage.terms.items():
-            reports = self._reports.get(term, [])
+            reports = self._reports.get(term, []) if term not in self._names else []
             if (start := bisect_right(reports, quote)) < len(reports):
-                near = reports[start][0] - quote[0] <= _NEARBY
-                yield from (
-                    [reports[start]] if weight >= (RARE * 2 / 3 if near else RARE) and term not in self._names else ()
-                )
+                if reports[start][0] - quote[0] <= _NEARBY:
+                    nearby.append(reports[start])
+                elif weight >= RARE:
+                    yield reports[start]
+        yield from sorted(nearby)[:1]
 
     @cached_property
     def _reports(self) -> dict[str, list[Quote]]:
@@ -391,16 +396,17 @@ def _changes(passage: Passage) -> bool:
 
 
 def _requests(passage: Passage) -> bool:
-    """It asks for something, or it opens like an order: with no word that could be its subject."""
+    """It asks for something to be done, and not only to be found or kept in mind."""
     if passage.cues & {"rule", "need", "seeks"} and "change" not in passage.cues:
         return False
-    opening = passage.text.split(maxsplit=1)[0].lower().strip(",.!")
-    orders = (
-        opening.isascii() and opening.isalpha() and not is_function_word(opening) and not opening.endswith(("ing", "s"))
-    )
-    return bool(passage.cues & {"request", "change"}) or (
-        orders and not passage.asks and not passage.cues & {"self", "listener"}
-    )
+    return bool(passage.cues & {"request", "change"}) or _orders(passage)
+
+
+def _orders(passage: Passage) -> bool:
+    """It opens with a word that could be a verb, and has no subject."""
+    opening = passage.text.split(maxsplit=1)[0].lower()
+    could_be_verb = opening.isascii() and opening.isalpha() and not opening.endswith(("ing", "s"))
+    return could_be_verb and not (is_function_word(opening) or passage.asks or "subject" in passage.cues)
 
 
 def _turns_down(passage: Passage) -> bool:

@@ -18,6 +18,7 @@ _CACHE_BYTES = 64_000_000
 _MOST_PASSAGES = {"prose": 600, "arguments": 120, "result": 200}
 _TOO_SHORT_TO_TELL = 40
 _QUESTION = 600
+_AFTER_A_HIT = 8
 _SHORT_RESULT = 160
 _TARGET_LENGTH = 140
 _NAMES_A_FILE = re.compile(r'\W*"\w*(?:path|file|filename)"\s*:\s*"|\*\*\* \w+ File: |\+\+\+ ', re.IGNORECASE)
@@ -56,7 +57,8 @@ class Reader:
             keys, failed = (_targets(pieces), False) if form == "arguments" else _verdict(pieces)
         most = _MOST_PASSAGES[form]
         hits = [len(terms(piece.text).keys() & wanted) for piece in pieces] if wanted else []
-        best = sorted(filter(hits.__getitem__, range(len(hits))), key=lambda at: -hits[at])[:most]
+        best = sorted(filter(hits.__getitem__, range(len(hits))), key=lambda at: -hits[at])[: most // _AFTER_A_HIT]
+        best = [near for at in best for near in range(at, min(at + _AFTER_A_HIT, len(pieces)))]
         items, places = weighed(pieces, terms, most, [*keys, *best])
         return Passages(
             items,

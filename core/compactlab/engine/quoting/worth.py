@@ -121,18 +121,14 @@ def contact_details(transcript: Transcript) -> Iterator[list[Quote]]:
 
 
 def attachments_and_identifiers(transcript: Transcript) -> Iterator[list[Quote]]:
-    """Newest first. Of the assistant's identifiers, only the number of something that it has done is the user's."""
+    """Newest first, and the user's identifiers before the assistant's."""
     for at, said in reversed(list(enumerate(transcript.utterances))):
         yield from ([quote] for quote in transcript.quotes_of(at)[-said.attached :]) if said.attached else ()
-    for at, said in _brief_speech(transcript):
-        items = said.passages.items
-        for place, item in enumerate(items):
-            if (
-                item.has_identifier
-                and not item.verbatim
-                and (said.role == "user" or any("done" in other.cues for other in items[: place + 1]))
-            ):
-                yield [(at, place)]
+    for role in ("user", "assistant"):
+        for at, said in _brief_speech(transcript):
+            for place, item in enumerate(said.passages.items if said.role == role else ()):
+                if item.has_identifier and not item.verbatim and CONTACT_KINDS.isdisjoint(item.kinds):
+                    yield [(at, place)]
 
 
 def _brief_speech(transcript: Transcript) -> Iterator[tuple[int, Utterance]]:

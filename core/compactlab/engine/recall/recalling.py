@@ -1,12 +1,13 @@
 """Quoting the old messages that bear on the current question, to go ahead of it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import cast
 
 from compactlab.engine.job import Job
 from compactlab.engine.languages import cues_of
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import written
+from compactlab.engine.quoting.transcript import Quote, Transcript
 from compactlab.engine.recall.lexical import Scores
 from compactlab.engine.recall.ranking import Archive
 from compactlab.engine.recall.vectors import similarities
@@ -21,8 +22,11 @@ _MOST_MISSES = 30
 # A question with fewer content words, such as "and the second one?", leans on the turn before it.
 _SELF_CONTAINED = 2
 _BORROWED_TERM = 0.3
+# The borrowed words together weigh no more than this many.
 _BORROWED = 3
-_TEXT = 300
+_FIELDS = 8
+# A text of this many characters is recalled whole if it is among the closest few, with this share of the best score.
+_TEXT, _CLOSEST, _CLOSE = 300, 6, 0.3
 
 
 def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set[int], tuple[str, ...]]]:
@@ -71,41 +75,43 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
 def quote_best(
     selection: Selection, ranked: list[int], terms: Collection[str], room: int, measure: Callable[[], int]
 ) -> None:
-    """Whole messages in their order of rank, and of a long one the passages that hold the terms."""
+    """Whole messages in their order of rank, and of a long one the passages that hold the terms.
+
+    `measure` gives the real size of the quotes so far.
+    """
     transcript, misses = selection.transcript, 0
     for at in ranked:
         limit = min(room, selection.used + max(room * _LARGEST_SHARE, _LEAST_QUOTE))
-        quotes = transcript.quotes_of(at)
-        if transcript.utterances[at].passages.is_whole and selection.take(quotes, limit):
+        if transcript.utterances[at].passages.is_whole and selection.take(transcript.quotes_of(at), limit):
             continue
-        if limit < room or misses < 3:
-            matches = {
-                quote: sum(w for term, w in transcript[quote].terms.items() if term in terms) for quote in quotes
-            }
-            best = sorted(filter(matches.__getitem__, quotes), key=lambda quote: -matches[quote])
-            # What follows a match often holds the answer.
-            selection.take_each(([q, *quotes[q[1] + 1 : q[1] + 2]] for q in best), limit)
-        if limit >= room:
-            selection.shrink_to(room, measure) if not misses % 10 else None
-            misses += 1
+        if limit < room or not misses:
+            selection.take_each(_matching_passages(transcript, at, terms), limit)
+        if limit == room and not misses:
+            # The estimates err on the high side, so there is mostly room for one more.
+            selection.shrink_to(room, measure)
+        misses += limit == room
         if misses > _MOST_MISSES or room - selection.used < _LEAST_QUOTE:
             break
     selection.shrink_to(room, measure)
 
 
+def _matching_passages(transcript: Transcript, at: int, terms: Collection[str]) -> Iterator[list[Quote]]:
+    """Each with what follows it, which often holds the answer: the next sentence, or the rest of its record."""
+    quotes = transcript.quotes_of(at)
+    matches = {
+        quote: sum(weight for term, weight in transcript[quote].terms.items() if term in terms) for quote in quotes
+    }
+    for quote in sorted(filter(matches.__getitem__, quotes), key=lambda quote: -matches[quote]):
+        following = quotes[quote[1] + 1 : quote[1] + _FIELDS]
+        record = {quote[1], transcript[quote].parent} - {-1}
+        yield [quote, *following[:1], *(each for each in following[1:] if transcript[each].parent in record)]
+
+
 def _asked_for_again(archive: Archive, question: str, relevance: Scores) -> int | None:
-    """The assistant's text that the question is about, such as a letter or a function, in its latest version."""
-    said, best = archive.transcript.utterances, int(relevance.argmax())
-    if not relevance[best]:
+    """The assistant's text that the question is about, such as a letter or a function."""
+    cues = cues_of(question)
+    if "self" in cues and not cues & {"asks_again", "request", "listener", "seeks"} and question.rstrip().endswith("?"):
         return None
-    written_texts = [
-        at for at in relevance.argsort()[::-1][:6] if said[at].role == "assistant" and said[at].passages.length > _TEXT
-    ]
-    about_self = (
-        "self" in (cues := cues_of(question))
-        and "asks_again" not in cues
-        and question.rstrip().endswith(("?", "？"))
-        and "listener" not in cues
-    )
-    close = [int(at) for at in written_texts if relevance[at] >= relevance[best] * 0.3]
-    return None if about_self or not close else close[0]
+    said = archive.transcript.utterances
+    best = (int(at) for at in relevance.argsort()[::-1][:_CLOSEST] if relevance[at] > relevance.max() * _CLOSE)
+    return next((at for at in best if said[at].role == "assistant" and said[at].passages.length > _TEXT), None)
