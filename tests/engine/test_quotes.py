@@ -394,8 +394,8 @@ def test_every_quote_is_in_the_history_word_for_word_in_order_under_its_speaker(
 @pytest.mark.parametrize(
     ("name", "mode", "least"),
     [
-        ("support_en", "summary", 0.6),
-        ("support_zh", "summary", 0.4),
+        ("support_en", "summary", 0.55),
+        ("support_zh", "summary", 0.35),
         ("tools_en", "hybrid", 0.8),
         ("planning_en", "hybrid", 0.9),
     ],

@@ -9,7 +9,7 @@ from compactlab.batching import digest_of
 from compactlab.models.calls import ChatMessage
 from compactlab.text import counted, shorten
 
-ProbeOrigin = Literal["user", "guard", "model", "hindsight"]
+ProbeOrigin = Literal["user", "guard", "model", "hindsight", "rule", "correction"]
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ _CUES: dict[Cue, str] = {
     "qualifies": """^ but|however|only|unless|except|although|though|provided|assuming|just|not, ^ as long, ^ that said,
         ^ on condition""",
     "condition": "if, unless, when, until, provided, as long as, only, except, in case, said, says, suppose, whether",
-    "question": "^ what|whats|where|which|who|how|why, ^ can|could|do|did|will|would|are|shall|should|may you|i|we",
+    "question": "^ what|whats|where|which|who|how|why, ^ can|could|do|did|will|would|are|shall|should|may|does|is you|i|we|they|it|there",
     "request": """please, pls, can|could|would|will you, can|could|may|shall|should i|we, you to, lets, go ahead,
         i|we want|need|wish to, id|would like|love, do you want, would you like""",
     "seeks": """find, recommend, suggest, search, looking for, look for, another, else, other, others, alternative,

@@ -8,7 +8,7 @@ from functools import cached_property
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
 from compactlab.engine.languages.words import NAME, NUMBER, RARE, is_function_word
 from compactlab.engine.quoting.passages import Passage
-from compactlab.engine.quoting.transcript import Quote, Transcript
+from compactlab.engine.quoting.transcript import Quote, Transcript, Utterance
 
 # A refusal or a correction comes among a message's first sentences.
 _OPENING = 3
@@ -142,7 +142,7 @@ class Links:
                 yield named[-1]
                 return
             if named or (
-                not any(item.asks or item.cues & {"request", "leans"} for item in asked)
+                not ("leans" in passage.cues or any(item.asks or item.cues & {"request", "leans"} for item in asked))
                 or (at := self._spoken_before(before)) < 0
             ):
                 break
@@ -182,7 +182,11 @@ class Links:
             yield from gist if self._said[at + 1].role == "assistant" else ()
         elif passage.asks and (brief or not said.understood):
             yield from gist if self._transcript[gist[-1]].terms or said.role == "assistant" else gist[:1]
-        elif said.role == "user" and said.understood and (reply > at + 1 or _requests(passage)):
+        elif (
+            said.role == "user"
+            and said.understood
+            and (reply > at + 1 or _requests(passage) or (brief and _wants(said)))
+        ):
             # A question back is no outcome.
             yield from (quote for quote in gist[-1:] if not self._transcript[quote].asks)
             yield from self._outcome(reply)
@@ -393,6 +397,11 @@ class Links:
 
 def _changes(passage: Passage) -> bool:
     return "change" in passage.cues
+
+
+def _wants(said: Utterance) -> bool:
+    """Any part of such a message would make the next quote of the assistant's pass for its answer."""
+    return any(item.asks or item.cues & {"request", "seeks"} for item in said.passages.items)
 
 
 def _requests(passage: Passage) -> bool:

@@ -37,7 +37,7 @@ def weight_of(transcript: Transcript) -> list[float]:
         if action := utterance.action:
             stale = action.latest is not None
             weight *= 0 if stale else _HALF_LIFE / (_HALF_LIFE + calls_left)
-        elif utterance.role == "assistant" and at + 1 < len(said) and said[at + 1].role == "call":
+        elif calls_left and _narrates(transcript, at):
             weight *= _HALF_LIFE / (_HALF_LIFE + calls_left)
         weights.append(weight)
     return weights
@@ -121,14 +121,19 @@ def contact_details(transcript: Transcript) -> Iterator[list[Quote]]:
 
 
 def attachments_and_identifiers(transcript: Transcript) -> Iterator[list[Quote]]:
-    """Newest first, and the user's identifiers before the assistant's."""
+    """Each kind newest first."""
     for at, said in reversed(list(enumerate(transcript.utterances))):
         yield from ([quote] for quote in transcript.quotes_of(at)[-said.attached :]) if said.attached else ()
-    for role in ("user", "assistant"):
-        for at, said in _brief_speech(transcript):
-            for place, item in enumerate(said.passages.items if said.role == role else ()):
-                if item.has_identifier and not item.verbatim and CONTACT_KINDS.isdisjoint(item.kinds):
-                    yield [(at, place)]
+    for at, said in _brief_speech(transcript):
+        for place, item in enumerate(() if _narrates(transcript, at) else said.passages.items):
+            if item.has_identifier and not item.verbatim and CONTACT_KINDS.isdisjoint(item.kinds):
+                yield [(at, place)]
+
+
+def _narrates(transcript: Transcript, at: int) -> bool:
+    """It is what an agent says as it makes a call."""
+    following = transcript.utterances[at + 1 : at + 2]
+    return bool(following) and following[0].position == transcript.utterances[at].position
 
 
 def _brief_speech(transcript: Transcript) -> Iterator[tuple[int, Utterance]]:

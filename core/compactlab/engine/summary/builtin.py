@@ -17,7 +17,7 @@ from compactlab.errors import InputError
 _RULES = 0.6
 _TASK = 0.25
 _CONTACTS = 0.85
-_DETAILS = 0.6
+_DETAILS = 0.8
 _PROTECTED = 0.9
 _HELD = 0.35
 _ACTIONS = 0.45
@@ -26,7 +26,6 @@ _FOCUS = 0.6
 _RULES_BESIDE_RECALL = 0.05
 _PASSAGES_BESIDE_RECALL = 0.02
 # In tokens. A share of a very small room would hold no quote at all.
-_LEAST_FOR_CLAIMS = 320
 _LEAST_SHARE = 70
 _ROUNDS = 3
 
@@ -66,7 +65,7 @@ class Quoter:
 
         The summary should take `tokens`. Where that is very little, the first claims may take up to `most`.
         """
-        ordinary, tokens = tokens, max(tokens, min(most, _LEAST_FOR_CLAIMS), min(most, self.least_tokens))
+        ordinary, tokens = tokens, max(tokens, most)
         job, transcript, selection = self._job, self.transcript, self._selection
         if self._matches and self._size() > tokens:
             name = self._matches[0].field
@@ -102,15 +101,17 @@ class Quoter:
 
         selection.take_each(new(worth.rules_and_needs(transcript)), limit(_RULES, _RULES_BESIDE_RECALL))
         selection.take_each(new(worth.contact_details(transcript), EVERYDAY), self._share(_CONTACTS, tokens))
+        details = new(worth.attachments_and_identifiers(transcript), EVERYDAY / 2)
+        if not transcript.actions:
+            # In a chat the opening may be long past, while an agent is still at work on it.
+            selection.take_each(details, self._share(_DETAILS, tokens))
         for at in worth.tasks(transcript)[: 1 if beside_recall else None]:
             room = self._share(_TASK, tokens) if transcript.actions else limit(_TASK / 2, 0)
-            if any(new([transcript.quotes_of(at)], EVERYDAY / 2)) and not selection.take(
-                transcript.quotes_of(at), room
-            ):
+            quotes = transcript.quotes_of(at)
+            if any(new([quotes], EVERYDAY / 2)) and not selection.take(quotes, room):
                 selection.fill({at: 1.0}, room)
-        selection.take_each(
-            new(worth.attachments_and_identifiers(transcript), EVERYDAY / 2), self._share(_DETAILS, tokens)
-        )
+        if transcript.actions:
+            selection.take_each(details, self._share(_DETAILS, tokens))
 
     def _take_actions(self, tokens: int) -> tuple[str, ...]:
         """Returns a warning for each protected tool whose result did not fit."""

@@ -15,6 +15,9 @@ from compactlab.engine.tokens import MESSAGE_OVERHEAD
 from compactlab.errors import CompactlabError
 from compactlab.text import counted
 
+# In tokens. With a small budget, rules and identifiers come before the room for all but the next two rounds.
+_LEAST_FOR_CLAIMS, _ENOUGH_FOR_CLAIMS = 200, 400
+
 
 class Compaction(NamedTuple):
     memory: Memory
@@ -90,4 +93,5 @@ def _assignment(job: Job, after: Memory, sizing: Sizing, room: int, recalls: boo
     tokens = min(summary_room(job, sizing, room, kept) - wrapper, most)
     if recalls and job.policy.recall_tokens and job.policy.summary_tokens is None:
         tokens = max(tokens - job.policy.recall_tokens, tokens // 4)
-    return Assignment(after.summarized_from, after.covered, after.pinned, tokens, most, recalls)
+    firm = min(most, max(min(_ENOUGH_FOR_CLAIMS, most - 2 * sizing.growth), _LEAST_FOR_CLAIMS))
+    return Assignment(after.summarized_from, after.covered, after.pinned, tokens, most, firm, recalls)

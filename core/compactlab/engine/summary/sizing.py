@@ -24,6 +24,8 @@ class Sizing:
     """What the past should take after a compaction."""
     recent: int
     """Where the messages that stay word for word begin."""
+    growth: int
+    """What a typical round or step adds."""
     crowded: bool
     """Whether the budget kept fewer of them than `keep_recent` asks for."""
 
@@ -49,7 +51,7 @@ def size(job: Job, memory: Memory, room: int, recalls: bool) -> Sizing:
     else:
         older = job.tokens(0, wanted, most=target) + job.text_wrapper_tokens if policy.summarizes else target
     recent = _fitting_cut(job, memory, wanted, max(allowance, target - older))
-    return Sizing(target, recent, recent > wanted and policy.summarizes)
+    return Sizing(target, recent, int(growth), recent > wanted and policy.summarizes)
 
 
 def summary_room(job: Job, sizing: Sizing, room: int, kept: int) -> int:

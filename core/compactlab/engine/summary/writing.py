@@ -43,6 +43,8 @@ class Assignment:
     tokens: int
     most: int
     """A model's text is taken whole even if it is longer than `tokens`, up to this."""
+    firm: int
+    """What the first claims may take, even if that leaves less room for the coming rounds."""
     recalls: bool
 
 
@@ -66,7 +68,7 @@ def write_summary(job: Job, earlier: Memory, task: Assignment, calls: list[Summa
     own = f"{summary}\n{record}"
     quoter.already_said(own)
     quotes = quoter.quote(
-        max(tokens - used - 4, quoter.least_tokens), task.most - used - 4, task.recalls, guarding=True
+        max(tokens - used - 4, quoter.least_tokens), task.firm - used - 4, task.recalls, guarding=True
     )
     sources = (f"{m.day} {m.full_text}" for m in job.history.between(0, task.cut))
     invented = invented_values(own, sources) if job.policy.fact_guard else ()
@@ -84,7 +86,7 @@ def write_summary(job: Job, earlier: Memory, task: Assignment, calls: list[Summa
 def own_text(job: Job, memory: Memory, text: str) -> str:
     """A stored summary without the guard's quotes, which are chosen afresh each time."""
     for heading in (job.labels.quotes, job.labels.steps) if memory.written_by != BUILTIN else ():
-        text = text.partition(f"\n\n{heading}\n")[0]
+        text = f"\n\n{text}".partition(f"\n\n{heading}\n")[0].strip()
     return text
 
 
@@ -93,7 +95,11 @@ def _by_builtin(job: Job, task: Assignment) -> Written:
     quoter = Quoter(job, task.start, task.cut, task.pinned)
     for message in job.history.between(task.cut, job.history.pending):
         quoter.already_said(message.text if message.role != "tool" else "")
-    summary, record, warnings = quoter.quote(task.tokens, task.most, task.recalls and job.policy.summary_tokens is None)
+    summary, record, warnings = quoter.quote(
+        task.tokens,
+        max(task.firm, min(quoter.least_tokens, task.most)),
+        task.recalls and job.policy.summary_tokens is None,
+    )
     if not (summary or record or task.pinned) and task.cut > task.start:
         # Even with nothing worth quoting, the model should know that there was more.
         summary = job.labels.left_out if job.meter.text(job.labels.left_out) <= task.most else ""
