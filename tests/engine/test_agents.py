@@ -212,3 +212,10 @@ def test_lookup_fetches_back_by_the_number_that_a_stub_shows_and_by_query():
 def test_a_bad_lookup_is_answered_in_words(arguments):
     answer = Compactor().lookup([system("Hidden rules."), *numbered(4)], arguments)
     assert answer.endswith(".") and "Hidden" not in answer and "PX-" not in answer
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_result_that_the_user_spoke_over_is_still_unread(mode):
+    unread = [*step(1, "list_accounts", {}, ACCOUNTS), user("Only the frozen ones.")]
+    context = Compactor(Policy(mode=mode)).build([*numbered(20), TASK, *unread])
+    assert context.messages[-3:] == unread and context.messages[0]["role"] == "user"

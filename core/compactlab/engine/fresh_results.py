@@ -6,8 +6,10 @@ from compactlab.engine.tokens import Meter
 
 
 def cut_fresh_results(history: History, excess: int, meter: Meter, labels: Labels) -> dict[int, str]:
-    """By position, the newest step's largest results, shorter by `excess` tokens in all."""
-    sizes = {at: meter.text(history[at].text) for at in history.newest if history.roles[at] == "tool"}
+    """By position, the input's largest results, shorter by `excess` tokens in all."""
+    sizes = {
+        at: meter.text(history[at].text) for at in (*history.asked, *history.newest) if history.roles[at] == "tool"
+    }
     left = sum(sizes.values()) - excess
     cut: dict[int, str] = {}
     for done, at in enumerate(sorted(sizes, key=sizes.__getitem__)):

@@ -200,6 +200,7 @@ class Job:
             excess += min(spare, self.load(Memory(), spare))
             self.cut_results = cut_fresh_results(self.history, excess, self.meter, self.labels)
             self._blocks.clear()
+            self.asked_tokens = self.tokens(self.history.asked.start, self.history.asked.stop)
 
 
 def _ids(message: Message) -> tuple[str, ...]:

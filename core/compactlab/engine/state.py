@@ -80,7 +80,7 @@ def read_state(state: Any, history: History, settings: str) -> Memory | None:
     cut = memory.covered
     keeps_input = cut <= history.pending or (memory.pinned == history.asked and cut <= history.past_stop)
     between_blocks = cut == len(history) or history.roles[cut] != "tool"
-    sound = keeps_input and between_blocks and memory.rests_on <= history.newest.start and memory.pinned.stop <= cut
+    sound = keeps_input and between_blocks and memory.rests_on <= history.past_stop and memory.pinned.stop <= cut
     if not sound or history.digest(memory.rests_on) != state.get("digest"):
         return None
     return replace(memory, seen=min(memory.seen, len(history)))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
+from typing import Any
 
 from compactlab.engine.history.messages import ROLES, Message, read_message
 from compactlab.errors import InputError
@@ -113,7 +114,7 @@ class History:
                 ):
                     fields += (role, str(len(text)), text, name, timestamp)
                     if calls or attached:
-                        fields += (*(call.name + call.arguments for call in calls), ascii(attached))
+                        fields += (*(call.name + call.arguments for call in calls), ascii(_unmarked(attached)))
                 digest.update("\0".join(fields).encode())
             self._digests[stop] = digest.hexdigest()[:32]
         return self._digests[stop]
@@ -141,6 +142,9 @@ class History:
         start = asking
         while start and self.roles[start - 1] in ("user", "system"):
             start -= 1
+        if not newest and start and self.roles[start - 1] == "tool":
+            # The user spoke before the model could read the last results.
+            start = self.block_before(start)
         return range(start, asking + 1 if newest else end), newest
 
 
@@ -148,6 +152,11 @@ def with_text(message: Message, text: str) -> Message:
     """The message as it was given, with other text."""
     content = [{"type": "text", "text": text}, *message.attachments] if message.attachments else text
     return message._replace(text=text, raw={**message.raw, "content": content})
+
+
+def _unmarked(parts: tuple[dict[str, Any], ...]) -> tuple[dict[str, Any], ...]:
+    """Clients move their cache marks from turn to turn."""
+    return tuple({key: value for key, value in part.items() if key != "cache_control"} for part in parts)
 
 
 def _roles(messages: Sequence[ChatMessage]) -> list[str]:

@@ -49,6 +49,14 @@ def system_notes(transcript: Transcript) -> Iterator[list[Quote]]:
             yield transcript.quotes_of(at)
 
 
+def about(transcript: Transcript, terms: Collection[str]) -> Iterator[list[Quote]]:
+    """The passages that hold any of the terms, newest first."""
+    for at in reversed(range(len(transcript.utterances)) if terms else ()):
+        yield from (
+            [quote] for quote in transcript.quotes_of(at) if not transcript[quote].terms.keys().isdisjoint(terms)
+        )
+
+
 def rules_and_needs(transcript: Transcript) -> list[list[Quote]]:
     """What the user set as a rule or said of their needs, the likeliest first."""
     ranked: list[tuple[float, Quote]] = []

@@ -75,6 +75,9 @@ class Quoter:
         selection.used = self._size() or job.meter.text(job.labels.quotes)
         selection.take_each(self._required_passages(), self._share(_RULES, tokens))
         selection.take_each(worth.system_notes(transcript), self._share(_RULES, tokens))
+        selection.take_each(
+            worth.about(transcript, job.caches.reader.lexicon.terms(job.focus)), self._share(_FOCUS, tokens)
+        )
         warnings: tuple[str, ...] = ()
         if not guarding or job.policy.fact_guard:
             self._take_what_the_user_needs(tokens, beside_recall)
@@ -135,11 +138,6 @@ class Quoter:
         if job.policy.old_results == "clear":
             weights = {at: weight for at, weight in weights.items() if transcript.utterances[at].role != "result"}
         boosts = worth.in_use(transcript)
-        if job.focus:
-            focus = job.caches.reader.lexicon.terms(job.focus)
-            newest_first = (quote for at in reversed(weights) for quote in transcript.quotes_of(at))
-            about = ([quote] for quote in newest_first if not focus.keys().isdisjoint(transcript[quote].terms))
-            selection.take_each(about, self._share(_FOCUS, tokens))
         if beside_recall:
             # No question's words will bring back an identifier that the next call needs.
             acted = {at: weight for at, weight in weights.items() if transcript.actions}

@@ -24,7 +24,7 @@ def with_shorter_results(job: Job, memory: Memory, stop: int, target: int, room:
     """Shrinks the results before `stop` that were not shrunk before. None if that does not free enough."""
     history = job.history
     start = max(memory.rests_on, memory.covered)
-    positions = [at for at in range(start, min(stop, history.newest.start)) if history.roles[at] == "tool"]
+    positions = [at for at in range(start, min(stop, history.past_stop)) if history.roles[at] == "tool"]
     large = {at: _stub(job, at) for at in positions if _is_large(job, at)}
     most = max(target, int(room * _MOST_TAKEN))
     cleared = replace(memory, shortened=memory.shortened | large, seen=len(history))
