@@ -19,11 +19,11 @@ with quick_moves(policy):
     left, right = st.columns([6, 5], vertical_alignment="bottom")
     with left:
         entry = conversation_picker()
-    subject = subject_of(entry, policy) if entry else None
-    sidebar(policy, subject)
+    subject = subject_of(entry) if entry else None
+    slots = sidebar(policy, subject)
     if subject is None:
         no_conversations()
         st.stop()
     with right:
         question_picker(subject)
-    results(subject.entry)
+    results(subject.entry, slots)

@@ -8,7 +8,7 @@ from compactlab.ui.pieces import section
 from compactlab.ui.shell import set_up
 from compactlab.ui.working import working_policy
 
-set_up("Export", "What you tuned is exactly what ships.")
+set_up("Export", "Download the policy that you tuned. It gives the same contexts in production.")
 
 policy = working_policy()
 with st.container():

@@ -6,15 +6,16 @@ import re
 
 from playwright.sync_api import expect
 
-from compactlab.engine.conversation import Conversation
+from compactlab import Compactor, Conversation
 from compactlab.store import open_store
 from compactlab.ui import jobs
+from compactlab.ui.samples import SEEDED, sample_files
 from support.markup import markup
 
 
 def words(at):
     """All the text on the page."""
-    said = [*at.markdown, *at.caption, *at.error, *at.warning, *at.info, *at.success]
+    said = [*at.markdown, *at.caption, *at.error, *at.warning, *at.info, *at.success, *at.text]
     text = html.unescape(re.sub(r"<[^>]+>", " ", markup(at))) + " ".join(e.value for e in said).replace("\\", "")
     return " ".join(text.split())
 
@@ -52,9 +53,29 @@ def exact_request(at):
     return json.loads(rerun(at, "Exact request").code[0].value)
 
 
+def no_samples():
+    open_store().settings.put(SEEDED, list(sample_files()))
+
+
+def in_production(policy, conversation, question="", upto=None):
+    """The context of a back end that has carried the state through every request before this one."""
+    compactor, messages, state = Compactor(policy), conversation.messages[:upto], None
+    for at, message in enumerate(messages):
+        if message["role"] == "assistant":
+            state = compactor.build(messages[:at], state, tools=conversation.tools).state
+    return compactor.build(
+        messages + [{"role": "user", "content": question}] * bool(question), state, tools=conversation.tools
+    )
+
+
+def run_compact(at):
+    at.toggle(key="tune-now").set_value(True)
+    return rerun(at)
+
+
 def choose(messages, **fields):
     store = open_store()
-    store.settings.put("samples_seeded", True)
+    no_samples()
     store.settings.put("chosen_conversation", store.conversations.add([Conversation(messages, **fields)]).ids[0])
 
 

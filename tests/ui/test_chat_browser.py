@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from compactlab.ui.working import change_policy
 from support.browser import navigate, settle, visit
 from support.standins import MODELS, Hang, StandIns
+from support.tuning import no_samples
 
 HOSTILE = (
     '![x](http://tracker.invalid/a.png) <img src="http://tracker.invalid/b.png"> <script>document.title=1</script>'
@@ -23,7 +24,7 @@ def recall(call):
 
 @pytest.fixture
 def server(store):
-    store.settings.put("samples_seeded", True)
+    no_samples()
     with StandIns(recall) as server:
         for provider in ("openai", "anthropic"):
             store.models.add(server.endpoint(provider))

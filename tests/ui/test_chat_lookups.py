@@ -11,6 +11,7 @@ from compactlab.ui.chat.lookups import MOST_STEPS
 from compactlab.ui.working import change_policy
 from support.markup import markup
 from support.standins import ALL_PROVIDERS, BINDING_CLAUDE, Fail, Say, StandIns
+from support.tuning import no_samples
 
 QUESTION = "Which gate did I name?"
 
@@ -26,7 +27,7 @@ def provider():
 
 @pytest.fixture
 def server(store, provider):
-    store.settings.put("samples_seeded", True)
+    no_samples()
     offer_lookups(True)
     change_policy(mode="last_n", last_n=8)
     with StandIns(lambda call: "Gate K-19." if "K-19" in call.text else "I cannot see it.", thinking=20) as server:

@@ -17,6 +17,7 @@ from compactlab.ui.chat.preview import preview
 from compactlab.ui.working import change_policy
 from support.markup import markup
 from support.standins import MODELS, Fail, Hang, Raw, Say, StandIns, wait_for_abandoned_calls
+from support.tuning import no_samples
 
 OPENING = ["My order is ZX-48213.", "Noted.", "Ship it to 12 Juniper Street.", "Done.", "Thanks!", "You are welcome."]
 
@@ -51,8 +52,8 @@ def texts(id):
 
 
 @pytest.fixture(autouse=True)
-def no_samples(store):
-    store.settings.put("samples_seeded", True)
+def without_samples():
+    no_samples()
 
 
 @pytest.fixture

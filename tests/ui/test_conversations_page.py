@@ -12,6 +12,7 @@ from compactlab.ui import jobs
 from compactlab.ui.conversations.importing import JOB
 from support.browser import navigate, settle, visit
 from support.markup import markup
+from support.tuning import no_samples
 
 UNCLEAR_CSV = "甲,乙,丙\n发票怎么开？,在订单页申请。,备注一\n几天能到？,三天左右。,备注二\n".encode()
 HANDOVER = "Ticket,Sender,Message\n1,Customer,退货\n1,Bot,请稍等\n1,二线,已退款\n2,Customer,你好\n".encode()
@@ -45,7 +46,7 @@ def words(at):
 
 @pytest.fixture
 def at(open_page, store):
-    store.settings.put("samples_seeded", True)
+    no_samples()
     return open_page("Conversations")
 
 

@@ -10,6 +10,7 @@ from compactlab.ui.working import change_policy, working_policy
 from support.browser import navigate, settle, visit
 from support.logs import order_chat
 from support.standins import Hang, Say, StandIns
+from support.tuning import no_samples
 
 MARKUP = "![x](http://example.invalid/a.png) <img src=http://example.invalid/b.png>"
 
@@ -44,7 +45,7 @@ def test_three_clicks_lead_from_the_samples_to_a_recommended_policy(app, page, s
 
 def test_the_heat_map_leads_to_answers_and_the_request_with_markup_kept_as_text(app, page, store):
     probes = (Probe(f"{MARKUP} What is my order number?", ("ORD-48213",), (MARKUP,), 0),)
-    store.settings.put("samples_seeded", True)
+    no_samples()
     store.conversations.add([Conversation(order_chat().messages, MARKUP, probes=probes)])
     with StandIns(reply=lambda call: MARKUP[:34] + (" ORD-48213" if "ORD-48213" in call.text else "")) as server:
         store.models.add(server.endpoint(), MARKUP)
@@ -71,7 +72,7 @@ def test_the_heat_map_leads_to_answers_and_the_request_with_markup_kept_as_text(
 
 @pytest.mark.parametrize("tab", ["Ask", "Grid"])
 def test_beside_a_model_that_hangs_answers_appear_and_a_cancel_keeps_them(app, page, store, tab):
-    store.settings.put("samples_seeded", True)
+    no_samples()
     store.settings.put("compare_tab", tab)
     store.conversations.add([order_chat(0, 10)])
     with StandIns(reply=lambda call: Hang() if call.model == "slow" else Say("It is ORD-48213", "length")) as server:
@@ -100,7 +101,7 @@ def test_beside_a_model_that_hangs_answers_appear_and_a_cancel_keeps_them(app, p
 
 
 def test_edits_in_the_probe_table_are_saved(app, page, store):
-    store.settings.put("samples_seeded", True)
+    no_samples()
     store.settings.put("compare_tab", "Probes")
     (id,) = store.conversations.add([order_chat()]).ids
     visit(page, app.start().url + "/Compare")

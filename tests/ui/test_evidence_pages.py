@@ -9,13 +9,13 @@ from compactlab.ui.compare.probe_table import from_rows, to_row
 from compactlab.ui.working import change_policy, working_policy
 from support.logs import order_chat
 from support.standins import Fail, StandIns
-from support.tuning import rounds
+from support.tuning import no_samples, rounds
 
 
 @pytest.fixture
 def tab(store, open_page):
     """Opens a tab with two small conversations in place of the samples."""
-    store.settings.put("samples_seeded", True)
+    no_samples()
     store.conversations.add(order_chat(number, 10) for number in range(2))
     change_policy(history_tokens=250)
 

@@ -2,12 +2,13 @@ import json
 
 import pytest
 
-from compactlab import Compactor, Policy, load
+from compactlab import Policy, load
 from compactlab.models.calls import Endpoint
 from compactlab.snippets import SNIPPETS
 from compactlab.ui.paths import app_folder
+from compactlab.ui.registry import with_limits
 from compactlab.ui.working import change_policy, working_policy
-from support.tuning import exact_request, press, rerun, words
+from support.tuning import exact_request, in_production, no_samples, press, rerun, words
 
 URL = "http://127.0.0.1:9/v1"
 
@@ -34,13 +35,26 @@ def test_the_export_carries_the_registrys_limits_and_builds_what_tune_shows(open
     shown, policy = exact_request(open_page("Tune")), exported(open_page("Export"))
     assert policy.model_limits["openai/local"].model_dump() == {"context_window": 3000, "token_scale": 1.3}
     sample = next(iter(load(app_folder() / "sample_sessions" / "support_en.json")))
-    assert Compactor(policy).compact(sample.messages).messages == shown["messages"]
+    assert in_production(policy, sample, sample.probes[0].question).messages == shown["messages"]
+
+
+@pytest.mark.parametrize("limits", [{}, {"openai/local": {"token_scale": 1.1}}])
+def test_a_loaded_policy_keeps_its_limits_whatever_was_learned_here(open_page, store, limits):
+    store.models.add(Endpoint(model="openai/local", api_base=URL))
+    store.models.record_usage("openai/local", 1000, 1300)
+    theirs = Policy(target_models=["openai/local"], model_limits=limits)
+    upload(open_page("Export"), theirs.dumps().encode())
+    assert exported(open_page("Export")) == with_limits(working_policy(), ["openai/local"]) == theirs
+    at = open_page("Tune")
+    at.session_state["tune-Window and counting"] = True
+    press(at.run(), "Use the Models page's limits")
+    assert working_policy().model_limits["openai/local"].token_scale == 1.3
 
 
 def test_only_differences_are_listed_and_every_snippet_is_shown(open_page):
     change_policy(keep_recent=3, last_n=7)
     at = open_page("Export")
-    assert "Yours Last messages last_n 10 7 No effect in summary Keep recent keep_recent 8 3" in words(at)
+    assert "Yours Last messages last_n 10 7 It has no effect in this mode. Keep recent keep_recent 8 3" in words(at)
     assert "history_tokens" not in words(at)
     assert {snippet.text.strip() for snippet in SNIPPETS.values()} <= {code.value.strip() for code in at.code}
 
@@ -60,11 +74,13 @@ def test_a_file_loads_and_can_be_undone(open_page, encoding):
     [
         ({"keep_recnt": 2}, "Did you mean keep_recent?"),
         ({"version": 2}, "Upgrade"),
+        ({"embedding": {"model": "m", "api_base": "here"}}, "embedding.api_base: must start with http"),
         (b"{", "not valid JSON"),
         ({"target_models": ["\ud83d"]}, "not loaded"),
     ],
 )
 def test_a_bad_file_names_the_cause_and_changes_nothing(open_page, content, cause):
+    no_samples()
     assert cause in words(upload(open_page("Export"), content))
     assert working_policy() == Policy()
 
@@ -72,6 +88,7 @@ def test_a_bad_file_names_the_cause_and_changes_nothing(open_page, content, caus
 @pytest.mark.parametrize("key", ["summarizer", "embedding"])
 @pytest.mark.parametrize("where", [{"api_base": URL}, {"api_key_env": "TEAM_KEY"}, {"model": f"huggingface/{URL}"}])
 def test_a_url_or_key_variable_waits_for_the_users_consent(open_page, key, where):
+    no_samples()
     theirs = {"mode": "window", key: {"model": "openai/m", **where}}
     at = upload(open_page("Export"), theirs)
     assert any(next(iter(where.values())) in code.value for code in at.code)

@@ -9,6 +9,7 @@ from compactlab.lab import Model, optimize, replay
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices
 from support.logs import order_chat, rounds
+from support.tuning import no_samples
 
 MARKUP = "![x](/planted)<img src=/planted>"
 # These show their text as it is.
@@ -32,7 +33,7 @@ def test_it_stays_text(store, open_page, page, tab):
     messages = [*rounds((f"The code is {MARKUP}", "OK.")), *order_chat(0, 4).messages]
     chat = Conversation(messages, MARKUP, MARKUP, probes=(Probe("The code?", (MARKUP,), source=0),))
     model, short = Model(MARKUP, Endpoint(model=MARKUP), Prices(1, 1)), Policy(mode="last_n", last_n=3)
-    store.settings.put("samples_seeded", True)
+    no_samples()
     store.settings.put(f"{page.lower()}_tab", tab)
     store.conversations.add([chat])
     store.models.add(model.endpoint, MARKUP, model.prices)

@@ -21,7 +21,7 @@ def sample(name):
 def test_the_parts_add_up_to_each_models_own_count(mode, question):
     policy = Policy(mode=mode, history_tokens=1500)
     context = Compactor(policy).compact(sample("support_zh").messages + question, knowledge="七天无理由退货。")
-    meter = Meter.for_models(policy, ["deepseek/deepseek-chat"])
+    meter = Meter.for_models(policy, ["deepseek/deepseek-v4-flash"])
     tokens = recount(context, meter)
     assert tokens.total == meter.messages(context.messages)
     assert tokens.knowledge > 0

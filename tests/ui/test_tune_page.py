@@ -1,17 +1,33 @@
+import gc
 import json
+import weakref
 
 import pytest
 
 from compactlab import Compactor, Policy, load
 from compactlab.engine.policy import MODES
+from compactlab.ui.chosen import opened
 from compactlab.ui.paths import app_folder
 from compactlab.ui.working import change_policy, replace_policy, working_policy
 from support.markup import markup
-from support.tuning import choose, exact_request, press, rerun, rounds, slide, words
+from support.tuning import (
+    choose,
+    exact_request,
+    in_production,
+    no_samples,
+    press,
+    rerun,
+    rounds,
+    run_compact,
+    slide,
+    words,
+)
 
 SAMPLE = next(iter(load(app_folder() / "sample_sessions" / "support_en.json")))
+TOOLS = next(iter(load(app_folder() / "sample_sessions" / "tools_en.json")))
+QUESTION = SAMPLE.probes[0].question
 TABS = ("Transcripts", "Facts", "Follow-ups", "Instructions", "Summary prompt", "Knowledge", "Exact request")
-TUCKED = ("When to compact", "Required fields", "Vector recall", "Window and counting")
+TUCKED = ("Tool results", "When to compact", "Required fields", "Vector recall", "Window and counting")
 
 
 def unfolded(at, tab=None):
@@ -25,17 +41,68 @@ def policy_keys(at):
     return {widget.key.split("-")[1] for widget in widgets if (widget.key or "").startswith("policy-")}
 
 
-def test_it_opens_on_a_compacted_sample_with_the_engines_figures(open_page):
-    at, context = open_page("Tune"), Compactor().compact(SAMPLE.messages)
-    assert f"{Compactor().full_tokens(SAMPLE.messages).total:,} → {context.tokens.total:,}" in words(at)
+def test_it_opens_on_what_production_sends_with_settings_that_compact(open_page):
+    at = open_page("Tune")
+    context = in_production(working_policy(), SAMPLE, QUESTION)
+    whole = Compactor().full_tokens([*SAMPLE.messages, {"role": "user", "content": QUESTION}]).total
+    assert context.summary and f"{whole:,} → {context.tokens.total:,}" in words(at)
     assert "✓ 2750 Maple Hollow Lane" in words(at)
     assert "cut: word for word from here" in words(at)
+    assert "probably changed" in words(at) and "outdated" not in words(at)
     assert exact_request(at) == {"messages": context.messages}
+
+
+def test_a_conversation_that_production_sends_whole_says_so_and_compact_is_a_switch(open_page):
+    replace_policy(Policy())
+    at = open_page("Tune")
+    assert "Sent whole" in words(at) and "smaller" not in words(at)
+    asked = [*SAMPLE.messages, {"role": "user", "content": QUESTION}]
+    assert exact_request(run_compact(at))["messages"] == Compactor().compact(asked).messages
+    at.toggle(key="tune-now").set_value(False)
+    assert "% smaller" in words(press(rerun(at), "Try a budget of"))
+
+
+def test_the_budget_says_so_at_a_slider_that_it_overrides(open_page):
+    at = open_page("Tune")
+    assert "had room for only" not in words(at) and "compacted anyway" not in words(at)
+    assert "had room for only" in words(slide(at, "keep_recent", 40))
+    assert "so it was compacted anyway" in words(slide(at, "min_messages", 100))
+    replace_policy(Policy(min_messages=100))
+    assert "Not enough to compact: 61 of the 100" in words(run_compact(rerun(at)))
+
+
+def test_a_control_that_may_have_no_effect_says_when_it_applies(open_page):
+    change_policy(mode="window")
+    assert "applies only if Free at each cut is above 0%" in words(open_page("Tune"))
+    change_policy(mode="single_turn")
+    assert "applies only to the tool steps" in words(open_page("Tune"))
+
+
+def test_tool_settings_are_offered_where_tools_are_called(open_page):
+    assert "keep_tools" not in policy_keys(unfolded(open_page("Tune")))
+    choose(TOOLS.messages[1:])
+    at = unfolded(open_page("Tune"))
+    assert set(at.multiselect(key="policy-keep_tools").options) == {tool["function"]["name"] for tool in TOOLS.tools}
+    at.multiselect(key="policy-keep_tools").set_value(["get_policy"])
+    unfolded(at).selectbox(key="policy-old_results").set_value("clear")
+    unfolded(at)
+    assert (working_policy().keep_tools, working_policy().old_results) == (("get_policy",), "clear")
+
+
+def test_a_deleted_conversation_leaves_memory(open_page, store):
+    at = open_page("Tune")
+    [entry] = store.conversations.entries(store.conversations.find(limit=1))
+    held = [weakref.ref(part) for part in vars(opened(entry)).values()]
+    store.conversations.delete(entry.id)
+    rerun(rerun(at))
+    gc.collect()
+    assert [part() for part in held] == [None] * 3
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_mode_shows_every_control_that_affects_it_and_no_other(open_page, mode):
     change_policy(mode=mode, summarizer="current")
+    choose(TOOLS.messages)
     at = open_page("Tune")
     shown = set().union(*(policy_keys(unfolded(at, tab)) for tab in TABS))
     if any(button.label == "Add the field" for button in at.button):
@@ -47,7 +114,7 @@ def test_a_slider_changes_the_request_and_outlives_the_session(open_page):
     slide(open_page("Tune"), "keep_recent", 2)
     at = open_page("Tune")
     assert at.select_slider(key="policy-keep_recent").value == 2
-    assert exact_request(at)["messages"] == Compactor(Policy(keep_recent=2)).compact(SAMPLE.messages).messages
+    assert exact_request(at)["messages"] == in_production(working_policy(), SAMPLE, QUESTION).messages
 
 
 def test_a_slider_can_unset_its_key(open_page):
@@ -73,8 +140,23 @@ def test_a_typed_value_out_of_bounds_is_refused_by_name(open_page):
     at = open_page("Tune")
     at.toggle(key="tune-typed").set_value(True).run()
     at.number_input(key="typed-history_tokens").set_value(0).run()
-    assert "history_tokens: Input should be greater than or equal to 1" in words(at)
-    assert at.number_input(key="typed-history_tokens").value == working_policy().history_tokens == 3000
+    assert "“History budget” must be at least 1." in words(at)
+    assert at.number_input(key="typed-history_tokens").value == working_policy().history_tokens == 1200
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "said"),
+    [
+        ("api_base", "localhost:8080", "“Server URL” must start with http"),
+        ("api_key_env", "sk-1", "“Key variable” must be"),
+    ],
+)
+def test_a_bad_server_is_refused_in_the_screens_words(open_page, key, typed, said):
+    change_policy(mode="hybrid", embedding={"model": "openai/embedder"})
+    at = unfolded(open_page("Tune"))
+    at.text_input(key=f"policy-embedding-{key}").set_value(typed)
+    error = unfolded(at).error[0].value.replace("\\", "")
+    assert error.startswith(said) and key not in error and "^" not in error
 
 
 def test_reset_can_be_undone(open_page):
@@ -96,17 +178,16 @@ def test_a_lost_answer_is_shown_and_leads_to_its_source(open_page):
 
 
 def test_hybrid_is_given_a_question_and_recalls_for_it(open_page):
-    change_policy(mode="hybrid")
+    change_policy(mode="hybrid", history_tokens=1500)
     at = open_page("Tune")
-    assert "The whole history is smaller than this" in words(at)
     assert exact_request(at)["messages"][-1]["content"].endswith(SAMPLE.probes[0].question)
     at.selectbox(key="tune-question").set_value("How long is the warranty on the frame of the chair?")
-    assert "10 years" in exact_request(at)["messages"][-1]["content"]
+    assert "10 years" in str(exact_request(at))
 
 
 def test_too_few_messages_say_so(open_page):
     choose(rounds("Hi", "Hello"))
-    assert "Not enough to compact" in words(open_page("Tune"))
+    assert "Not enough to compact" in words(run_compact(open_page("Tune")))
 
 
 def test_a_history_past_the_window_gives_the_cause_and_keeps_the_chart(open_page):
@@ -116,11 +197,11 @@ def test_a_history_past_the_window_gives_the_cause_and_keeps_the_chart(open_page
     assert "Token budget" in words(at) and " over 1,024" in words(at)
 
 
-def test_the_triggers_can_be_previewed(open_page):
+def test_a_trigger_compacts_before_the_budget_would(open_page):
+    replace_policy(Policy())
     at = unfolded(open_page("Tune"))
-    at.toggle(key="tune-automatic").set_value(True)
-    assert "The context fits its budget" in words(unfolded(at))
-    assert "because the history passed 1,500 tokens" in words(slide(at, "trigger_tokens", 1500))
+    assert "take 0 compactions" in words(at)
+    assert "Built-in summary" in words(slide(at, "trigger_tokens", 1500))
 
 
 def test_knowledge_is_sent_within_its_budget_and_stays_out_of_the_policy(open_page):
@@ -153,12 +234,14 @@ def test_a_required_field_is_checked_added_and_removed(open_page):
 
     at.text_input(key="tune-field-name").set_value("Return")
     at.text_input(key="tune-field-pattern").set_value("RMA-(")
-    assert "pattern: not a regular expression" in click("Add the field")
+    assert "“Pattern” cannot be read as a regular expression" in click("Add the field")
     at.text_input(key="tune-field-pattern").set_value(r"RMA-\d+")
-    click("Add the field")
+    assert r"RMA-\d+ RMA-40917" in click("Add the field")
     assert [(field.name, field.pattern) for field in working_policy().required_fields] == [("Return", r"RMA-\d+")]
     click("Remove")
     assert working_policy().required_fields == ()
+    change_policy(required_fields=[{"name": "Ticket", "pattern": r"TKT-\d+"}])
+    assert "No match in this conversation" in words(unfolded(at))
 
 
 def test_the_prompt_is_in_the_conversations_language_and_editing_it_asks_for_a_model(open_page):
@@ -182,6 +265,6 @@ def test_awkward_text_opens_on_every_tab(open_page, mode):
         assert not rerun(at, tab).error
 
 
-def test_with_no_conversation_the_samples_are_offered(open_page, store):
-    store.settings.put("samples_seeded", True)
+def test_with_no_conversation_the_samples_are_offered(open_page):
+    no_samples()
     assert "Facts kept" in words(press(open_page("Tune"), "Bring back the samples"))

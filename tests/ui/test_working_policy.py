@@ -37,7 +37,7 @@ def test_a_loaded_policy_comes_back_whole(store):
 
 def test_a_window_from_the_models_page_does_not_outlive_its_edit(store):
     store.models.add(Endpoint(model=LOCAL, context_window=4096))
-    replace_policy(working_policy())
+    change_policy(keep_recent=2)
     assert working_policy().model_limits == {LOCAL: ModelLimits(context_window=4096)}
     store.models.update(Endpoint(model=LOCAL))
     assert working_policy().model_limits == {}

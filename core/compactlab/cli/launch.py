@@ -1,16 +1,14 @@
 """Opens the app. Its network and privacy settings are in .streamlit/config.toml, so `streamlit run` has them too."""
 
-from compactlab.cli.startup import quick_start
 from compactlab.ui.paths import app_folder
 
 
 def launch(port: int | None) -> None:
-    with quick_start():
-        from streamlit.web.cli import main as streamlit
+    from streamlit.web.cli import main as streamlit
 
-        from compactlab.store import open_store
+    from compactlab.store import open_store
 
-        open_store()  # An unusable data folder stops here, with its cause in the terminal.
+    open_store()  # An unusable data folder stops here, with its cause in the terminal.
     # As flags these also win over STREAMLIT_* variables that were set for some other app.
     flags = [
         "--server.address=127.0.0.1",

@@ -28,6 +28,10 @@ class Replies(Table):
                 if digest:
                     self._change("REPLACE INTO reply_origins VALUES (?, ?)", key, digest)
 
+    def forget(self, request: Request) -> None:
+        """For a reply that turned out to be of no use."""
+        self._change("DELETE FROM replies WHERE request = ?", _digest(request))
+
     def count(self) -> int:
         return int(self._value("SELECT count(*) FROM replies"))
 

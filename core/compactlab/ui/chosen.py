@@ -1,9 +1,16 @@
 """The conversation being worked on. Each tab has its own, and a new tab starts from the one chosen last."""
 
-from functools import lru_cache
+import gc
+import threading
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
 
 import streamlit as st
+from cachetools import LRUCache
 
+from compactlab.caching import SharedCache
+from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import Conversation
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
@@ -11,6 +18,21 @@ from compactlab.text import counted, printable, shorten
 from compactlab.ui.errors import callback
 
 _OPTIONS = 50
+_MOST_OPEN, _MOST_WORKED_OUT = 4, 80
+
+
+@dataclass(frozen=True)
+class OpenConversation:
+    """A conversation in memory, with all that pages have made of it, so that its text goes when it does."""
+
+    conversation: Conversation
+    compactor: Compactor = field(default_factory=Compactor)
+    """Its variants share what it has read and counted."""
+    worked_out: SharedCache[Hashable, Any] = field(default_factory=lambda: SharedCache(_MOST_WORKED_OUT, lambda _: 1))
+
+
+_open: LRUCache[tuple[Store, int, int], OpenConversation] = LRUCache(_MOST_OPEN)
+_lock = threading.Lock()
 
 
 def chosen(*, chat: bool = False) -> Entry | None:
@@ -30,7 +52,28 @@ def choose(id: int, *, chat: bool = False) -> None:
 
 def conversation_of(entry: Entry) -> Conversation:
     """The same object on every rerun until it changes, shared between tabs: do not alter it."""
-    return _load(open_store(), entry.id, entry.revision)
+    return opened(entry).conversation
+
+
+def opened(entry: Entry) -> OpenConversation:
+    store = open_store()
+    with _lock:
+        if (key := (store, entry.id, entry.revision)) not in _open:
+            _open[key] = OpenConversation(store.conversations.get(entry.id))
+        return _open[key]
+
+
+def close_deleted() -> None:
+    """Lets go of every open conversation that has been deleted or changed since."""
+    store = open_store()
+    with _lock:
+        keys = [key for key in _open if key[0] == store]
+        live = {(store, entry.id, entry.revision) for entry in store.conversations.entries([key[1] for key in keys])}
+        gone = [key for key in keys if key not in live]
+        for key in gone:
+            del _open[key]
+    if {key[1] for key in gone} - {key[1] for key in live}:
+        gc.collect()  # What was worked out refers back to the conversation, so it does not go by itself.
 
 
 def conversation_picker(label: str = "Conversation", *, chat: bool = False) -> Entry | None:
@@ -57,8 +100,3 @@ def conversation_picker(label: str = "Conversation", *, chat: bool = False) -> E
 
 def _key(chat: bool) -> str:
     return "chosen_chat" if chat else "chosen_conversation"
-
-
-@lru_cache(maxsize=4)
-def _load(store: Store, id: int, revision: int) -> Conversation:
-    return store.conversations.get(id)

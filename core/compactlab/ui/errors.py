@@ -8,15 +8,17 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from compactlab.errors import CompactlabError
 from compactlab.text import plain
+from compactlab.ui.wording import for_the_screen, without_patterns
 
 SHOWN_ONCE = "shown-once"
 """A key of the session's state, set while the page holds something that the next rerun should clear away."""
 _FROM_CALLBACK = "callback-error"
 
 
-def show_error(error: BaseException | str) -> None:
+def show_error(error: BaseException | str, *, in_a_file: bool = False) -> None:
+    """A policy's keys are given the titles of their controls, unless the error is `in_a_file` that has those keys."""
     st.session_state[SHOWN_ONCE] = True
-    st.error(plain(str(error)), icon=":material/error:")
+    st.error(plain((without_patterns if in_a_file else for_the_screen)(str(error))), icon=":material/error:")
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from compactlab.models.stopping import until_stopped
 from compactlab.store import open_store
 from compactlab.text import plain
 from compactlab.ui.errors import in_fragment_rerun, plain_errors, show_error
+from compactlab.ui.wording import for_the_screen
 
 T = TypeVar("T")
 
@@ -96,6 +97,7 @@ def start(
             cut_short = isinstance(error, ModelError) and job.stop.is_set()
             job.error, job.status = ("", "cancelled") if cut_short else (_explain(error), "failed")
         finally:
+            job.waits = list  # It holds the caller, and with that the text of every reply.
             job.finished.set()
 
     with _lock:
@@ -176,10 +178,7 @@ def _progress(job: Job) -> None:
 
 def _explain(error: BaseException) -> str:
     if isinstance(error, CompactlabError):
-        # Imported here, so that a page which runs no evidence does not load the lab.
-        from compactlab.lab.naming import in_screen_words
-
-        return in_screen_words(str(error))
+        return for_the_screen(str(error))
     # Only the place is logged. The message of an error that is not ours could hold a key.
     logging.getLogger(__name__).error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
     return f"An unexpected {type(error).__name__} stopped the work. The terminal shows where."

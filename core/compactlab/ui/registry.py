@@ -90,8 +90,10 @@ def model_limits(ids: Iterable[str]) -> dict[str, ModelLimits]:
 
 
 def with_limits(policy: Policy, ids: Iterable[str] = ()) -> Policy:
-    """The policy, corrected for its target models and for any others that it is about to build for."""
-    limits = policy.model_limits | model_limits(policy.target_models) | model_limits(ids)
+    """The policy, corrected for the models that it is about to build for. The limits that it came with stay."""
+    local = model_limits([*policy.target_models, *policy.model_limits])
+    own = {name for name in (*local, *policy.model_limits) if policy.model_limits.get(name) != local.get(name)}
+    limits = policy.model_limits | {name: limit for name, limit in model_limits(ids).items() if name not in own}
     return policy if limits == policy.model_limits else policy.replace(model_limits=limits)
 
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import streamlit as st
 
 from compactlab.engine.display import message_style
+from compactlab.ui.chosen import close_deleted
 from compactlab.ui.errors import explain_uncaught_errors, show_callback_error
 from compactlab.ui.samples import seed_samples
 
@@ -47,6 +48,7 @@ def set_up(name: PageName, purpose: str = "") -> None:
         st.html(f'<div class="cl-heading"><h1>{name}</h1><span>{purpose}</span></div>')
     show_callback_error()
     seed_samples()
+    close_deleted()
 
 
 def go_to(name: PageName) -> None:

@@ -29,13 +29,12 @@ def transcript(
     height: int | str | None = 620,
     whole_from: int | None = None,
     page_size: int = PAGE_SIZE,
-    from_end: bool = False,
 ) -> None:
     """`heading` is HTML. `mark` takes a message's index, and is asked only about the page that is shown.
 
     The cut line is drawn above the message at index `cut`. The view goes to `focus`, which is outlined, or else to
     `show`, or else to the cut. `height` is the most pixels, or a CSS length. Message n has the anchor `#{key}-{n}`.
-    Long messages are folded, except from the index `whole_from` on. With `from_end` a page ends at the last message.
+    Long messages are folded, except from the index `whole_from` on.
     """
     target = next((index for index in (focus, show, cut) if index is not None), None)
     # The reader's own choice of place holds until the target or the length changes.
@@ -45,7 +44,7 @@ def transcript(
         st.session_state.pop(f"{key}-place", None)
     place = max(0, min((target or 0) if chosen is None else chosen, len(messages) - 1))
     # Pages are laid out from the target, so that what leads up to it is on its page.
-    edge = len(messages) if from_end else max((target or 0) - page_size // 4, 0)
+    edge = max((target or 0) - page_size // 4, 0)
     start = max(place - (place - edge) % page_size, 0) if len(messages) > page_size else 0
     indexes = range(start, min(start + page_size, len(messages)))
     parts = []

@@ -63,6 +63,11 @@ class Rehearsal(Caller):
         bill = self.bill
         return Estimate(bill.calls, bill.reused, bill.spent, tuple(bill.unpriced), tuple(bill.assumed), self._may_think)
 
+    def include(self, other: "Rehearsal") -> None:
+        """Adds another part of the same run to the estimate."""
+        self.bill.add_bill(other.bill)
+        self._may_think |= other._may_think
+
     def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
         # Made-up vectors could be remembered by the engine. Without any, recall is lexical and about as long.
         if fresh := [text for text in texts if hash((endpoint, text)) not in self._embedded]:

@@ -9,7 +9,7 @@ from compactlab.models.calls import Endpoint
 from compactlab.text import plain, shorten
 from compactlab.ui.errors import callback, show_error
 from compactlab.ui.pieces import section
-from compactlab.ui.working import replace_policy, working_policy
+from compactlab.ui.working import choices, replace_policy, restore
 
 _UPLOADS, _WAITING, _USED, _ERROR = "export-uploads", "export-waiting", "export-used", "export-error"
 
@@ -27,7 +27,7 @@ def destinations(policy: Policy) -> dict[str, Endpoint]:
 
 
 def use(policy: Policy, name: str) -> None:
-    earlier = working_policy()
+    earlier = choices()
     replace_policy(policy)
     st.session_state[_USED] = name, earlier
     st.session_state.pop(_WAITING, None)
@@ -45,7 +45,7 @@ def loader() -> None:
         label_visibility="collapsed",
     )
     if error := st.session_state.pop(_ERROR, None):
-        show_error(error)
+        show_error(error, in_a_file=True)
     if waiting := st.session_state.get(_WAITING):
         _ask(*waiting)
 
@@ -56,7 +56,7 @@ def notice() -> None:
         name, earlier = used
         with st.container(horizontal=True, vertical_alignment="center"):
             st.success(f"“{plain(shorten(name))}” is now on the sliders.", icon=":material/check:")
-            st.button("Undo", on_click=callback(replace_policy), args=(earlier,))
+            st.button("Undo", on_click=callback(restore), args=(earlier,))
 
 
 def _read(key: str) -> None:

@@ -10,6 +10,7 @@ from compactlab.lab.naming import describe
 from compactlab.text import escape, plain, printable, shorten
 from compactlab.ui.pieces import link, section
 from compactlab.ui.registry import resolve
+from compactlab.ui.working import working_policy
 
 
 def _changed(policy: Policy) -> dict[str, tuple[Any, Any]]:
@@ -26,18 +27,21 @@ def policy_file(policy: Policy) -> None:
         section("Your policy", describe(policy))
         st.download_button(
             "Download policy.json",
-            text,
+            # It is read at the click, since another tab may have changed it after this page was drawn.
+            lambda: working_policy().dumps(),
             "policy.json",
             "application/json",
             type="primary",
             icon=":material/download:",
-            on_click="ignore",
         )
     changes, whole = st.tabs(["Difference from the defaults", "policy.json"])
     with changes:
         _differences(policy)
     with whole:
-        st.caption("Every key is written, so a later change of a default cannot change it. It holds no API key.")
+        st.caption(
+            "The file has every setting, so it gives the same result even if a default changes later. "
+            "It holds no API key."
+        )
         st.code(printable(text), language="json", wrap_lines=True, height=380)
     _warn_of_current(policy)
 
@@ -46,7 +50,9 @@ def _differences(policy: Policy) -> None:
     rows = []
     for key, (default, value) in _changed(policy).items():
         idle = (
-            "" if Policy.applies(key, policy.mode) else f'<br><span class="cl-muted">No effect in {policy.mode}</span>'
+            ""
+            if Policy.applies(key, policy.mode)
+            else '<br><span class="cl-muted">It has no effect in this mode.</span>'
         )
         rows.append(
             f'<tr><td>{Policy.model_fields[key].title}<br><span class="cl-muted">{key}</span></td>'
@@ -56,7 +62,7 @@ def _differences(policy: Policy) -> None:
         head = "<tr><th>Setting</th><th>Default</th><th>Yours</th></tr>"
         st.html(f'<div class="cl-rows cl-differences"><table>{head}{"".join(rows)}</table></div>')
     else:
-        st.caption("Every setting is at its default, which is a policy you can ship as it is.")
+        st.caption("Every setting is at its default. You can ship this policy as it is.")
         with st.container(horizontal=True):
             link("Tune", "Tune it")
             link("Optimize", "Search for a better one")

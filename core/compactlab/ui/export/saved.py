@@ -10,6 +10,7 @@ from compactlab.text import escape, file_name, plain, shorten
 from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.export.loading import use
 from compactlab.ui.pieces import section
+from compactlab.ui.working import working_policy
 
 _NAME = "export-name"
 _PAGE = 5
@@ -20,7 +21,7 @@ def saved_policies(working: Policy) -> None:
     _save_form(working)
     names = open_store().policies.names()
     if not names:
-        st.caption("Save this one under a name, to come back to it or to run it in a grid on Compare.")
+        st.caption("Save this policy under a name. You can then come back to it, or run it in a grid on Compare.")
     rows, pages = st.container(gap="xsmall"), -(-len(names) // _PAGE)
     page = st.pagination(pages, key=f"export-page-{pages}") if pages > 1 else 1
     for name in names[(page - 1) * _PAGE : page * _PAGE]:
@@ -40,7 +41,9 @@ def _save_form(working: Policy) -> None:
         if name.strip() in policies.names():
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.warning(f"“{plain(shorten(name))}” is saved already.")
-                st.button("Replace it", on_click=callback(lambda: policies.save(name, working, overwrite=True)))
+                st.button(
+                    "Replace it", on_click=callback(lambda: policies.save(name, working_policy(), overwrite=True))
+                )
         else:
             policies.save(name, working)
 

@@ -51,7 +51,7 @@ def cards(
 
 
 def chart(figure: dict[str, Any], *, around: str, key: str, alt: str) -> None:
-    """`figure` is Plotly's `data` and `layout`, for one trace of horizontal bars. `around` is escaped HTML."""
+    """`figure` is Plotly's `data` and `layout`, of lines or one trace of bars. `around` is escaped HTML."""
     # Declaring a component is the one way to have Streamlit serve a folder of another package.
     served = declare_component("plotly", path=str(files("plotly") / "package_data"))
     plotly = f"component/{served.name}/plotly.min.js"

@@ -46,7 +46,7 @@ export default async function ({ data, parentElement }) {
   box.style.height = `${figure.layout.height}px`;
   box.ariaLabel = alt;
   if (!window.Plotly) {
-    sketch(box, figure);
+    if (figure.data[0].type === "bar") sketch(box, figure);
     await (loading ??= load(plotly));
   }
   redraws.get(box)(); // The newest figure, if several came while Plotly was loading.

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from compactlab.engine.budget import known_window
+from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context, Tokens
 from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
-from compactlab.models.calls import ChatMessage, Endpoint
+from compactlab.models.calls import Endpoint
 from compactlab.models.providers import PROVIDERS
 from compactlab.palette import Thing
 from compactlab.text import shorten
@@ -51,15 +53,16 @@ def charted_models(policy: Policy) -> tuple[str, ...]:
 
 
 def model_budget(
-    policy: Policy, model: str, before: Tokens, context: Context | None, tools: Sequence[dict[str, Any]] = ()
+    compactor: Compactor, model: str, before: Tokens, context: Context | None, tools: Sequence[dict[str, Any]] = ()
 ) -> ModelBudget:
     """`before` is this model's count of the whole history, without knowledge."""
+    policy = compactor.policy
     window = min(filter(None, (policy.context_window, known_window(policy, Endpoint(model=model)))), default=None)
     margin = window - int(window * policy.usable_share) if window else 0
     if context is None:
         return ModelBudget(model, before, None, 0, window, policy.reply_tokens, margin)
     whole = policy.mode == "full" and not context.tokens.knowledge
-    after = before if whole else recount(context, Meter.for_models(policy, [model]), tools)
+    after = before if whole else recount(context, compactor.meter([model]), tools)
     left = 0 if policy.mode == "full" else context.budget.history - after.history
     before = replace(before, knowledge=after.knowledge)
     return ModelBudget(model, before, after, max(left, 0), window, policy.reply_tokens, margin, max(-left, 0))
@@ -81,28 +84,14 @@ def stack(sent: Tokens, **more: int) -> Iterator[tuple[Thing, int, int]]:
             start += tokens
 
 
-def split(context: Context) -> tuple[list[ChatMessage], ...]:
-    """A context's system message, summary, recent turns and pending turn."""
-    messages = context.messages
-    start = int(bool(messages) and messages[0]["role"] == "system")
-    recent = start + 2 if context.summary else start
-    pending = len(messages)
-    if context.tokens.question:
-        pending = max(recent, *(at for at, message in enumerate(messages) if message["role"] == "user"))
-    return messages[:start], messages[start:recent], messages[recent:pending], messages[pending:]
-
-
 def recount(context: Context, meter: Meter, tools: Sequence[dict[str, Any]] = ()) -> Tokens:
-    """The total is counted. Knowledge and recalled turns sit inside other messages, so their part of it is scaled."""
+    """The total is counted. The other parts can share a message, so it is divided among them as the engine did."""
     own = context.tokens
     if meter.tokenizer == own.tokenizer:
         return replace(own, exact=meter.exact)
-    system, summary, recent, pending = map(meter.messages, split(context))
-    shared = own.knowledge + own.recalled + (own.question or own.recent)
-    carrier = pending if own.question else recent
-    knowledge, recalled = (carrier * part // max(shared, 1) for part in (own.knowledge, own.recalled))
-    rest = carrier - knowledge - recalled
-    recent, question = (recent, rest) if own.question else (rest, 0)
-    return Tokens(
-        system, meter.tools(tools), knowledge, summary, recalled, recent, question, meter.tokenizer, meter.exact
-    )
+    system = meter.messages(takewhile(lambda message: message["role"] in ("system", "developer"), context.messages))
+    body = meter.messages(context.messages) - system
+    parts = {name: getattr(own, name) for name in ("knowledge", "summary", "recalled", "recent", "question")}
+    scaled = {name: body * tokens // max(sum(parts.values()), 1) for name, tokens in parts.items()}
+    scaled[max(parts, key=parts.__getitem__)] += body - sum(scaled.values())
+    return Tokens(system, meter.tools(tools), **scaled, tokenizer=meter.tokenizer, exact=meter.exact)

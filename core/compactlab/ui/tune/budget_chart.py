@@ -10,7 +10,7 @@ from compactlab.ui.tune.preview import Preview
 
 def budget_chart(preview: Preview) -> None:
     rows = preview.budgets
-    note = "before (thin) and after" + ("" if preview.policy.target_models else ", for example models")
+    note = "The thin bar is the whole history." + " These models are examples." * (not preview.policy.target_models)
     keys = "".join(f'<span style="--c:{fill(thing)}">{NAMES[thing]}</span>' for thing in legend(rows))
     around = (
         f'<div class="cl-section"><b>Token budget</b><span class="cl-muted">{note}</span>'

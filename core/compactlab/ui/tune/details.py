@@ -60,7 +60,7 @@ def _knowledge(preview: Preview, context: Context) -> None:
     )
     with right:
         settings(preview.policy, "knowledge_tokens")
-        st.caption("Passages go with the question, whole or not at all. They are not part of the policy.")
+        st.caption("Each passage goes with the question whole, or not at all. Passages are not part of the policy.")
         sent = visible_text(context.messages).rpartition("<knowledge>")[2] if context.tokens.knowledge else ""
         lines = (
             f"{badge('sent', 'knowledge') if passage in sent else badge('no room', 'lost')} {escape(shorten(passage))}"
@@ -76,8 +76,8 @@ def _request(preview: Preview, context: Context) -> None:
         request["tools"] = conversation.tools
     text = printable(json.dumps(request, ensure_ascii=False, indent=2))
     with st.container(horizontal=True, vertical_alignment="center"):
-        note = "The body of the next call, in OpenAI's chat format."
-        if preview.stands_in or preview.standing == "outdated":
+        note = "This is the body of the request, in OpenAI's chat format."
+        if preview.stands_in or preview.built.how == "other_guard":
             note += " Its summary is a stand-in until you press Summarize."
         st.caption(note + f" The first {_MOST_SHOWN:,} characters are shown." * (len(text) > _MOST_SHOWN))
         name = file_name(conversation.title, "-request.json")

@@ -29,7 +29,7 @@ def budget_figure(policy: Policy, conversation: Conversation, context: Context, 
     """Before and after for each model: by default the policy's target models, or examples if it has none."""
     messages, tools, compactor = conversation.messages, conversation.tools, Compactor(policy)
     rows = [
-        model_budget(policy, model, compactor.full_tokens(messages, model=model, tools=tools), context, tools)
+        model_budget(compactor, model, compactor.full_tokens(messages, model=model, tools=tools), context, tools)
         for model in models or charted_models(policy)
     ]
     names = labels(rows)

@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 _PAGE = 25
 _ORDER = ("lost", "outdated", "kept")
+# That a value was replaced is only a guess.
+_WORDS = {"outdated": "probably changed"}
 
 
 class Row(NamedTuple):
@@ -30,7 +32,7 @@ class Row(NamedTuple):
 
 def facts(preview: Preview, context: Context) -> None:
     if not preview.facts:
-        st.info("No names, numbers, dates or addresses were found in this conversation.")
+        st.info("No rules, names, numbers, dates or addresses were found up to this request.")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         shown = st.segmented_control(
@@ -38,7 +40,7 @@ def facts(preview: Preview, context: Context) -> None:
             ("all", *_ORDER),
             default="all",
             required=True,
-            format_func=str.capitalize,
+            format_func=lambda status: _WORDS.get(status, str(status)).capitalize(),
             key="tune-facts-shown",
             label_visibility="collapsed",
         )
@@ -59,7 +61,7 @@ def facts(preview: Preview, context: Context) -> None:
 
 
 def answers(preview: Preview, context: Context) -> None:
-    st.caption("Whether each answer is in the context. To see whether models then find it, ask them on Compare.")
+    st.caption("This shows whether each answer is in the context. To see whether models find it, ask them on Compare.")
     _linked(preview, context, "answers", sorted(preview.answers, key=lambda answer: answer[1]), _answer_row)
 
 
@@ -82,8 +84,10 @@ def instructions(preview: Preview, context: Context) -> None:
 
 def _fact_row(found: AuditedFact) -> Row:
     fact = found.fact
-    now = f" · now {fact.replaced_by}" if fact.replaced_by else ""
-    return Row(found.status, found.status, fact.text, f"{fact.label or fact.kind}{now}", found.index)
+    now = f" · probably now {fact.replaced_by}" if fact.replaced_by else ""
+    return Row(
+        _WORDS.get(found.status, found.status), found.status, fact.text, f"{fact.label or fact.kind}{now}", found.index
+    )
 
 
 def _answer_row(answer: tuple[Probe, bool]) -> Row:
@@ -94,7 +98,7 @@ def _answer_row(answer: tuple[Probe, bool]) -> Row:
 
 def _linked(preview: Preview, context: Context, key: str, items: Sequence[T], describe: Callable[[T], Row]) -> None:
     if not items:
-        st.caption("None.")
+        st.caption("There are none.")
         return
     left, right = st.columns(2, gap="medium")
     with left:

@@ -10,7 +10,7 @@ from compactlab.ui.errors import callback
 from compactlab.ui.registry import model_limits as limits_from_registry
 from compactlab.ui.registry import my_models
 from compactlab.ui.tune.widgets import bound, described, settings
-from compactlab.ui.working import change_policy
+from compactlab.ui.working import change_policy, loaded_models, use_local_limits
 
 _BUILTIN = "Built-in (no model)"
 _CURRENT = "The current model"
@@ -29,7 +29,8 @@ def summarizer(policy: Policy) -> None:
         "Summarizer",
         choices,
         accept_new_options=True,
-        help="The current model is the one being talked to: here, the first target. You can type any litellm name.",
+        help="The current model is the one being talked to, which here is the first target model. "
+        "You can also type any litellm name.",
         **bound(
             "policy-summarizer",
             shown,
@@ -43,7 +44,7 @@ def summarizer(policy: Policy) -> None:
 def target_models(policy: Policy) -> None:
     known = (name for provider in PROVIDERS for name in provider.models)
     st.multiselect(
-        options=list(dict.fromkeys([*my_models(), *known, *policy.target_models])),
+        options=list(dict.fromkeys([*(model.name for model in my_models().values()), *known, *policy.target_models])),
         format_func=_model_first,
         placeholder="Choose or type a model",
         accept_new_options=True,
@@ -74,7 +75,8 @@ def embedding(policy: Policy) -> None:
         arguments = bound(f"policy-embedding-{key}", now.get(key) or "", save)
         st.text_input(label, placeholder=example, disabled=key != "model" and not now, **arguments)
 
-    st.caption("Recall goes by words. An embedding model adds recall by meaning.")
+    st.caption("Recall finds old turns by their words. With an embedding model it also finds them by their meaning.")
+    st.caption("This applies only while Recall length is above 0.")
     field("model", "Embedding model", "openai/text-embedding-3-small")
     field("api_base", "Server URL", "The provider's own")
     field("api_key_env", "Key variable", "The provider's usual one")
@@ -82,10 +84,12 @@ def embedding(policy: Policy) -> None:
 
 def model_limits(policy: Policy) -> None:
     """Those from the Models page are edited there. Those that came with a loaded policy can be dropped here."""
-    derived = limits_from_registry(policy.model_limits)
+    loaded, local = loaded_models(), limits_from_registry([*policy.target_models, *policy.model_limits])
     for name, limits in policy.model_limits.items():
-        window = f"window {limits.context_window:,}, " if limits.context_window else ""
-        st.caption(f"{plain(name)}: {window}counts × {limits.token_scale:g}")
-    if policy.model_limits != derived:
-        st.button("Drop the loaded limits", on_click=callback(lambda: change_policy(model_limits={})))
-    st.caption("A model's own window and token correction are set on the Models page, and exported with the policy.")
+        window = f"has a window of {limits.context_window:,} and " if limits.context_window else ""
+        st.caption(f"{plain(name)} {window}is taken to count {limits.token_scale:g} tokens for each of ours.")
+    if any(policy.model_limits.get(name) != local.get(name) for name in loaded):
+        st.caption("The loaded policy's limits are in use. They differ from those on the Models page.")
+        st.button("Use the Models page's limits", on_click=callback(use_local_limits))
+    else:
+        st.caption("Set a model's own window and token correction on the Models page. They are exported too.")

@@ -40,17 +40,23 @@ def prompt(preview: Preview, context: Context) -> None:
     with right:
         if policy.summarizer == "builtin":
             _needs_a_model(edited=policy.summary_prompt is not None or policy.summary_preset != "general")
-        elif preview.stored:
-            st.caption(f"What {plain(preview.stored.model)} wrote, before the fact guard")
-            st.code(printable(preview.stored.text), language=None, wrap_lines=True)
-            _values("Dropped by the model and put back", context.outcome.restored, "kept")
-            _values("Not in the conversation", context.outcome.invented, "lost")
-        else:
+        elif preview.summarizing and (last := preview.built.last_summary):
+            model = plain(preview.summarizing.endpoint.model)
+            st.caption(f"This is what {model} wrote at the last compaction, before the fact guard added to it.")
+            for call in last.calls:
+                st.code(printable(call.reply.text), language=None, wrap_lines=True)
+            _values("Dropped by the model and put back", last.restored, "kept")
+            _values("Not in the conversation", last.invented, "lost")
+        elif preview.stands_in:
             st.info("Press Summarize above to see what the model makes of this prompt.")
+        else:
+            st.info("This request has no summary. Lower the history budget, or switch on “Run /compact here”.")
 
 
 def _needs_a_model(edited: bool) -> None:
-    (st.warning if edited else st.info)("A prompt needs a model. The built-in summarizer goes by rules and reads none.")
+    (st.warning if edited else st.info)(
+        "A prompt needs a model. The built-in summarizer quotes by rules, and reads no prompt."
+    )
     if model := next(iter(my_models().values()), None):
         st.button(
             f"Use {plain(shorten(model.label))}",

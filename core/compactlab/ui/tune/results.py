@@ -7,27 +7,35 @@ from compactlab.ui.chosen import chosen
 from compactlab.ui.errors import plain_errors
 from compactlab.ui.tune.budget_chart import budget_chart
 from compactlab.ui.tune.details import details
-from compactlab.ui.tune.preview import preview_of
+from compactlab.ui.tune.overrides import Slots, show_overrides
+from compactlab.ui.tune.paid_buttons import forget_clicks, progress, running_jobs
+from compactlab.ui.tune.previewing import preview_of
 from compactlab.ui.tune.redraw import RESULTS, sidebar_is_stale
-from compactlab.ui.tune.status import progress, running_jobs, status
+from compactlab.ui.tune.replaying import stop_replays
+from compactlab.ui.tune.status import status
 from compactlab.ui.tune.story import scoreboard
 from compactlab.ui.tune.subject import subject_of
+from compactlab.ui.tune.timeline_view import timeline_view
 from compactlab.ui.working import working_policy
 
 
 @st.fragment(key=RESULTS)
 @plain_errors()
-def results(entry: Entry) -> None:
+def results(entry: Entry, slots: Slots) -> None:
     policy = working_policy()
     if chosen() != entry or sidebar_is_stale(policy):
         st.rerun()
-    subject = subject_of(entry, policy)
+    subject = subject_of(entry)
+    stop_replays(subject)
     running = running_jobs(subject)  # Before the preview, so that a job that ends in between still brings a rerun.
     preview = preview_of(subject, policy)
     preview.work_out()
+    show_overrides(preview, slots)
     scoreboard(preview)
     with st.container(key="cl-status", gap="xsmall"):
         status(preview)
+        forget_clicks()
         progress(running)
+    timeline_view(preview)
     budget_chart(preview)
     details(preview)

@@ -6,24 +6,28 @@ from compactlab.palette import COLORS, Thing
 from compactlab.text import counted, escape, printable, shorten
 from compactlab.ui.tune.budget import stack
 from compactlab.ui.tune.preview import Preview
-from compactlab.ui.tune.subject import Subject, change_subject
+from compactlab.ui.tune.subject import Subject, change_subject, go_to_request
 from compactlab.ui.tune.widgets import bound
 
 _MOST_CHIPS = 24
 
 
 def question_picker(subject: Subject) -> None:
+    def ask(question: str | None) -> None:
+        change_subject(subject.entry, question=(question or "").strip())
+        go_to_request(subject.entry, None)
+
     questions = [subject.question, *(probe.question for probe in subject.conversation.probes)]
     st.selectbox(
         "Next question",
         list(dict.fromkeys(map(printable, filter(None, questions)))),
         index=None,
         accept_new_options=True,
-        placeholder="None. Choose or type one",
+        placeholder="Choose or type a question",
         **bound(
             "tune-question",
             printable(subject.question) or None,
-            lambda question: change_subject(subject.entry, question=(question or "").strip()),
+            ask,
         ),
     )
 
@@ -43,14 +47,15 @@ def scoreboard(preview: Preview) -> None:
             f"<s>{before:,}</s> <i>→</i> {after.total:,}",
             change if after.total != before else "The same size",
             [(thing, size) for thing, _, size in stack(after, headroom=before - after.total)],
-            f"Counted with {after.tokenizer}" + (", whichever counts most" if "," in after.tokenizer else ""),
+            f"They are counted with {after.tokenizer}{', whichever counts most' * (',' in after.tokenizer)}.",
         ),
         _card(
             "Facts kept",
             f"{kept:,} <i>of {kept + lost:,}</i>" if kept + lost else "–",
-            f"{lost:,} lost · {counts['outdated']:,} outdated" if counts else "No exact values were found",
+            f"{lost:,} lost · {counts['outdated']:,} probably changed" if counts else "No facts were found",
             [("kept", kept), ("lost", lost)],
-            "Names, numbers, dates and addresses that still hold, found by rules",
+            "Facts are the user's rules, and names, numbers, dates and addresses. Those that have probably changed "
+            "are not counted.",
         ),
     ]
     if answers := preview.answers:
@@ -62,7 +67,7 @@ def scoreboard(preview: Preview) -> None:
                 f"{held:,} <i>of {len(answers):,}{each}</i>",
                 f"{len(answers) - held:,} missing" if held < len(answers) else "None missing",
                 [("kept", held), ("lost", len(answers) - held)],
-                "Whether the context holds the answer to each follow-up question. No model is asked",
+                "This counts the follow-up questions whose answer is in the context. No model is asked.",
             )
         )
     st.html(f'<div class="cl-cards">{"".join(cards)}</div>{_chips(preview)}')

@@ -1,133 +1,127 @@
-"""Models' summaries: what one would cost, making it in a job, and finding it again."""
+"""Models' summaries: making them in a job, and remembering the settings that they were made under.
+
+The replies themselves are stored by their requests, as for all paid work, so Tune finds those of any other page too.
+"""
 
 import hashlib
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any
 
-from compactlab.engine.compactor import Compactor
-from compactlab.engine.policy import Policy
-from compactlab.engine.summary.writing import MODEL_SHARE
-from compactlab.engine.tokens import Meter
-from compactlab.models.calls import Endpoint, ModelError, Request, Usage
-from compactlab.store.values import pack
+from compactlab.engine.context import Outcome
+from compactlab.engine.policy import ModelLimits, Policy
+from compactlab.models.calls import Endpoint, ModelError, Reply, Request
+from compactlab.store.packing import pack
 from compactlab.ui import jobs
+from compactlab.ui.evidence.paid_jobs import caller_for, using
 from compactlab.ui.registry import resolve
-from compactlab.ui.tune.clients import SummarizingClient
+from compactlab.ui.tune.clients import TuneClient
 from compactlab.ui.tune.subject import Subject
+from compactlab.ui.tune.timeline import Timeline
+from compactlab.ui.working import loaded_models
 
 KIND = "tune-summary"
 _SEARCHED = 50
 
-Standing = Literal["current", "other_guard", "outdated"]
-
 
 @dataclass(frozen=True)
-class Stored:
+class SummaryRun:
+    """One press of Summarize."""
+
     text: str
-    """As the model wrote it. The fact guard runs again on every view."""
+    """The last thing that the model wrote. It is empty if the run did not finish."""
     model: str
     settings: dict[str, Any]
-    inputs: list[Any]
-    asked: str
-    """A digest of the requests, which any other settings that lead to the same requests share."""
-    asked_with_other_guard: str
-    cost: float | None
-    seconds: float
+    scales: dict[str, float] | None = None
+    """By model, the token corrections at the time."""
 
-
-@dataclass(frozen=True)
-class Plan:
-    """The calls that a model summary would take."""
-
-    endpoint: Endpoint
-    calls: int
-    usage: Usage
-    asked: str
+    def changed(self, policy: Policy, endpoint: Endpoint) -> list[str]:
+        """The policy's keys that have other values now."""
+        return [key for key, value in _settings(policy, endpoint).items() if self.settings.get(key, value) != value]
 
 
 def summarizer_endpoint(policy: Policy) -> Endpoint | None:
-    """None for `builtin`, and for `current` with no target model."""
+    """None for a mode without summaries, for `builtin`, and for `current` with no target model."""
+    if not policy.summarizes:
+        return None
     if isinstance(policy.summarizer, Endpoint):
         return policy.summarizer
     current = policy.summarizer == "current" and policy.target_models
     return resolve(policy.target_models[0]).endpoint if current else None
 
 
-def plan_summary(subject: Subject, policy: Policy, endpoint: Endpoint) -> Plan:
-    requests = _requests(subject, policy)
-    meter, length = Meter.for_models(policy, [endpoint.model]), policy.summary_tokens or policy.history_tokens
-    asked = [meter.messages(request.messages) for request in requests]
-    longest = int(length * MODEL_SHARE)
-    written = [min(longest, request.max_tokens or length, size) for request, size in zip(requests, asked, strict=True)]
-    # Each further call also reads the summary so far.
-    read = sum(asked) + sum(written[:-1])
-    return Plan(endpoint, len(requests), Usage(read, sum(written)), _digest(endpoint, requests))
+def summary_runs(subject: Subject) -> list[SummaryRun]:
+    """The conversation's latest, newest first."""
+    stored = subject.store.results.latest(KIND, subject.entry.id, _SEARCHED)
+    return [SummaryRun(run["text"], run["model"], run["settings"], run.get("scales")) for run in stored]
 
 
-def find_summary(subject: Subject, policy: Policy, plan: Plan) -> tuple[Stored, Standing] | None:
-    """The summary made for these requests or, failing that, the conversation's latest."""
-    stored = [Stored(**fields) for fields in subject.store.results.latest(KIND, subject.entry.id, _SEARCHED)]
-    for summary in stored:
-        # A call corrects the model's token counts, which may not put the summary that it has just made out of date.
-        same = summary.inputs == _inputs(subject) and summary.settings == _settings(policy, plan.endpoint)
-        if same or summary.asked == plan.asked:
-            return summary, "current"
-    for summary in stored:
-        only_guard = summary.inputs == _inputs(subject) and changed(summary, policy, plan) == ["fact_guard"]
-        if only_guard or summary.asked_with_other_guard == plan.asked:
-            return summary, "other_guard"
-    return (stored[0], "outdated") if stored else None
+def counted_as_then(policy: Policy, endpoint: Endpoint, runs: list[SummaryRun]) -> Policy:
+    """A call corrects the model's token counts, which may not put the summaries that it has just made out of date."""
+    run = next((run for run in runs if not set(run.changed(policy, endpoint)) - {"fact_guard"}), None)
+    if run is None or run.scales is None:
+        return policy
+    limits = dict(policy.model_limits)
+    for name in {*limits, *run.scales} - set(loaded_models()):
+        limits[name] = limits.get(name, ModelLimits()).model_copy(update={"token_scale": run.scales.get(name, 1.0)})
+    return policy.replace(model_limits={name: limit for name, limit in limits.items() if limit != ModelLimits()})
 
 
-def changed(summary: Stored, policy: Policy, plan: Plan) -> list[str]:
-    """The policy keys that differ from when the summary was made."""
-    return [key for key, value in _settings(policy, plan.endpoint).items() if summary.settings.get(key) != value]
+def last_failure(subject: Subject, policy: Policy, endpoint: Endpoint) -> str:
+    """Why the last run failed, if it was asked for just what is shown now."""
+    job = jobs.find(KIND, str(subject.entry.id))
+    return job.error if job and job.live == _asked(subject, policy, endpoint) else ""
 
 
-def start_summary(subject: Subject, policy: Policy, plan: Plan) -> None:
-    """One job to a conversation, so that its progress stays on the screen while sliders move."""
+def start_summary(subject: Subject, policy: Policy, endpoint: Endpoint) -> None:
+    """Writes every summary that production would, or that of /compact. What is stored is not paid for again."""
+
+    def record(text: str) -> None:
+        scales = {name: limits.token_scale for name, limits in policy.model_limits.items()}
+        run = SummaryRun(text, endpoint.model, _settings(policy, endpoint), scales)
+        key = f"{subject.entry.id}:{_digest(run.settings)}"
+        subject.store.results.put(KIND, key, asdict(run), conversation=subject.entry.id)
 
     def work(job: jobs.Job) -> None:
-        job.live = plan.asked
-        client = SummarizingClient(subject, endpoint=plan.endpoint, job=job, expected=plan.calls)
-        outcome = subject.build(policy, client).outcome
-        if outcome.status == "failed" or not client.answered:
+        job.live = _asked(subject, policy, endpoint)
+        paying, written = caller_for(job).about(subject.conversation), [""]
+
+        def answer(request: Request) -> Reply:
+            job.report(text=f"{endpoint.model} is summarizing, call {len(written):,}…")
+            reply = paying.complete(request)
+            written.append(reply.text)
+            return reply
+
+        def check(outcome: Outcome) -> None:
             job.report()
-            raise ModelError(outcome.reason)
-        model, replies = resolve(plan.endpoint.model), [reply for _, reply in client.answered]
-        costs = [cost for reply in replies if (cost := model.cost(reply.usage)) is not None]
-        summary = Stored(
-            text=replies[-1].text,
-            model=model.name,
-            settings=_settings(policy, plan.endpoint),
-            inputs=_inputs(subject),
-            asked=plan.asked,
-            asked_with_other_guard=_digest(
-                plan.endpoint, _requests(subject, policy.replace(fact_guard=not policy.fact_guard))
-            ),
-            cost=sum(costs) if len(costs) == len(replies) else None,
-            seconds=sum(reply.seconds for reply in replies),
-        )
-        key = f"{subject.entry.id}:{plan.asked}"
-        subject.store.results.put(KIND, key, asdict(summary), conversation=subject.entry.id)
+            if outcome.status == "failed":
+                if client.last_request:  # A reply that the engine refused must not come back at the next press.
+                    subject.store.replies.forget(client.last_request)
+                raise ModelError(outcome.reason)
 
-    jobs.start(KIND, str(subject.entry.id), work, text=f"{plan.endpoint.model} is summarizing…")
+        client, state = TuneClient(subject, endpoint, answer), None
+        with using([subject.entry.id]):
+            record("")
+            if not subject.now:
+                timeline = Timeline(subject, policy, client)
+                for step in timeline.play():
+                    if step.tokens is not None:
+                        check(step.outcome)
+                state = timeline.state_before(subject.index)
+            check(subject.build(policy, client, state).outcome)
+            record(written[-1])
 
-
-def _requests(subject: Subject, policy: Policy) -> list[Request]:
-    tools = subject.conversation.tools
-    return Compactor(policy).planned_calls(subject.messages, now=subject.now, tools=tools, knowledge=subject.passages)
+    jobs.start(KIND, str(subject.entry.id), work, text=f"{endpoint.model} is summarizing…")
 
 
-def _digest(endpoint: Endpoint, requests: list[Request]) -> str:
-    asked = [endpoint.model, endpoint.api_base, [request.messages for request in requests]]
-    return hashlib.sha256(pack(asked)).hexdigest()
+def _asked(subject: Subject, policy: Policy, endpoint: Endpoint) -> str:
+    inputs = [subject.entry.revision, subject.question, subject.knowledge, subject.now, subject.index]
+    return _digest([_settings(policy, endpoint), inputs])
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(pack(value)).hexdigest()
 
 
 def _settings(policy: Policy, endpoint: Endpoint) -> dict[str, Any]:
     settings = policy.model_dump(mode="json", exclude={"model_limits"}) | {"summarizer": endpoint.model_dump()}
     return {key: value for key, value in settings.items() if Policy.applies(key, policy.mode)}
-
-
-def _inputs(subject: Subject) -> list[Any]:
-    return [subject.entry.length, subject.question, subject.knowledge, subject.now]

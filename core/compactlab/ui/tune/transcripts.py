@@ -3,17 +3,17 @@
 import streamlit as st
 
 from compactlab.engine.context import Context, Fate
+from compactlab.engine.history import read_message
 from compactlab.engine.tokens import Meter
 from compactlab.text import counted, token_count
 from compactlab.ui.transcript import PAGE_SIZE, Mark, transcript
-from compactlab.ui.tune.budget import split
 from compactlab.ui.tune.preview import Preview
 
 _MARKS: dict[Fate, Mark] = {
     "system": Mark("", "system"),
-    "pending": Mark("question", "question"),
+    "pending": Mark("input", "question"),
     "kept": Mark("kept", "kept"),
-    "condensed": Mark("condensed", "kept"),
+    "condensed": Mark("shortened", "summary"),
     "summarized": Mark("summarized", "summary", faded=True),
     "recalled": Mark("recalled", "recalled"),
     "dropped": Mark("left out", "lost", faded=True),
@@ -26,20 +26,12 @@ def side_by_side(preview: Preview, context: Context) -> None:
         heading = _heading("Before", len(preview.subject.messages), preview.before.total, context.tokens.exact)
         history(preview, context, key="before", heading=heading)
     with right:
-        system, summary, recent, pending = map(len, split(context))
-        quoting = "question, with recalled turns" if context.tokens.recalled else "question"
-        marks = [
-            *[_MARKS["system"]] * system,
-            *[Mark("fixed words", "summary", faded=True), Mark(_summary_label(preview), "summary")][:summary],
-            *[_MARKS["kept"]] * recent,
-            *[Mark(quoting, "question")] * pending,
-        ]
         transcript(
             context.messages,
             key="after",
             heading=_heading("After", len(context.messages), context.tokens.total, context.tokens.exact),
             meter=_meter(preview),
-            mark=marks.__getitem__,
+            mark=lambda index: _sent_mark(preview, context, index),
             whole_from=0 if context.summary else None,
             page_size=_page_size(len(context.messages)),
         )
@@ -67,14 +59,27 @@ def _page_size(length: int) -> int:
     return PAGE_SIZE if length <= PAGE_SIZE * 0.7 else PAGE_SIZE // 4
 
 
+def _sent_mark(preview: Preview, context: Context, index: int) -> Mark:
+    message, sources = context.messages[index], context.sources[index]
+    if message["role"] in ("system", "developer"):
+        return _MARKS["system"]
+    if not sources:
+        text, state = read_message(message).text, context.state or {}
+        summarizes = any(part and part in text for part in (state.get("summary"), state.get("record")))
+        return Mark(_summary_label(preview), "summary") if summarizes else Mark("fixed words", "summary", faded=True)
+    fate = context.fates[sources[-1]]
+    recalls = fate == "pending" and message["role"] == "user" and context.tokens.recalled
+    return Mark("input, with recalled turns", "question") if recalls else _MARKS[fate]
+
+
 def _summary_label(preview: Preview) -> str:
-    if preview.stored:
-        return "model summary, out of date" if preview.standing == "outdated" else "model summary"
+    if preview.built.calls:
+        return "model summary"
     return "built-in preview" if preview.stands_in else "built-in summary"
 
 
 def _meter(preview: Preview) -> Meter:
-    return Meter.for_models(preview.policy, preview.policy.target_models)
+    return preview.subject.compactor(preview.policy).meter()
 
 
 def _heading(title: str, messages: int, tokens: int, exact: bool) -> str:

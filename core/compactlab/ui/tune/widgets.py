@@ -1,7 +1,7 @@
 """Widgets that stand for one policy key each. The stored policy is the truth, and a widget writes only when moved."""
 
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, count
 from typing import Any, get_args
 
 import streamlit as st
@@ -9,6 +9,7 @@ import streamlit as st
 from compactlab.engine.policy import Policy
 from compactlab.ui.errors import callback
 from compactlab.ui.tune.redraw import slide
+from compactlab.ui.wording import for_the_screen
 from compactlab.ui.working import change_policy
 
 TYPED = "tune-typed"
@@ -43,6 +44,17 @@ _STOPS: dict[str, tuple[float | None, ...]] = {
     "reply_tokens": (0, *_TOKENS[:-3]),
 }
 _UNSET = {"context_window": "The model's", "knowledge_tokens": "No cap", "tokenizer": "The model's"}
+# Where a key's own description speaks of the JSON file or of code.
+_HELP = {
+    "history_tokens": "The most tokens that the history may take. The system prompt, tools and knowledge come on top.",
+    "eviction": "Oldest drops the oldest turns first. Priority first drops small talk that holds no facts.",
+    "summary_tokens": "The most tokens that the summary may take. On Auto it takes what the budget leaves.",
+    "recall_tokens": "The most tokens for old turns that are quoted for a question. On Auto they take what is left.",
+    "knowledge_tokens": "The most tokens for the passages. With no cap, only the model's window limits them.",
+    "old_results": "Quote keeps the most telling lines of an old result. Clear leaves only a short stub.",
+    "target_models": "The models that will read the context. It is made to fit all of them.",
+    "tokenizer": "Counts tokens in place of the target model's own tokenizer.",
+}
 
 
 def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
@@ -54,17 +66,21 @@ def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]
 
 def described(key: str) -> dict[str, Any]:
     field = Policy.model_fields[key]
-    return {"label": field.title, "help": field.description}
+    return {"label": field.title, "help": _HELP.get(key) or for_the_screen(field.description or "")}
 
 
-def settings(policy: Policy, *keys: str) -> None:
-    """A widget for each of the keys that has an effect in the policy's mode."""
+def settings(policy: Policy, *keys: str, past: int = 0) -> None:
+    """A widget for each of the keys that has an effect in the policy's mode. A slider reaches beyond `past`."""
     for key in keys:
         if Policy.applies(key, policy.mode):
-            _setting(key, getattr(policy, key))
+            _setting(key, getattr(policy, key), past)
 
 
-def _setting(key: str, value: Any) -> None:
+def usual_budget_below(tokens: int) -> int | None:
+    return max((stop for stop in _TOKENS[1:] if stop <= tokens), default=None)
+
+
+def _setting(key: str, value: Any, past: int) -> None:
     def arguments(kind: str) -> dict[str, Any]:
         return described(key) | bound(f"{kind}-{key}", value, lambda new: change_policy(**{key: new}))
 
@@ -81,7 +97,7 @@ def _setting(key: str, value: Any) -> None:
         st.number_input(placeholder=unset, **typed, **arguments("typed"))
     else:
         st.select_slider(
-            options=[unset if stop is None else stop for stop in _stops(key, value)],
+            options=[unset if stop is None else stop for stop in _stops(key, value, past)],
             format_func=_stop_text,
             **described(key),
             **bound(
@@ -92,10 +108,14 @@ def _setting(key: str, value: Any) -> None:
         )
 
 
-def _stops(key: str, value: float | None) -> list[float | None]:
+def _stops(key: str, value: float | None, past: int) -> list[float | None]:
     """The usual stops, and the policy's own value wherever it lies."""
     usual = _STOPS[key]
-    numbers: list[float | None] = [*sorted({stop for stop in (*usual, value) if stop is not None})]
+    stops = {stop for stop in usual if stop is not None}
+    further = (step * 10**power for power in count(1) for step in (1, 2, 5))
+    while max(stops) <= past:
+        stops.add(next(further))
+    numbers: list[float | None] = [*sorted(stops if value is None else {*stops, value})]
     return [None, *numbers] if usual[0] is None else [*numbers, None] if usual[-1] is None else numbers
 
 
