@@ -12,14 +12,15 @@ _LIBRARY = """\
 from compactlab import Compactor, Policy
 from litellm import completion
 
+# Make one Compactor, and share it between all your conversations.
 compactor = Compactor(Policy.load("policy.json"))
 
 
 def reply(history, state, model):
-    # history is the whole conversation.
-    # Store the new state with it, and pass it back next turn.
+    # Pass the whole conversation, and the state that the last call returned.
     context = compactor.build(history, state=state, model=model)
     answer = completion(model=model, messages=context.messages)
+    # Store the new state with the conversation.
     return answer.choices[0].message.content, context.state
 """
 
@@ -32,7 +33,7 @@ compactlab check policy.json conversations.jsonl --min-kept 0.9
 """
 
 _PROXY = """\
-# Add to the proxy's config.yaml, and keep policy.json in its working folder.
+# Add this to the proxy's config.yaml. Keep policy.json in its working folder.
 litellm_settings:
   callbacks: compactlab.integrations.proxy.hook
 
@@ -47,6 +48,7 @@ from langchain.agents import create_agent
 
 
 def make_agent(model, tools, checkpointer):
+    # Add lookup=True to let the agent fetch back what was left out.
     compaction = CompactionMiddleware(Policy.load("policy.json"))
     return create_agent(model, tools, middleware=[compaction], checkpointer=checkpointer)
 """

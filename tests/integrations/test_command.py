@@ -49,7 +49,7 @@ def test_a_state_stays_within_reach_of_a_growing_conversation():
 
     async def converse():
         for length in range(1, 3 * REACH, 2):
-            states = States(state_keys(["caller"], turns(*map(str, range(length)))), None, cache)
+            states = States(state_keys(["caller"], turns(*map(str, range(length)))), cache)
             assert await states.find() == (state if length > 1 else None)
             await states.keep(state)
 

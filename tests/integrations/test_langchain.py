@@ -82,7 +82,7 @@ def test_a_long_run_is_compacted_while_the_agent_keeps_every_message(awaited):
         check("openai", model.model_name, {"messages": convert_to_openai_messages(messages)})
 
 
-def test_only_the_open_turn_keeps_its_reasoning_and_the_system_prompt_its_cache_mark():
+def test_unclaimed_thinking_lasts_only_its_turn_and_the_system_prompt_keeps_its_cache_mark():
     model = Model()
     system = SystemMessage([{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}])
     track_orders(agent_of(model, system_prompt=system), 2)
@@ -91,10 +91,13 @@ def test_only_the_open_turn_keeps_its_reasoning_and_the_system_prompt_its_cache_
     assert "signed" not in str(finished)
 
 
-def test_an_oversized_tool_result_is_condensed():
+def test_a_large_result_is_read_whole_and_shortened_only_afterwards():
     model = Model()
-    history = ask(agent_of(model), "Where is ZX-99999?")
-    assert "ZX-99999" in model.sent[-1][-1].text and len(model.sent[-1][-1].text) < len(history[2].text) / 3
+    agent = agent_of(model, Policy())
+    history = ask(agent, "Where is ZX-99999?")
+    assert model.sent[-1] == history[:3]
+    ask(agent, "Thank you.")
+    assert "ZX-99999" in model.last and len(model.last) < len(history[2].text) / 3
 
 
 def test_compact_works_and_threads_stay_apart():

@@ -1,7 +1,7 @@
 """The proxy's model groups: what they stand for, and summary calls through them."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from compactlab.engine.policy import ModelLimits, Policy
@@ -9,10 +9,15 @@ from compactlab.models.calls import Reply, Request
 from compactlab.models.client import LiteLLMClient
 from compactlab.models.failures import without_detail
 from compactlab.models.replies import read_reply
+from compactlab.models.thinking import output_limit
 
 
 def deployments(router: Any, group: str, team: str | None) -> list[dict[str, Any]]:
     return list(router.registry().deployments(group, team_id=team) or ()) if router else []
+
+
+def _model_of(deployment: dict[str, Any]) -> str:
+    return str((deployment.get("model_info") or {}).get("base_model") or deployment["litellm_params"]["model"])
 
 
 def policy_for(policy: Policy, group: str, served: list[dict[str, Any]]) -> Policy:
@@ -20,7 +25,7 @@ def policy_for(policy: Policy, group: str, served: list[dict[str, Any]]) -> Poli
     limits: dict[str, ModelLimits] = {}
     for deployment in served:
         info = deployment.get("model_info") or {}
-        name = info.get("base_model") or deployment["litellm_params"]["model"]
+        name = _model_of(deployment)
         tuned = policy.model_limits.get(name) or policy.model_limits.get(group) or ModelLimits()
         windows = (tuned.context_window, info.get("max_input_tokens"), limits.get(name, tuned).context_window)
         limits[name] = tuned.model_copy(update={"context_window": min(filter(None, windows), default=None)})
@@ -45,15 +50,18 @@ class RouterClient(LiteLLMClient):
         served = deployments(self.router, group, self.team)
         if endpoint.api_base or endpoint.api_key_env or not (served or self.current):
             return await super().acomplete(request)
+        # A group's name does not say whether its model thinks, or how much it can write.
+        behind = endpoint.model_copy(update={"model": _model_of(served[0])}) if served else endpoint
         started = time.perf_counter()
         try:
             response = await self.router.acompletion(
                 model=group,
                 messages=request.messages,
-                max_tokens=request.max_tokens,
+                max_tokens=output_limit(replace(request, endpoint=behind)),
                 timeout=self.timeout,
                 drop_params=True,
                 metadata=dict(self.metadata),
+                **({"reasoning_effort": endpoint.reasoning_effort} if endpoint.reasoning_effort else {}),
             )
             return read_reply(response, time.perf_counter() - started)
         except Exception as error:
