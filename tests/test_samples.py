@@ -53,6 +53,14 @@ def test_every_tool_call_is_declared_and_answered():
     assert all(json.loads(result["content"]) for result in results)
 
 
+def test_the_coding_agent_takes_eighty_steps_with_declared_tools():
+    sample = SAMPLES["coding_en"]
+    calls = [call for message in sample["messages"] for call in message.get("tool_calls", [])]
+    assert len(calls) >= 80
+    assert [call["id"] for call in calls] == [m["tool_call_id"] for m in sample["messages"] if m["role"] == "tool"]
+    assert {call["function"]["name"] for call in calls} == {tool["function"]["name"] for tool in sample["tools"]}
+
+
 def test_the_planning_chat_is_long_and_runs_forward_over_several_days():
     times = [message["timestamp"] for message in SAMPLES["planning_en"]["messages"][1:]]
     assert len(times) >= 200

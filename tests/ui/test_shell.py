@@ -5,9 +5,12 @@ from contextlib import closing
 
 import pytest
 
+from compactlab import Conversation, Policy
 from compactlab.store import data_folder
 from compactlab.ui.paths import app_folder
+from compactlab.ui.working import working_policy
 from support.browser import COMPACTLAB
+from support.tuning import words
 
 STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", str(app_folder() / "app.py"), "--server.port")
 
@@ -26,6 +29,19 @@ def test_samples_are_added_once_and_can_be_brought_back(open_page, store):
     assert "no conversations" in at.info[0].value
     at.button[-1].click().run()
     assert store.conversations.count() == len(samples)
+
+
+def test_an_earlier_releases_user_gets_only_the_new_sample_and_keeps_their_place(open_page, store):
+    store.settings.put("samples_seeded", True)
+    store.conversations.add([Conversation([{"role": "user", "content": "Mine."}], "My own")])
+    assert open_page("Tune").main.selectbox[0].options == [
+        "Coding agent: late fees · 175 messages",
+        "My own · 1 message",
+    ]
+    assert "Mine." in words(open_page("Tune")) and working_policy() == Policy()
+    store.conversations.delete(*store.conversations.find())
+    open_page("Tune")
+    assert store.conversations.count() == 0
 
 
 def test_a_page_explains_a_damaged_database(open_page):

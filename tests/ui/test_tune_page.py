@@ -200,7 +200,7 @@ def test_a_history_past_the_window_gives_the_cause_and_keeps_the_chart(open_page
 def test_a_trigger_compacts_before_the_budget_would(open_page):
     replace_policy(Policy())
     at = unfolded(open_page("Tune"))
-    assert "take 0 compactions" in words(at)
+    assert "has 0 compactions" in words(at)
     assert "Built-in summary" in words(slide(at, "trigger_tokens", 1500))
 
 

@@ -31,11 +31,11 @@ def results(entry: Entry, slots: Slots) -> None:
     preview = preview_of(subject, policy)
     preview.work_out()
     show_overrides(preview, slots)
+    timeline_view(preview)  # First, so that nothing above its slider changes height while it is moved.
     scoreboard(preview)
     with st.container(key="cl-status", gap="xsmall"):
         status(preview)
         forget_clicks()
         progress(running)
-    timeline_view(preview)
     budget_chart(preview)
     details(preview)

@@ -66,7 +66,7 @@ def _notes(preview: Preview, context: Context) -> list[str]:
     if preview.before.history < context.tokens.history <= context.budget.history and not notes:
         notes.append("The whole history is smaller than this. Lower the history budget to see a saving.")
     if preview.built.how == "without_replay":
-        notes.append("Until the replay below has finished, this request is built as if it were the first to compact.")
+        notes.append("Until the replay above has finished, this request is built as if it were the first to compact.")
     if preview.built.how == "other_guard":
         was = "off" if preview.policy.fact_guard else "on"
         notes.append(f"The model wrote this while the fact guard was {was}. Summarize again to see exactly what ships.")

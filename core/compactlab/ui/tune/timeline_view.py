@@ -33,10 +33,11 @@ def timeline_view(preview: Preview) -> None:
                 )
         if subject.requests > 1:
             _slider(subject)
-        if preview.timeline.done and subject.requests > 1:
-            chart(_figure(preview), around="", key="cl-requests", alt="Tokens in each request, with each compaction")
-        if preview.unplayed:
-            replay_in_background(subject, preview.unplayed)
+        with st.container(key="cl-replayed", gap=None):
+            if preview.timeline.done and subject.requests > 1:
+                chart(_figure(preview), around="", key="cl-requests", alt="Tokens in each request, and the compactions")
+            if preview.unplayed:
+                replay_in_background(subject, preview.unplayed)
 
 
 def _slider(subject: Subject) -> None:
@@ -55,9 +56,7 @@ def _heading(preview: Preview) -> str:
     if timeline.done:
         times = counted(sum(step.compacted for step in timeline.steps), "compaction")
         by = " with the built-in summary" * (timeline.policy.summarizer != preview.policy.summarizer)
-        note += (
-            f" The {counted(len(subject.points), 'request')} in the log take {times}{by * preview.policy.summarizes}."
-        )
+        note += f" The log has {times}{by * preview.policy.summarizes}."
     keys = "".join(f'<span style="--c:{COLORS[thing]}">{name}</span>' for thing, name in _KEYS.items())
     return (
         f'<div class="cl-section"><b>Request {subject.index + 1:,} of {subject.requests:,}</b>'

@@ -1,0 +1,67 @@
+"""Going to any request of a conversation, and replaying a long one in the background."""
+
+import json
+
+import pytest
+
+from compactlab import Conversation, load
+from compactlab.ui import jobs
+from compactlab.ui.paths import app_folder
+from compactlab.ui.tune import replaying
+from compactlab.ui.working import change_policy
+from support.tuning import choose, exact_request, finish, in_production, rerun, rounds, slide, words
+
+[AGENT] = load(app_folder() / "sample_sessions" / "coding_en.json")
+POINTS = [at for at, message in enumerate(AGENT.messages) if message["role"] == "assistant"]
+
+
+def go_to(at, request):
+    at.slider[0].set_value(request)
+    return rerun(at)
+
+
+def charted(at):
+    figures = (json.loads(element.proto.bytes).get("figure") for element in at.get("bidi_component"))
+    return next((figure["data"] for figure in figures if figure and figure["data"][0]["type"] == "scatter"), None)
+
+
+@pytest.mark.parametrize("mode", ["summary", "window", "hybrid"])
+def test_any_step_shows_what_production_sent_there(open_page, mode):
+    choose(AGENT.messages, tools=AGENT.tools)
+    policy, at = change_policy(mode=mode), open_page("Tune")
+    for request in (1, 30, 70):
+        sent = in_production(policy, AGENT, upto=POINTS[request - 1])
+        assert exact_request(go_to(at, request))["messages"] == sent.messages
+        assert charted(at)[1]["y"][request - 1] == sent.tokens.total
+    assert f"Request 70 of {len(POINTS)} This is turn 3, after step" in words(at)
+
+
+def test_the_chart_marks_each_compaction_and_no_other_request(open_page):
+    choose(AGENT.messages, tools=AGENT.tools)
+    policy, at = change_policy(history_tokens=6000), open_page("Tune")
+    marked = set(charted(at)[2]["x"]) - {None}
+    assert marked and f"has {len(marked)} compactions" in words(at)
+    for request in (min(marked) - 1, min(marked), max(marked)):
+        status = in_production(policy, AGENT, upto=POINTS[request - 1]).outcome.status
+        assert (status == "compacted") == (request in marked)
+
+
+def test_an_early_request_is_not_blamed_for_what_was_said_later(open_page):
+    at = go_to(open_page("Tune"), 3)
+    assert "0 lost · 0 probably changed" in words(at) and "Maple Hollow" not in words(at)
+
+
+def test_a_slider_does_not_wait_for_the_replay_of_a_long_conversation(open_page, monkeypatch):
+    monkeypatch.setattr(replaying, "_UNWATCHED_SECONDS", 600)
+    monkeypatch.setattr(replaying, "_REST_SECONDS", 600)
+    long = Conversation(rounds(*(f"Line {number} is about order AB-{number:05}." for number in range(401))))
+    choose(long.messages)
+    at = open_page("Tune")
+    [first] = jobs.running(replaying.KIND)
+    assert "as if it were the first to compact" in words(at) and charted(at) is None
+
+    monkeypatch.setattr(replaying, "_REST_SECONDS", 0)
+    finish(slide(at, "history_tokens", 2000), replaying.KIND)
+    assert first.status == "cancelled"
+    assert "as if it were the first" not in words(at) and len(charted(at)[1]["y"]) == 201
+    assert exact_request(at)["messages"] == in_production(change_policy(), long).messages
