@@ -2,9 +2,10 @@
 
 python benchmarks/app.py [launch] [slider] [en] [zh] [MODE ...] [MESSAGES ...]
 
-A move lasts from the key press to the frame after the last change on the page. The apps take turns, so that other
-load on the machine falls on all, and every move is to a value that the app has not seen. The empty app runs twice:
-with Streamlit's defaults, and with our config.toml, which spares it a garbage collection after each rerun.
+A move lasts from the key press to the frame after the last change on the page. Every move is to a value
+that the app has not seen. The empty app runs twice: with Streamlit's defaults, and with our config.toml, which spares
+it a garbage collection after each rerun. It is timed just before each mode, while Tune is closed, because Tune replays
+a long conversation in the background and would slow it. A move does not wait for that replay.
 """
 
 import shutil
@@ -34,7 +35,7 @@ TEXT, EMPTIES = '[data-testid="stText"]', ("empty", "configured")
 CHART, FIRST_BARS = ".cl-chart .bars", ".cl-sketch i, .cl-chart .bars"
 PRIVATE = ("--server.address=127.0.0.1", "--browser.gatherUsageStats=false")
 SLIDERS = {
-    "summary": ["History budget", "Keep recent"],
+    "summary": ["History budget", "Keep recent", "Request"],
     "hybrid": ["History budget", "Keep recent"],
     "full": ["Reserved for the reply"],
 }
@@ -76,7 +77,7 @@ def move(page: Page, label: str) -> float:
     page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
     page.get_by_role("slider", name=label).focus()
     page.evaluate(TIME_A_STEP, None)
-    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowLeft" if label == "Request" else "ArrowRight")
     return float(page.evaluate("window.timed"))
 
 
@@ -86,14 +87,16 @@ def sliders(browser: Browser, length: int, language: str, modes: list[str]) -> N
         store.settings.put("chosen_conversation", store.conversations.add([tried]).ids[0])
         blanks, page = [opened(browser, empty.start(), TEXT) for empty in empties], None
         for mode in modes:
-            ours.restart()  # Or one mode would gain from what another has worked out.
+            ours.kill()  # Or one mode would gain from what another has worked out.
+            bases = [[move(blank, "Value") for blank in blanks] for _ in range(MOVES + 1)]
+            ours.start()
             for label in SLIDERS.get(mode, ["History budget"]):
                 cuts = label == "Keep recent"
                 store.settings.put("working_policy", {"mode": mode, "keep_recent": 0 if cuts else 8})
                 page = opened(browser, ours, CHART, page)
                 if mode == "full":
                     page.get_by_text("Window and counting").click()
-                rows = [[move(page, label), *(move(blank, "Value") for blank in blanks)] for _ in range(MOVES + 1)]
+                rows = [[move(page, label), *base] for base in bases]
                 # The cut falls on a user's turn, so only every second value moves it. Those moves are the slow ones.
                 report(f"{mode}, {label}, {length:,} {language}", rows[2::2] if cuts else rows[1:])
         for context in browser.contexts:

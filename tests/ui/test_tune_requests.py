@@ -61,7 +61,9 @@ def test_a_slider_does_not_wait_for_the_replay_of_a_long_conversation(open_page,
     assert "as if it were the first to compact" in words(at) and charted(at) is None
 
     monkeypatch.setattr(replaying, "_REST_SECONDS", 0)
-    finish(slide(at, "history_tokens", 2000), replaying.KIND)
+    slide(at, "history_tokens", 2000)
+    for _ in range(2):  # A rerun pauses the replay, and the next one takes it up again.
+        finish(at, replaying.KIND)
     assert first.status == "cancelled"
     assert "as if it were the first" not in words(at) and len(charted(at)[1]["y"]) == 201
     assert exact_request(at)["messages"] == in_production(change_policy(), long).messages

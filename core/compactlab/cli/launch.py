@@ -1,5 +1,7 @@
 """Opens the app. Its network and privacy settings are in .streamlit/config.toml, so `streamlit run` has them too."""
 
+import gc
+
 from compactlab.ui.paths import app_folder
 
 
@@ -9,6 +11,8 @@ def launch(port: int | None) -> None:
     from compactlab.store import open_store
 
     open_store()  # An unusable data folder stops here, with its cause in the terminal.
+    # This process is the app's own. At Python's usual 700, most moves of a slider walk every open conversation.
+    gc.set_threshold(50_000)
     # As flags these also win over STREAMLIT_* variables that were set for some other app.
     flags = [
         "--server.address=127.0.0.1",
