@@ -3,12 +3,13 @@ import json
 import pytest
 
 from compactlab import Conversation, Policy, Probe
-from compactlab.lab import Grid, collect, run_grid
+from compactlab.lab import Caller, Grid, collect, optimize, run_grid
 from compactlab.lab.probes.written import model_probes, writing_requests
 from compactlab.lab.reader import best_passage
 from compactlab.models.calls import Endpoint, ModelError
 from support.logs import chatter, order_chat, rounds
 from support.scripted import ScriptedClient
+from support.summarizers import RULE, by, support_chat
 
 
 def hindsight(messages, **fields):
@@ -110,3 +111,21 @@ def test_the_reader_gives_the_best_passage_and_never_the_question(fact, question
     asked = [{"role": "user", "content": question}]
     assert best_passage([*chatter(2), *rounds((fact, "OK.")), *chatter(2), *asked], question) == fact
     assert best_passage([*chatter(2), *asked], question) == ""
+
+
+def test_rules_and_corrections_are_scored_apart_and_a_rule_may_be_reworded():
+    chat, client = support_chat(), ScriptedClient(reply="Replies must never use emojis. It goes to 418 Juniper Street.")
+    grid = Grid([chat], {"p": by("writer", fact_guard=False)}, sources=["rule", "correction"], controls=False)
+    result = run_grid(grid, Caller(client))
+    assert [(q.probe.origin, q.probe.answers) for q in result.questions] == [
+        ("rule", (RULE,)),
+        ("correction", ("92 Harbor Road",)),
+    ]
+    assert [answer.verdict for answer in result.answers] == ["right", "outdated"]
+
+
+def test_optimize_does_not_drop_a_rule_and_always_counts_the_users_probes():
+    short = [Policy(mode="last_n", last_n=3)]
+    ruled = Conversation([*rounds((RULE, "OK.")), *chatter(10)])
+    assert optimize([ruled], policies=short).recommended.mode == "full"
+    assert optimize([order_chat()], policies=short, sources=["hindsight"]).sources == ["user", "hindsight"]

@@ -26,6 +26,7 @@ from compactlab.lab.stats import percent
 from compactlab.lab.turn_by_turn import Walk, request_points, variant
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import Endpoint
+from compactlab.text import counted
 
 DEFAULT_MIN_KEPT = 0.9
 TOKEN_SLACK = 0.05
@@ -97,6 +98,7 @@ def check(
     *,
     min_kept: float | None = None,
     max_tokens: int | None = None,
+    max_false: int | None = None,
     baseline: Baseline | None = None,
     sources: Collection[ProbeOrigin] = (),
     caller: Caller | None = None,
@@ -107,9 +109,12 @@ def check(
     Args:
         min_kept: The least share of each source's probes that must pass.
         max_tokens: The most tokens in any one request.
+        max_false: The most false statements in all of the summaries together.
         baseline: An earlier run. Losing a probe that it passed fails, and so do 5% more tokens.
         sources: The probes that count. By default, those that `goal_sources` picks.
     """
+    if not all(isinstance(arm, Policy) for arm in grid.arms.values()):
+        raise InputError("The gate checks a policy. Score a function or a vendor's compaction in a grid.")
     caller = caller or Caller()
     result = run_grid(replace(grid, controls=False), caller, progress)
     if result.errors:
@@ -129,7 +134,7 @@ def check(
         tokens={_digest(conversation, model): sum(each) for conversation, model, each in requests},
     )
     gate = GateResult(result, [], [], max(sizes, default=0), fmean(sizes or [0]), now, [])
-    if min_kept is None and max_tokens is None and baseline is None:
+    if min_kept is None and max_tokens is None and max_false is None and baseline is None:
         min_kept = DEFAULT_MIN_KEPT
     for model in result.models:
         for source in gated:
@@ -140,9 +145,19 @@ def check(
                 gate.regressed += [answer for answer in result.cell(name, model, source) if answer.verdict in CAUSES]
     if max_tokens is not None and gate.peak_tokens > max_tokens:
         gate.failures.append(f"The largest request has {gate.peak_tokens:,} tokens, above {max_tokens:,}.")
+    if max_false is not None:
+        _count_false(gate, max_false)
     if baseline:
         _compare(gate, baseline, dict(zip(keys, result.answers, strict=True)), sources or SOURCES)
     return gate
+
+
+def _count_false(gate: GateResult, most: int) -> None:
+    summaries = [written.summary for written in gate.grid.summaries]
+    if (false := sum(len(summary.false) for summary in summaries)) > most:
+        gate.failures.append(f"The summaries have {counted(false, 'false statement')}, above {most:,}.")
+    elif any(summary.undecided == len(summary.statements) > 0 for summary in summaries):
+        raise CompactlabError("Cannot judge: on one of the summaries, the judge gave no verdict with real evidence.")
 
 
 def _request_sizes(grid: Grid, policy: Policy, caller: Caller) -> Iterator[tuple[str, str, list[int]]]:

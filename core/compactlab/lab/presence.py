@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
+from compactlab.engine.audit import Holdings
 from compactlab.engine.context import Context
 from compactlab.engine.conversation import Probe
 from compactlab.engine.history import read_message
-from compactlab.engine.matching import Haystack
-from compactlab.lab.probes import holds
 from compactlab.models.calls import ChatMessage
 
 _MAX_TEXTS = 4000
@@ -28,13 +27,18 @@ class Presence:
         for text in map(text_of, context.messages):
             tried, found = self._known.get(text, (0, 0))
             if untried := missing & ~tried:
-                haystack = Haystack(text)
+                holdings = Holdings(text)
                 for number in numbers:
-                    if untried >> number & 1 and holds(haystack, self._probes[number].answers):
+                    if untried >> number & 1 and has_answer(holdings, self._probes[number]):
                         found |= 1 << number
                 self._known[text] = tried | untried, found
             missing &= ~found
         return [not missing >> number & 1 for number in numbers]
+
+
+def has_answer(text: Holdings, probe: Probe, outdated: bool = False) -> bool:
+    """Whether it holds an accepted answer, or else an `outdated` one. Only a rule may be in other words."""
+    return any(text.has(value, probe.origin == "rule") for value in (probe.outdated if outdated else probe.answers))
 
 
 def text_of(message: ChatMessage) -> str:
@@ -42,9 +46,12 @@ def text_of(message: ChatMessage) -> str:
     return content if isinstance(content, str) and "tool_calls" not in message else read_message(message).full_text
 
 
-def passage_with(messages: Sequence[ChatMessage], values: Sequence[str]) -> str:
-    """The last line that holds one of the values, or ""."""
-    for text in map(text_of, reversed(messages)) if values else ():
-        if holds(Haystack(text), values):
-            return next((line for line in reversed(text.splitlines()) if holds(Haystack(line), values)), text)
-    return ""
+def passage_with(messages: Sequence[ChatMessage], probe: Probe, outdated: bool = False) -> str:
+    """The last line that holds an accepted answer, or else an `outdated` one. It is "" if there is none."""
+
+    def holds(text: str) -> bool:
+        return has_answer(Holdings(text), probe, outdated)
+
+    wanted = probe.outdated if outdated else probe.answers
+    text = next(filter(holds, map(text_of, reversed(messages) if wanted else ())), "")
+    return next(filter(holds, reversed(text.splitlines())), text)

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from compactlab.engine.compactor import Compactor
@@ -69,7 +69,10 @@ def moment_of(probe: Probe, conversation: Conversation, asked: bool) -> Moment:
 
 
 class Walk:
-    """Moves forward through a conversation, carrying the state as a back end would. Setting `stop` ends it."""
+    """Moves forward through a conversation, carrying the state as a back end would. Setting `stop` ends it.
+
+    `on_compaction` is given each context that was compacted on the way.
+    """
 
     def __init__(
         self,
@@ -78,9 +81,11 @@ class Walk:
         method: Method = "turns",
         model: Endpoint | None = None,
         stop: threading.Event | None = None,
+        on_compaction: Callable[[Context], object] = lambda context: None,
     ) -> None:
         self._compactor, self._conversation, self._model = compactor, conversation, model
         self._method, self._stop = method, stop or threading.Event()
+        self._on_compaction = on_compaction
         self._points = request_points(conversation)[::-1]
         self._state: State | None = None
         self._last: tuple[int, Context] | None = None
@@ -117,6 +122,8 @@ class Walk:
         if context.outcome.status == "failed":
             check_running(self._stop)
             raise CompactionFailedError(f"The summary failed. {context.outcome.reason}")
+        if context.outcome.status == "compacted":
+            self._on_compaction(context)
         return context
 
 

@@ -12,6 +12,7 @@ from compactlab.store.connection import Connections, StoreError
 from compactlab.store.conversations import Conversations
 from compactlab.store.models import Models
 from compactlab.store.policies import Policies
+from compactlab.store.prompts import Prompts
 from compactlab.store.replies import Replies
 from compactlab.store.results import Results
 from compactlab.store.runs import Runs
@@ -28,6 +29,7 @@ class Store:
         self._connections = connections = Connections(self.path)
         self.settings = Settings(connections)
         self.policies = Policies(connections)
+        self.prompts = Prompts(connections)
         self.models = Models(connections)
         self.conversations = Conversations(connections)
         self.chats = Chats(connections)

@@ -40,13 +40,37 @@ def _digests(saved: Saved) -> list[str]:
     return saved.get("digests") or list(dict.fromkeys(trace["digest"] for trace in saved.get("traces", ())))
 
 
-def _from_grid(grid: Saved, digests: set[str]) -> None:
-    places = {place for place, digest in enumerate(grid["digests"]) if digest in digests}
-    if not places:
-        return
-    grid["deleted"] = sorted({*grid.get("deleted", ()), *places})
+def _mark_deleted(saved: Saved, digests: set[str]) -> set[int]:
+    """Erases the titles, and gives the places of these conversations in the run."""
+    places = {place for place, digest in enumerate(saved["digests"]) if digest in digests}
     for place in places:
-        grid["titles"][place] = f"Deleted conversation {place + 1}"
+        saved["titles"][place] = f"Deleted conversation {place + 1}"
+        saved["deleted"] = sorted({*saved.get("deleted", ()), place})
+    return places
+
+
+def _from_summary(summary: Saved) -> None:
+    summary |= {"text": _GONE, "added": ""}
+    for statement in summary["statements"]:
+        statement |= {"text": _GONE, "evidence": _GONE, "invented": [_GONE] * len(statement["invented"])}
+
+
+def _from_summaries(saved: Saved, digests: set[str]) -> None:
+    places = _mark_deleted(saved, digests)
+    for trial in (trial for trial in saved["trials"] if trial["conversation"] in places):
+        _from_summary(trial["summary"])
+        trial |= {"reason": trial["reason"] and "Its conversation was deleted."}
+        trial["outdated"] = [_GONE] * len(trial["outdated"])
+        for fact in trial["facts"]:
+            fact["text"] = _GONE
+
+
+def _from_grid(grid: Saved, digests: set[str]) -> None:
+    if not (places := _mark_deleted(grid, digests)):
+        return
+    for written in grid.get("summaries", ()):
+        if written["conversation"] in places:
+            _from_summary(written["summary"])
     for question in [*grid["questions"], *(question for question, _ in grid["set_aside"])]:
         if question["conversation"] in places:
             question["probe"] |= {"question": _GONE, "answers": [_GONE], "outdated": []}
@@ -70,6 +94,8 @@ def _from_replay(replay: Saved, digests: set[str]) -> None:
 ERASERS: dict[str, Callable[[Saved, set[str]], None]] = {
     "grid": _from_grid,
     "replay": _from_replay,
+    "summaries": _from_summaries,
+    "improvement": lambda saved, digests: None,  # It holds prompts and figures, and no conversation's text.
     "search": lambda saved, digests: None,  # It holds figures and no text.
 }
 """By kind of run. A run of any other kind is deleted whole with a conversation that it used."""

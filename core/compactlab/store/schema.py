@@ -103,3 +103,11 @@ def link_replies_to_conversations(db: Database) -> None:
         "CREATE TABLE past_digests (conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE, "
         "digest TEXT NOT NULL, PRIMARY KEY (conversation, digest))"
     )
+
+
+@migrations()
+def keep_named_prompts(db: Database) -> None:
+    db.execute(
+        "CREATE TABLE prompts (name BLOB NOT NULL, version INTEGER NOT NULL, text BLOB NOT NULL, "
+        "created TEXT NOT NULL, PRIMARY KEY (name, version))"
+    )

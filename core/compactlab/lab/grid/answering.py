@@ -17,7 +17,7 @@ _PASSAGE = 400
 
 def look_up(answer: Answer, probe: Probe, context: Context, held: bool) -> None:
     """`held` says whether the context holds an accepted answer."""
-    passage = passage_with(context.messages, probe.answers if held else probe.outdated)
+    passage = passage_with(context.messages, probe, outdated=not held)
     answer.text = _around(passage, probe)
     answer.verdict = "right" if held else "outdated" if passage else "dropped" if probe.answers else "ungraded"
 

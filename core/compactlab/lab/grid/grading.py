@@ -4,12 +4,11 @@ import json
 import re
 from typing import Literal
 
+from compactlab.engine.audit import Holdings
 from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation, Probe
-from compactlab.engine.matching import Haystack
 from compactlab.lab.grid.result import Verdict
-from compactlab.lab.presence import passage_with
-from compactlab.lab.probes import holds
+from compactlab.lab.presence import has_answer, passage_with
 from compactlab.models.calls import Endpoint, ModelError, Reply, Request
 
 Grade = Literal["right", "outdated", "wrong"]
@@ -30,8 +29,8 @@ _UNFINISHED = {
 
 def match(probe: Probe, reply: Reply) -> tuple[Grade, bool]:
     """The grade, and whether it is beyond doubt. A reply that never got as far as an answer raises ModelError."""
-    text = Haystack(reply.text)
-    right, outdated = holds(text, probe.answers), holds(text, probe.outdated)
+    text = Holdings(reply.text)
+    right, outdated = has_answer(text, probe), has_answer(text, probe, outdated=True)
     if not right and (reply.finish != "stop" or not reply.text.strip()):
         raise ModelError(_UNFINISHED.get(reply.finish, "The reply was empty."), "bad_reply")
     return ("right" if right else "outdated" if outdated else "wrong"), right and not outdated
@@ -57,10 +56,10 @@ def cause(grade: Grade, probe: Probe, conversation: Conversation, context: Conte
     """As far as this one answer can tell. The control's answer may yet show that compaction was not at fault."""
     if grade != "wrong":
         return grade
-    if passage_with(context.messages, probe.answers):
+    if passage_with(context.messages, probe):
         return "misread"
     # An open answer is not in the history word for word, so its source message stands for it.
-    is_open = not passage_with(conversation.messages[: probe.upto], probe.answers)
+    is_open = not passage_with(conversation.messages[: probe.upto], probe)
     fates = context.fates if probe.source is None else context.fates[probe.source : probe.source + 1]
     intact = all(fate in ("system", "pending", "kept", "recalled") for fate in fates)
     return "misread" if is_open and intact else "dropped"

@@ -12,6 +12,7 @@ from compactlab.lab.paid.bill import Bill
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.results import Result, Row
 from compactlab.lab.stats import Difference, Share, paired_difference
+from compactlab.lab.summaries.summary import Summary
 from compactlab.lab.turn_by_turn import METHODS, Method
 from compactlab.models.calls import ChatMessage
 from compactlab.text import counted
@@ -19,16 +20,21 @@ from compactlab.text import counted
 FULL, WINDOW = "Full history", "Plain window"
 NO_MODEL = "In context (no model)"
 
-Verdict = Literal["right", "dropped", "outdated", "misread", "hard", "error", "ungraded", "waiting"]
+Verdict = Literal[
+    "right", "dropped", "outdated", "misread", "hard", "wrong", "false", "unreadable", "error", "ungraded", "waiting"
+]
 CAUSES: dict[Verdict, str] = {
     "dropped": "Dropped by compaction",
     "outdated": "Outdated value",
     "misread": "Present but misread",
     "hard": "Wrong with the full history too",
+    "wrong": "Wrong, from a summary that cannot be read",
+    "false": "Present, but the summary is false",
 }
 VERDICTS: dict[Verdict, str] = {
     "right": "Right",
     **CAUSES,
+    "unreadable": "Cannot be read",
     "error": "Not scored",
     "ungraded": "Not graded",
     "waiting": "Waiting",
@@ -65,7 +71,14 @@ class Answer:
 
     @property
     def scored(self) -> bool:
-        return self.verdict not in ("error", "ungraded", "waiting")
+        return self.verdict not in ("error", "unreadable", "ungraded", "waiting")
+
+
+@dataclass(frozen=True)
+class Written:
+    conversation: int
+    policy: str
+    summary: Summary
 
 
 @dataclass(repr=False)
@@ -84,6 +97,10 @@ class GridResult(Result, Bill):
     stopped: Literal["", "cap", "cancelled"] = ""
     deleted: list[int] = field(default_factory=list)
     """The places of the conversations whose text has been erased."""
+    summaries: list[Written] = field(default_factory=list)
+    """Each that a model or an outside arm wrote, and the built-in summarizer's last in each conversation."""
+    readers: dict[str, str] = field(default_factory=dict)
+    """For each outside arm, which models can read it. Its entry in `policies` only says how tokens are counted."""
 
     @cached_property
     def sources(self) -> list[ProbeOrigin]:
@@ -114,6 +131,11 @@ class GridResult(Result, Bill):
 
     def verdicts(self, policy: str, model: str, source: ProbeOrigin | None = None) -> Counter[Verdict]:
         return Counter(answer.verdict for answer in self.cell(policy, model, source))
+
+    def false_summaries(self, policy: str) -> Share:
+        """Of its summaries that are more than quotes, those with a false statement."""
+        checked = [w.summary for w in self.summaries if w.policy == policy and w.summary.statements]
+        return Share(sum(bool(summary.false) for summary in checked), len(checked))
 
     def tokens(self, policy: str, model: str) -> list[int]:
         return [answer.tokens for answer in self.cell(policy, model) if answer.tokens is not None]
@@ -154,6 +176,16 @@ class GridResult(Result, Bill):
     def notes(self) -> list[str]:
         """What was left out of the scores, and what they cannot show."""
         notes = [f"{counted(count, 'answer')} not scored. {why}" for why, count in self.errors.most_common(5)]
+        for policy in self.policies:
+            if (false := self.false_summaries(policy)).hits:
+                notes.append(
+                    f"{policy}: {false.hits:,} of its {false.total:,} summaries had a false statement. "
+                    "No probe passes with such a summary in its context."
+                )
+            if leaked := sum(w.summary.leaked for w in self.summaries if w.policy == policy):
+                notes.append(f"{policy} wrote {counted(leaked, 'secret')} into its summaries.")
+        if undecided := sum(written.summary.undecided for written in self.summaries):
+            notes.append(f"On {counted(undecided, 'sentence')}, the judge gave no verdict with real evidence.")
         if cut_off := sum(answer.cut_off for answer in self.answers):
             notes.append(f"{counted(cut_off, 'answer')} reached the length limit. Allow more tokens in an answer.")
         if self.deleted:
@@ -170,13 +202,19 @@ class GridResult(Result, Bill):
         return notes
 
     def overview(self) -> list[Row]:
-        rows = []
+        rows, false = [], {policy: self.false_summaries(policy) for policy in self.policies}
         for policy, model in self._cells:
             tokens, answers = self.tokens(policy, model), self.cell(policy, model)
             row: Row = {"Policy": policy} | ({} if self.models == [NO_MODEL] else {"Model": model})
             row |= {SOURCES[source]: str(self.share(policy, model, source)) for source in self.sources}
             mark = "" if all(answer.exact for answer in answers if answer.tokens) else "≈ "
             row["Mean tokens"] = f"{mark}{fmean(tokens):,.0f}" if tokens else "–"
+            if any(share.total for share in false.values()):
+                row["False summaries"] = (
+                    f"{false[policy].hits:,} of {false[policy].total:,}" if false[policy].total else "–"
+                )
+            if self.readers:
+                row["Who can read it"] = self.readers.get(policy, "Any model")
             rows.append(row)
         return rows
 

@@ -9,9 +9,13 @@ from functools import partial
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation
+from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError, InputError
+from compactlab.lab.arms import endpoints_of
+from compactlab.lab.arms.outside import readers_of
 from compactlab.lab.grid import answering
-from compactlab.lab.grid.result import CAUSES, FULL, NO_MODEL, Answer, GridResult
+from compactlab.lab.grid.contexts import Contexts
+from compactlab.lab.grid.result import CAUSES, FULL, NO_MODEL, Answer, GridResult, Verdict, Written
 from compactlab.lab.grid.spec import Grid
 from compactlab.lab.naming import titles
 from compactlab.lab.paid.caller import Caller, ReplyCache
@@ -20,7 +24,9 @@ from compactlab.lab.paid.estimate import Estimate, Rehearsal
 from compactlab.lab.paid.lanes import Lanes
 from compactlab.lab.paid.model import Model
 from compactlab.lab.presence import Presence
-from compactlab.lab.turn_by_turn import Moment, Walk, calls_a_model, in_order, moment_of, variant
+from compactlab.lab.summaries.reference import Reference
+from compactlab.lab.summaries.trying import Examiner, writes_freely
+from compactlab.lab.turn_by_turn import Moment, calls_a_model, in_order, moment_of
 from compactlab.lab.workers import Progress
 from compactlab.models.calls import ChatMessage, Request
 
@@ -54,7 +60,7 @@ def estimate_grid(
 ) -> Estimate:
     """What `run_grid` would spend. `models` give the prices of summarizers. A judge is taken to read every answer."""
     rehearsal = Rehearsal(cache, models)
-    if grid.models or any(map(calls_a_model, grid.named_policies.values())):
+    if grid.is_paid:
         run_grid(grid, rehearsal, progress)
     return rehearsal.estimate
 
@@ -66,7 +72,12 @@ def _blank(grid: Grid) -> GridResult:
     answers = [
         Answer(n, name, label, "waiting") for n in range(len(questions)) for name in policies for label in labels
     ]
-    return GridResult(policies, labels, grid.method, titles(grid.conversations), digests, questions, answers, set_aside)
+    result = GridResult(
+        policies, labels, grid.method, titles(grid.conversations), digests, questions, answers, set_aside
+    )
+    models = [(model.label, model.endpoint) for model in grid.named_models]
+    result.readers = {name: readers_of(arm, models) for name, arm in grid.arms.items() if not isinstance(arm, Policy)}
+    return result
 
 
 def _reopened(grid: Grid, earlier: GridResult) -> GridResult:
@@ -83,7 +94,8 @@ def _reopened(grid: Grid, earlier: GridResult) -> GridResult:
         return replace(answer, text=_CHANGED if answer.seconds is None else answer.text)
 
     answers = list(map(reopen, earlier.answers))
-    return replace(earlier, answers=answers, messages=list(earlier.messages), requests=list(earlier.requests))
+    messages, requests, summaries = list(earlier.messages), list(earlier.requests), list(earlier.summaries)
+    return replace(earlier, answers=answers, messages=messages, requests=requests, summaries=summaries)
 
 
 class _Run:
@@ -95,6 +107,8 @@ class _Run:
         self._lanes, self._shared, self._lock = Lanes(caller), Compactor(), threading.Lock()
         self._places = {_key(message): place for place, message in enumerate(result.messages)}
         self._answered: list[Answer] = []
+        self._misled: list[Answer] = []
+        self._written = {(w.conversation, w.policy, w.summary.text) for w in result.summaries}
 
     def run(self, progress: Progress | None) -> GridResult:
         result, total = self.result, len(self.result.answers)
@@ -105,7 +119,8 @@ class _Run:
             place = result.questions[answer.question].conversation
             walks.setdefault((place, answer.policy, answer.model), []).append(answer)
         for (place, policy, label), answers in walks.items():
-            lane = (policy, label) if calls_a_model(result.policies[policy]) else None
+            paid = calls_a_model(result.policies[policy]) or endpoints_of(self.grid.arms[policy])
+            lane = (policy, label) if paid else None
             self._lanes.submit(
                 lane, partial(self._walk, conversations[result.digests[place]], models.get(label), answers)
             )
@@ -121,9 +136,13 @@ class _Run:
 
     def _walk(self, conversation: Conversation, model: Model | None, answers: list[Answer]) -> None:
         """The answers are those of one conversation, policy and model."""
-        policy, client = self.result.policies[answers[0].policy], self.caller.about(conversation)
-        compactor, endpoint = variant(self._shared, policy, client), model.endpoint if model else None
-        walk = Walk(compactor, conversation, self.grid.method, endpoint, self.caller.stop)
+        name, judge = answers[0].policy, self.judge.endpoint if self.judge else None
+        arm, policy = self.grid.arms[name], self.result.policies[name]
+        examiner, endpoint = Examiner(Reference(conversation), self.caller, judge), model.endpoint if model else None
+        contexts = Contexts(arm, self._shared.variant(policy), examiner, self.grid.method, endpoint)
+        if contexts.unreadable:
+            self._end(answers, "unreadable", contexts.unreadable)
+            return
         probes = [self.result.questions[answer.question].probe for answer in answers]
         presence, failure = Presence(probes), None
         moments: dict[Moment, list[int]] = {}
@@ -132,33 +151,43 @@ class _Run:
         for moment, places in sorted(moments.items(), key=lambda item: in_order(item[0])):
             try:
                 # Later moments lie beyond the summary that failed, and would only try it again.
-                if failure and calls_a_model(policy):
+                if failure and (calls_a_model(policy) or writes_freely(arm)):
                     raise failure
-                context = walk.at(moment)
+                context, summary = contexts.at(moment)
             except CompactlabError as error:
                 failure = error
-                for answer in (answers[place] for place in places):
-                    answer.text, answer.verdict = str(error), "error"
-                    self._answered.append(answer)
+                self._end([answers[place] for place in places], "error", str(error))
                 continue
             request = self._keep(context)
             held = [False] * len(places) if model else presence.held(context, places)
             for place, present in zip(places, held, strict=True):
                 answer = answers[place]
                 answer.request, answer.tokens, answer.exact = request, context.tokens.total, context.tokens.exact
-                answer.summary_cost = client.cost
+                answer.summary_cost = contexts.client.cost
+                self._misled += [answer] if summary and summary.false else []
                 if model:
-                    self._lanes.submit(model.endpoint, partial(self._ask, answer, conversation, context, model))
+                    asked = contexts.request(context, model.endpoint, self.grid.reply_tokens)
+                    self._lanes.submit(model.endpoint, partial(self._ask, answer, conversation, context, asked))
                     continue
                 if self.grid.question:
                     answering.search(answer, probes[place], context)
                 else:
                     answering.look_up(answer, probes[place], context, present)
                 self._answered.append(answer)
+        number = self.result.questions[answers[0].question].conversation
+        for summary in contexts.summaries:
+            with self._lock:
+                if (number, name, summary.text) not in self._written:
+                    self._written.add((number, name, summary.text))
+                    self.result.summaries.append(Written(number, name, summary))
 
-    def _ask(self, answer: Answer, conversation: Conversation, context: Context, model: Model) -> None:
+    def _end(self, answers: list[Answer], verdict: Verdict, why: str) -> None:
+        for answer in answers:
+            answer.text, answer.verdict = why, verdict
+        self._answered += answers
+
+    def _ask(self, answer: Answer, conversation: Conversation, context: Context, request: Request) -> None:
         probe = self.result.questions[answer.question].probe
-        request = Request(model.endpoint, context.messages, self.grid.reply_tokens)
         answering.ask(answer, probe, conversation, context, request, self.caller, self.judge)
         self._answered.append(answer)
 
@@ -176,12 +205,17 @@ class _Run:
     def _finish(self) -> GridResult:
         result, caller = self.result, self.caller
         controlled = self.grid.models and FULL in result.policies
+        opaque = {name for name, arm in self.grid.arms.items() if not isinstance(arm, Policy) and arm.opaque}
         for answer in result.answers:
+            if answer.policy in opaque and answer.verdict in ("dropped", "misread"):
+                answer.verdict = "wrong"
             if answer.verdict == "waiting":
                 answer.text, answer.verdict = CANCELLED, "error"
-            elif controlled and answer.verdict in CAUSES:
+            elif controlled and answer.verdict in CAUSES and answer.verdict != "false":
                 missed_too = result.answer(FULL, answer.model, answer.question).verdict in CAUSES
                 answer.verdict = "hard" if missed_too else answer.verdict
+        for answer in self._misled:
+            answer.verdict = "false" if answer.verdict == "right" else answer.verdict
         result.add_bill(caller.bill)
         result.stopped = "cancelled" if caller.stop.is_set() else "cap" if caller.spending.capped else ""
         return result

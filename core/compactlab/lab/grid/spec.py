@@ -1,17 +1,18 @@
 """What a grid is to run."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from compactlab.engine.conversation import Conversation, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
+from compactlab.lab.arms import Arm, Arms, endpoints_of, named
 from compactlab.lab.grid.result import FULL, WINDOW, Question
-from compactlab.lab.naming import describe, distinct
+from compactlab.lab.naming import distinct
 from compactlab.lab.paid.model import Model
 from compactlab.lab.probes import MOST_FOUND, SOURCES, asked, collect
-from compactlab.lab.turn_by_turn import Method, models_called
+from compactlab.lab.turn_by_turn import Method, calls_a_model
 from compactlab.models.calls import Endpoint
 
 MOST_ASKED = 10
@@ -26,7 +27,8 @@ _COUNTING = ("tokenizer", "target_models", "model_limits", "context_window", "us
 @dataclass(frozen=True)
 class Grid:
     conversations: Sequence[Conversation]
-    policies: Mapping[str, Policy] | Sequence[Policy] = (Policy(),)
+    policies: Arms = (Policy(),)
+    """A list, or a dict by name. Each is a Policy, a VendorCompaction, or a function from messages to messages."""
     models: Sequence[str | Endpoint | Model] = ()
     """With none, a probe passes if the context holds its value."""
     sources: Collection[ProbeOrigin] = tuple(SOURCES)
@@ -34,25 +36,32 @@ class Grid:
     """Probes from each automatic source in one conversation. Unset, it is 50, or 10 where models are asked."""
     method: Method = "turns"
     judge: str | Endpoint | Model | None = None
+    """It grades doubtful answers, and checks each sentence of a model's summaries."""
     reply_tokens: int = 1000
     controls: bool = True
     question: str = field(default="", kw_only=True)
     """One question in place of the probes. It is graded only if a stored probe asks the same."""
 
     @cached_property
-    def named_policies(self) -> dict[str, Policy]:
+    def arms(self) -> dict[str, Arm]:
         """The controls follow the policies. The window has the first policy's budget."""
-        given = (
-            self.policies.items() if isinstance(self.policies, Mapping) else [(describe(p), p) for p in self.policies]
-        )
-        if not given:
-            raise InputError("Choose at least one policy.")
-        names, policies = zip(*given, strict=True)
-        counting = {key: getattr(policies[0], key) for key in _COUNTING}
-        controls = {WINDOW: Policy(mode="window", history_tokens=policies[0].history_tokens, **counting)}
+        given = named(self.policies, taken=(FULL, WINDOW))
+        first = next((arm for arm in given.values() if isinstance(arm, Policy)), Policy())
+        counting = {key: getattr(first, key) for key in _COUNTING}
+        controls = {WINDOW: Policy(mode="window", history_tokens=first.history_tokens, **counting)}
         controls = {} if self.question or not self.controls else controls
-        controls |= {FULL: Policy(mode="full", **counting)} if self.controls else {}
-        return dict(zip(distinct([FULL, WINDOW, *names])[2:], policies, strict=True)) | controls
+        return given | controls | ({FULL: Policy(mode="full", **counting)} if self.controls else {})
+
+    @cached_property
+    def named_policies(self) -> dict[str, Policy]:
+        """What an outside arm gives is sent as it is, so its policy is to send everything."""
+        whole = self.arms.get(FULL)
+        whole = whole if isinstance(whole, Policy) else Policy(mode="full")
+        return {name: arm if isinstance(arm, Policy) else whole for name, arm in self.arms.items()}
+
+    @property
+    def is_paid(self) -> bool:
+        return bool(self.endpoints) or any(map(calls_a_model, self.named_policies.values()))
 
     @cached_property
     def named_models(self) -> list[Model]:
@@ -63,8 +72,8 @@ class Grid:
     @cached_property
     def endpoints(self) -> list[Endpoint]:
         """Every model that a run names."""
-        writers = [endpoint for policy in self.named_policies.values() for endpoint in models_called(policy)]
-        judges = [Model.of(self.judge)] if self.judge and self.models else []
+        writers = [endpoint for arm in self.arms.values() for endpoint in endpoints_of(arm)]
+        judges = [Model.of(self.judge)] if self.judge else []
         return [model.endpoint for model in self.named_models + judges] + writers
 
     @cached_property

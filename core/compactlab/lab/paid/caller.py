@@ -16,6 +16,7 @@ from compactlab.lab.paid.cancelling import check_running
 from compactlab.lab.paid.cap import Spending
 from compactlab.lab.paid.conversation_client import ConversationClient, embedding_usage, usage_of
 from compactlab.lab.paid.model import Model
+from compactlab.lab.paid.vendor_calls import VendorClient, VendorRequest
 from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Client, Endpoint, ModelError, Reply, Request, Usage
 from compactlab.models.catalog import Prices, model_info, prices_at
@@ -104,7 +105,7 @@ class Caller:
         return prices_at(endpoint, self._prices.get((endpoint.model, endpoint.api_base)))
 
     def complete(self, request: Request, about: ConversationClient | None = None) -> Reply:
-        key = hash((request.endpoint, request.max_tokens, json.dumps(request.messages, sort_keys=True, default=str)))
+        key = hash(json.dumps(vars(request), sort_keys=True, default=repr))
         with self._lock:
             asking = self._asking[key]
         # Two policies often give the same context, and the second waits for the first one's answer.
@@ -137,9 +138,17 @@ class Caller:
         if self.spending.cap is not None:
             output = output_limit(request) or model_info(request.endpoint.model).max_output_tokens or _USUAL_MAX_OUTPUT
             most = Usage(usage_of(request, Reply("")).input_tokens * _MISCOUNT + _TEMPLATE, output)
-        return self._send(request.endpoint, about.purpose, most, ask)
+        connect = VendorClient if isinstance(request, VendorRequest) else None
+        return self._send(request.endpoint, about.purpose, most, ask, connect)
 
-    def _send(self, endpoint: Endpoint, purpose: str, most: Usage, send: Callable[[Client], tuple[T, Usage]]) -> T:
+    def _send(
+        self,
+        endpoint: Endpoint,
+        purpose: str,
+        most: Usage,
+        send: Callable[[Client], tuple[T, Usage]],
+        connect: Callable[..., Client] | None = None,
+    ) -> T:
         self.expect([endpoint])
         prices = self.prices(endpoint)
         held = prices.most(most.input_tokens, most.output_tokens) if prices else 0.0
@@ -155,7 +164,9 @@ class Caller:
                 if self._client:
                     on_attempt(Attempt(endpoint, 1, 1))
                 try:
-                    value, usage = send(self._client or self._connect(stop=self.stop, on_attempt=on_attempt))
+                    value, usage = send(
+                        self._client or (connect or self._connect)(stop=self.stop, on_attempt=on_attempt)
+                    )
                 except ModelError as error:
                     # The provider may have done the work and billed it.
                     charge(held if error.kind in ("timeout", "bad_reply") else 0)

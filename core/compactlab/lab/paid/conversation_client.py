@@ -7,7 +7,7 @@ from typing import Protocol
 
 from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
-from compactlab.models.calls import Endpoint, Reply, Request, Usage
+from compactlab.models.calls import Endpoint, ModelError, Reply, Request, Usage
 from compactlab.models.catalog import Prices
 
 
@@ -42,6 +42,10 @@ class ConversationClient:
     cost: float | None = 0.0
     """What its calls cost in production, stored replies included. None if a price is unknown."""
     price_assumed: bool = False
+    seconds: float = 0.0
+    """How long its replies took when they were first asked for."""
+    failure: ModelError | None = None
+    """Why its latest call got no reply. The engine reports this and a useless reply alike."""
     _embedded: set[str] = field(default_factory=set, repr=False)
 
     def take_cost(self) -> float | None:
@@ -50,7 +54,12 @@ class ConversationClient:
         return cost
 
     def complete(self, request: Request) -> Reply:
-        reply = self.caller.complete(request, self)
+        try:
+            reply, self.failure = self.caller.complete(request, self), None
+        except ModelError as error:
+            self.failure = error
+            raise
+        self.seconds += reply.seconds
         self._add(request.endpoint, usage_of(request, reply))
         return reply
 

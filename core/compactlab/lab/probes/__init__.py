@@ -2,14 +2,15 @@
 
 import random
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeVar
 
-from compactlab.engine.audit import visible_text
+from compactlab.engine.audit import find_facts, visible_text
 from compactlab.engine.conversation import Conversation, Probe, ProbeOrigin
 from compactlab.engine.matching import Haystack
-from compactlab.lab.probes.guard import guard_probes
+from compactlab.lab.probes.guard import Facts, correction_probes, guard_probes, rule_probes
 from compactlab.lab.probes.hindsight import hindsight_probes
 from compactlab.text import without_surrogates
 
@@ -19,11 +20,14 @@ SOURCES: dict[ProbeOrigin, str] = {
     "user": "Your probes",
     "hindsight": "Hindsight",
     "model": "Model-labelled",
+    "rule": "Standing rules",
+    "correction": "Corrections",
     "guard": "Fact guard",
 }
 MOST_FOUND = 50
 """By default, a conversation gives at most this many probes from each automatic source."""
 _ENOUGH = 20
+_FROM_FACTS = {"guard": guard_probes, "rule": rule_probes, "correction": correction_probes}
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,10 @@ def collect(
     """`open_answers` admits answers that the history does not hold word for word, which only a model can give."""
     found = ProbeSet([], [])
     rules = Haystack(visible_text(m for m in conversation.messages if m["role"] in ("system", "developer")))
+    facts = cache(lambda: find_facts(conversation.messages))
     for source in SOURCES:
         usable = []
-        for probe in _from(conversation, source) if source in sources else ():
+        for probe in _from(conversation, source, facts) if source in sources else ():
             if (flaw := _flaw(probe, conversation, rules, open_answers)) is None:
                 usable.append(probe)
             elif source in ("user", "model"):
@@ -58,7 +63,7 @@ def goal_sources(counts: Counter[ProbeOrigin], chosen: Collection[ProbeOrigin] =
     """The sources that a goal applies to. The built-in summary is written from what the guard extracts, so unless
     they are chosen the guard's probes count only where the others are too few.
     """
-    enough = counts.total() - counts["guard"] >= _ENOUGH
+    enough = counts["user"] + counts["hindsight"] + counts["model"] >= _ENOUGH
     wanted = chosen or [source for source in SOURCES if source != "guard" or not enough]
     return [source for source in SOURCES if source in wanted and counts[source]]
 
@@ -74,11 +79,11 @@ def holds(text: Haystack, values: Iterable[str]) -> bool:
     return any(value in text for value in values)
 
 
-def _from(conversation: Conversation, source: ProbeOrigin) -> Iterable[Probe]:
+def _from(conversation: Conversation, source: ProbeOrigin, facts: Callable[[], Facts]) -> Iterable[Probe]:
     stored = [_well_formed(probe) for probe in conversation.probes if probe.origin == source]
     if source == "hindsight":
         return stored or map(_well_formed, hindsight_probes(conversation))
-    return stored or guard_probes(conversation) if source == "guard" else stored
+    return stored or _FROM_FACTS[source](facts()) if source in _FROM_FACTS else stored
 
 
 def _well_formed(probe: Probe) -> Probe:
@@ -95,7 +100,7 @@ def _flaw(probe: Probe, conversation: Conversation, rules: Haystack, open_answer
         return "The question gives the answer away."
     if holds(rules, probe.answers):
         return "The system prompt holds the answer, and it is never cut."
-    if probe.origin in ("guard", "hindsight") and probe.source is not None:
+    if probe.origin not in ("user", "model") and probe.source is not None:
         said = conversation.messages[probe.source : probe.source + 1]
         if not holds(Haystack(visible_text(said)), probe.answers):
             return "The message that it comes from does not hold the answer word for word."

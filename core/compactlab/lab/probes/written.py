@@ -1,15 +1,11 @@
 """Probes that a model writes. They are model-labelled, and only those that the conversation bears out are kept."""
 
-import json
-from collections.abc import Iterator
-from typing import Any
-
-from compactlab.engine.budget import known_window
 from compactlab.engine.conversation import Conversation, Probe
 from compactlab.engine.history import read_message
 from compactlab.engine.matching import Haystack
 from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
+from compactlab.lab.asking import in_parts, json_objects, window_of
 from compactlab.models.calls import Client, Endpoint, ModelError, Request
 from compactlab.text import without_surrogates
 
@@ -20,23 +16,15 @@ Each has one short answer, copied exactly from the transcript, that the question
 Prefer facts that were changed, preferences and promises.
 Reply with one JSON object to a line and nothing else:
 {{"question": "...", "answer": "...", "outdated": ["an earlier answer that was later changed"]}}"""
-_USUAL_WINDOW = 8192
 _REPLY_TOKENS = 3000
 
 
 def writing_requests(conversation: Conversation, endpoint: Endpoint, count: int = 10) -> list[Request]:
     """One request, or one for each part of a conversation that exceeds the model's window."""
     meter = Meter.for_models(Policy(), [endpoint.model])
-    window = known_window(Policy(), endpoint) or _USUAL_WINDOW
-    room, used = window // 2, 0
-    parts: list[list[str]] = [[]]
-    for message in map(read_message, conversation.messages):
-        if message.role not in ("system", "developer"):
-            line = meter.head(f"{message.role}: {message.full_text}", room)
-            if (used := used + meter.text(line) + 1) > room and parts[-1]:
-                parts.append([])
-                used = meter.text(line)
-            parts[-1].append(line)
+    window = window_of(endpoint)
+    said = (m for m in map(read_message, conversation.messages) if m.role not in ("system", "developer"))
+    parts = in_parts((f"{message.role}: {message.full_text}" for message in said), window // 2, meter)
     rules = {"role": "system", "content": _PROMPT.format(count=-(-count // len(parts)))}
     transcripts = ({"role": "user", "content": "\n".join(["<transcript>", *p, "</transcript>"])} for p in parts)
     return [Request(endpoint, [rules, transcript], min(_REPLY_TOKENS, window // 4)) for transcript in transcripts]
@@ -46,7 +34,7 @@ def model_probes(conversation: Conversation, endpoint: Endpoint, client: Client,
     texts = [Haystack(read_message(message).full_text) for message in conversation.messages]
     probes = []
     for request in writing_requests(conversation, endpoint, count):
-        for written in _objects(client.complete(request).text):
+        for written in json_objects(client.complete(request).text):
             question, answer = (without_surrogates(str(written.get(key) or "")) for key in ("question", "answer"))
             source = next((index for index, text in enumerate(texts) if answer in text), None)
             if question.strip() and source is not None and answer not in Haystack(question):
@@ -57,15 +45,3 @@ def model_probes(conversation: Conversation, endpoint: Endpoint, client: Client,
     if not probes:
         raise ModelError(f"{endpoint.model} wrote no question whose answer is in the conversation.", "bad_reply")
     return probes
-
-
-def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """Whether they come one to a line, in a list or in a code fence."""
-    start = text.find("{")
-    while start >= 0:
-        try:
-            found, _ = json.JSONDecoder().raw_decode(text, start)
-            yield found
-        except (ValueError, RecursionError):
-            pass
-        start = text.find("{", start + 1)

@@ -18,7 +18,7 @@ from compactlab.text import counted
 ANY_MODEL = "No model"
 ESTIMATED = (
     "The policy's own model was not called. The cost of its calls is an estimate that leaves out thinking, "
-    "and the facts kept are those of the built-in summary."
+    "and the facts shown are those of the built-in summary."
 )
 
 

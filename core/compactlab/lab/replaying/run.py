@@ -104,7 +104,7 @@ def estimate_replay(
 def _trace(
     compactor: Compactor, caller: Caller, conversation: Conversation, title: str, label: str, model: Model | None
 ) -> Trace:
-    probes = collect(conversation, ("user", "model", "guard")).usable
+    probes = collect(conversation, ("user", "model", "rule", "guard")).usable
     probes = list({probe.answers[0]: probe for probe in reversed(probes) if probe.source is not None}.values())
     presence, ledger = Presence(probes), Ledger(compactor, conversation, model, caller)
     held: list[list[bool]] = [[] for _ in probes]

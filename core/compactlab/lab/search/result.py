@@ -153,7 +153,7 @@ class SearchResult(Result):
             "full": "This holds for conversations as long as these. Compaction may pay on longer ones, "
             "and a conversation that outgrows the model's window needs it.",
             "refuted": f"It keeps {percent(self.choice.kept)} where it was chosen, and {kept} on {unseen}.",
-            "none": "Lower the share of facts to keep, or choose a model with a larger window.",
+            "none": "Lower the share of probes to keep, or choose a model with a larger window.",
         }[self.status]
 
     def _at(self, stage: Stage) -> list[Point]:

@@ -47,6 +47,7 @@ def optimize(
 
     Args:
         base: Gives the settings that are not searched. The calls of its summarizer are estimated.
+        sources: The probes that the goal applies to. The user's own always count.
         policies: The policies to try, in place of the usual space. Sending everything is always tried too.
         model: Gives the tokenizer, the window and the prices.
         objective: "tokens" in a mean request, or "cost" on `model`.
@@ -56,7 +57,7 @@ def optimize(
     """
     reader = Model.of(model) if model else None
     if not 0 < goal <= 1:
-        raise InputError("The share of facts to keep must be above 0 and at most 1, such as 0.95.")
+        raise InputError("The share of probes to keep must be above 0 and at most 1, such as 0.95.")
     # By digest, so that the split depends neither on the order of a file nor on its repeats.
     ordered = [c for _, c in sorted({c.digest: c for c in sorted(conversations, key=lambda c: len(c.probes))}.items())]
     if not ordered:
@@ -69,10 +70,11 @@ def optimize(
     if all(policy.mode != "full" for policy in tried):
         tried.append((base or tried[0]).replace(mode="full"))
     bar = _Bar(progress)
+    chosen: list[ProbeOrigin] = ["user", *sources] if sources else []
     with executor_for(executor, len(tried) * sum(len(c.messages) for c in ordered) > _HEAVY) as pool:
         found = list(spread(pool, collect, ordered, bar.tick))
         jobs = [(conversation, probes.usable) for conversation, probes in zip(ordered, found, strict=True)]
-        counted = goal_sources(Counter(probe.origin for _, probes in jobs for probe in probes), sources)
+        counted = goal_sources(Counter(probe.origin for _, probes in jobs for probe in probes), chosen)
         if not counted:
             raise InputError(NO_PROBES)
         seen, unseen = _split(jobs, counted)

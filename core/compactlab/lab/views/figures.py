@@ -12,6 +12,7 @@ from compactlab.lab.naming import describe, mode_name
 from compactlab.lab.replaying.result import Trace
 from compactlab.lab.search.result import Point, SearchResult
 from compactlab.lab.stats import Share, percent
+from compactlab.lab.summaries.result import SummariesResult
 from compactlab.palette import COLORS, SERIES, Thing, base_layout, tint
 from compactlab.text import AT_VENDORS_PRICE, chart_text, shorten
 
@@ -21,6 +22,9 @@ VERDICT_THINGS: dict[Verdict, Thing] = {
     "outdated": "outdated",
     "misread": "question",
     "hard": "system",
+    "wrong": "tools",
+    "false": "recalled",
+    "unreadable": "headroom",
     "error": "headroom",
     "ungraded": "headroom",
     "waiting": "headroom",
@@ -174,6 +178,18 @@ def losses_chart(trace: Trace) -> go.Figure | None:
     return go.Figure([held, missing], layout)
 
 
+def decay_chart(result: SummariesResult) -> go.Figure | None:
+    """None where no conversation was compacted more than once."""
+    decays = {policy: shares for policy in result.policies if len(shares := result.decay(policy)) > 1}
+    lines = [
+        _line(chart_text(shorten(policy, 50)), [share.rate or 0 for share in shares]).update(mode="lines+markers")
+        for policy, shares in decays.items()
+    ]
+    y = {"title": "Early facts in the summary", "tickformat": ".0%", "range": [-0.03, 1.06]}
+    layout = base_layout(height=300, hovermode="x unified", xaxis={"title": "Compaction", "dtick": 1}, yaxis=y)
+    return go.Figure(lines, layout) if lines else None
+
+
 def pareto_chart(result: SearchResult, chosen: Point | None = None) -> go.Figure:
     """A point's `customdata` holds its place in `result.points`."""
     places = {id(point): place for place, point in enumerate(result.points)}
@@ -216,7 +232,7 @@ def pareto_chart(result: SearchResult, chosen: Point | None = None) -> go.Figure
         if by_cost
         else "Mean tokens in a request"
     }
-    y = {"title": "Facts kept", "tickformat": ".0%", "range": [-0.03, 1.06]}
+    y = {"title": "Probes kept, from the weakest source", "tickformat": ".0%", "range": [-0.03, 1.06]}
     figure = go.Figure(
         traces, base_layout(height=400, xaxis=x | {"rangemode": "tozero", "separatethousands": True}, yaxis=y)
     )

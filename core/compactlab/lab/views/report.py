@@ -9,16 +9,18 @@ import plotly.graph_objects as go
 
 from compactlab.engine.policy import Policy
 from compactlab.lab.grid.result import CAUSES, FULL, VERDICTS, WINDOW, GridResult
+from compactlab.lab.improving.result import ImprovementResult
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.replaying.result import ReplayResult
 from compactlab.lab.results import Result
 from compactlab.lab.search.result import SearchResult
-from compactlab.lab.views import figures
+from compactlab.lab.summaries.result import SummariesResult
+from compactlab.lab.views import figures, summaries
 from compactlab.lab.views.tables import table_html
 from compactlab.palette import CHART_CONFIG
 from compactlab.text import escape, shorten
 
-_MOST_MISSES, _MOST_TRACES = 200, 10
+_MOST_MISSES, _MOST_TRACES, _MOST_SUMMARIES = 200, 10, 60
 _NO_NETWORK = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 _STYLE = """
 :root { color: #1d2130; background: #fff; }
@@ -29,7 +31,8 @@ table { width: 100%; margin: 0.8rem 0; border-collapse: collapse; font-size: 0.9
 th, td { padding: 0.35rem 0.6rem; text-align: left; vertical-align: top; border-bottom: 1px solid #8b93a744; }
 td { overflow-wrap: break-word; max-width: 22rem; }
 pre { padding: 0.8rem; white-space: pre-wrap; background: #8b93a71a; }
-footer { margin-top: 3rem; opacity: 0.65; }
+.cl-badge { padding: 0 0.5rem; border-radius: 1rem; background: color-mix(in srgb, var(--c) 20%, transparent); }
+body > footer { margin-top: 3rem; opacity: 0.65; }
 """
 
 
@@ -45,7 +48,8 @@ def page(result: Result, title: str = "") -> str:
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8"><title>{heading}</title>'
         f'<meta http-equiv="Content-Security-Policy" content="{_NO_NETWORK}">'
-        f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style><script>{get_plotlyjs()}</script>'
+        f'<meta name="viewport" content="width=device-width"><style>{_STYLE}{summaries.STYLE}</style>'
+        f"<script>{get_plotlyjs()}</script>"
         f'</head><body><h1>{heading}</h1><p class="lead">{escape(result.headline())}</p>{notes}{"".join(details)}'
         "<footer>Made with compactlab. ≈ marks an estimated token count.</footer></body></html>"
     )
@@ -79,7 +83,36 @@ def _grid(result: GridResult) -> Iterator[str]:
     ]
     if rows:
         yield f"<h2>Misses</h2><details><summary>{len(rows):,} of {len(misses):,}</summary>{table_html(rows)}</details>"
-    yield "<h2>Policies</h2>" + "".join(_policy(name, policy) for name, policy in result.policies.items())
+    if written := sorted(result.summaries, key=lambda each: (not each.summary.false, each.conversation)):
+        shown = written[:_MOST_SUMMARIES]
+        yield f"<h2>Summaries</h2><p>These are {len(shown):,} of {len(written):,}. Any false ones come first.</p>"
+        yield summaries.cards(
+            summaries.summary_card(each.policy, each.summary, foot=result.titles[each.conversation]) for each in shown
+        )
+    yield "<h2>Policies</h2>"
+    yield from (_policy(name, policy) for name, policy in result.policies.items() if name not in result.readers)
+
+
+@_details.register
+def _summaries(result: SummariesResult) -> Iterator[str]:
+    yield table_html(result.overview()) + table_html(result.details())
+    if decay := figures.decay_chart(result):
+        yield f"<h2>Over repeated compactions</h2>{_chart(decay)}"
+    for number, title in enumerate(result.titles[:_MOST_SUMMARIES]):
+        trials = (trial for trial in result.trials if trial.conversation == number)
+        yield f"<h2>{escape(title)}</h2>{summaries.cards(map(summaries.trial_card, trials))}"
+    if len(result.titles) > _MOST_SUMMARIES:
+        yield f"<p>These are the first {_MOST_SUMMARIES} of {len(result.titles):,} conversations.</p>"
+    yield "<h2>Policies</h2>" + "".join(_policy(name, policy) for name, policy in result.policies.items() if policy)
+
+
+@_details.register
+def _improvement(result: ImprovementResult) -> Iterator[str]:
+    yield table_html(result.overview())
+    for each in (each for each in result.tried if each.prompt != result.start and not each.held_back):
+        best = ", the best" * (each.prompt == result.winner)
+        yield f"<h2>{each.name}{best}</h2>{summaries.diff_html(result.start, each.prompt)}"
+    yield _policy("The policy that it started from", result.policy)
 
 
 @_details.register

@@ -41,10 +41,10 @@ def _row(result: GridResult, model: str, question: int) -> str:
 
 
 def _standing(result: GridResult, answer: Answer) -> tuple[Thing, str]:
-    accepted = result.questions[answer.question].probe.answers
-    if answer.verdict == "ungraded" and answer.model == READER and accepted:
+    probe = result.questions[answer.question].probe
+    if answer.verdict == "ungraded" and answer.model == READER and probe.answers:
         # The reader can pick another passage, which would make a kept value look lost.
-        held = passage_with(result.request(answer), accepted)
+        held = passage_with(result.request(answer), probe)
         return ("kept", "The context holds the answer") if held else ("lost", "Not in the context word for word")
     labels = VERDICTS | {"ungraded": ""}
     if answer.model == NO_MODEL:
@@ -66,7 +66,7 @@ def _card(result: GridResult, answer: Answer) -> str:
     figures += ["graded by the judge"] * answer.judged
     nothing = "No passage matches." if answer.model == READER else "The context does not hold the value."
     text = escape(answer.text)
-    if answer.verdict == "error" or not answer.text:
+    if answer.verdict in ("error", "unreadable") or not answer.text:
         remark = "No answer yet." if answer.verdict == "waiting" else in_screen_words(answer.text) or nothing
         text = f'<i class="cl-muted">{escape(remark)}</i>'
     badges = (label and badge(label, thing)) + badge("Cut off", "outdated") * answer.cut_off

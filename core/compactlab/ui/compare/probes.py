@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import streamlit as st
 
-from compactlab.engine.conversation import Probe
+from compactlab.engine.conversation import Probe, ProbeOrigin
 from compactlab.lab.paid.estimate import Rehearsal
-from compactlab.lab.probes import ProbeSet, collect
+from compactlab.lab.probes import SOURCES, ProbeSet, collect
 from compactlab.lab.probes.written import model_probes, writing_requests
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
@@ -22,6 +22,7 @@ from compactlab.ui.pieces import section
 from compactlab.ui.registry import model_labels
 
 _KIND = "probes"
+_AUTOMATIC: tuple[ProbeOrigin, ...] = ("rule", "correction", "hindsight", "guard")
 _WRITTEN_TOKENS = 600
 _ROWS_IN_VIEW = 8
 
@@ -42,18 +43,13 @@ def probes_tab() -> None:
     found = _found(open_store(), entry)
     for probe, why in found.set_aside:
         st.caption(":orange[:material/warning:] " + plain(f"“{shorten(probe.question)}” {why}"))
-    hindsight, guard = (
-        [probe for probe in found.usable if probe.origin == source] for source in ("hindsight", "guard")
-    )
-    left, right = st.columns(2, gap="large")
-    with left:
-        section(f"Hindsight · {len(hindsight)}", SOURCE_HINTS["hindsight"])
-        table([_found_row(probe) | {"Reused in": f"#{(probe.upto or 0) + 1}"} for probe in hindsight])
-        if not hindsight:
-            st.caption("No reply in this conversation reaches that far back.")
-    with right:
-        section(f"Fact guard · {len(guard)}", SOURCE_HINTS["guard"])
-        table([_found_row(probe) | {"Replaces": " | ".join(probe.outdated)} for probe in guard])
+    for source, column in zip(_AUTOMATIC, [*st.columns(2, gap="large"), *st.columns(2, gap="large")], strict=True):
+        rows = [_found_row(probe) for probe in found.usable if probe.origin == source]
+        with column:
+            section(f"{SOURCES[source]} · {len(rows)}", SOURCE_HINTS[source])
+            table(rows)
+            if not rows:
+                st.caption("This conversation has none.")
 
 
 def _editor(entry: Entry) -> None:
@@ -133,4 +129,7 @@ def _found(store: Store, entry: Entry) -> ProbeSet:
 
 
 def _found_row(probe: Probe) -> dict[str, str]:
-    return {"Value": printable(probe.answers[0]), "Said in": f"#{(probe.source or 0) + 1}"}
+    row = {"Value": printable(probe.answers[0]), "Said in": f"#{(probe.source or 0) + 1}"}
+    if probe.origin == "correction":
+        return row | {"Replaces": " | ".join(probe.outdated)}
+    return row | ({"Reused in": f"#{probe.upto + 1}"} if probe.upto else {})

@@ -50,6 +50,8 @@ class Runner(Generic[R]):
     result_type: type[R]
     work: Callable[[Attempt[R]], R]
     so_far: Callable[[Any], None] | None = None
+    noun: str = ""
+    """What the screen calls one run, if not by its kind."""
 
     @property
     def busy(self) -> bool:
@@ -98,7 +100,9 @@ class Runner(Generic[R]):
         run = store.runs.get(run.id) or run
         result = None if running else self._stored(run.id)
         with bar:
-            st.button(f"New {self.kind}", icon=":material/add:", on_click=self.show_form, disabled=self.busy)
+            st.button(
+                f"New {self.noun or self.kind}", icon=":material/add:", on_click=self.show_form, disabled=self.busy
+            )
             self._picker(runs, run)
             if not running:
                 self._actions(run, result)

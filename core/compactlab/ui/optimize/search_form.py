@@ -16,6 +16,8 @@ from compactlab.ui.optimize.priced_models import priceable
 from compactlab.ui.registry import resolve, with_limits
 from compactlab.ui.working import working_policy
 
+_GOAL = "A probe is a fact that must stay in the context. Each source of probes must reach this share by itself."
+
 
 def _work(attempt: Attempt[SearchResult]) -> SearchResult:
     spec, conversations = attempt.spec, attempt.conversations
@@ -41,7 +43,7 @@ def search_form() -> None:
         first, second, third = st.columns([4, 3, 3], gap="medium")
         with first, st.container(horizontal=True):
             ids = pickers.conversations_picker("search-conversations")
-        goal = second.slider("Facts to keep", 50, 100, 95, format="%d%%", **kept("search-goal"))
+        goal = second.slider("Probes to keep", 50, 100, 95, format="%d%%", help=_GOAL, **kept("search-goal"))
         labels = {name: f"Cost on {label}" for name, label in priceable()[0].items() if resolve(name).prices}
         labels = {"": "Tokens"} | labels
         model = third.selectbox("Minimize", labels, format_func=labels.__getitem__, **kept("search-model"))
@@ -64,11 +66,11 @@ def search_form() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
             st.caption("This is free. No model is called.")
-    spec = {"conversations": ids, "goal": goal / 100, "model": model, "sources": sources and ["user", *sources]}
+    spec = {"conversations": ids, "goal": goal / 100, "model": model, "sources": sources}
     spec |= {
         "modes": modes or SEARCHED_MODES,
         "base": with_limits(working_policy(), [model] if model else []).model_dump(),
     }
-    name = f"Keep {goal}% of the facts · {counted(len(ids), 'conversation')}"
+    name = f"Keep {goal}% of the probes · {counted(len(ids), 'conversation')}"
     with start:
         SEARCHES.start_button("Find the best policy", ":material/auto_graph:", name, spec, limits={})

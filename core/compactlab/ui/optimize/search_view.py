@@ -71,7 +71,7 @@ def _view(run: Run, result: SearchResult) -> None:
     with right:
         measured = counted(result.comparable[0].conversations, "conversation")
         section(
-            "Facts kept against " + result.objective,
+            "Probes kept against " + result.objective,
             f"Each dot is a policy on {measured}. Click one to see it.",
         )
         alt = "The share of facts that each policy keeps, against what it sends"
@@ -85,7 +85,7 @@ def _view(run: Run, result: SearchResult) -> None:
 
 def _card(point: Point, standing: str, thing: Thing, notes: list[str]) -> None:
     facts = {
-        "of facts kept": percent(point.kept),
+        "of probes kept": percent(point.kept),
         "fewer tokens": f"{max(point.saved, 0):.0%}",
         "tokens a request": f"{point.tokens:,.0f}",
     }

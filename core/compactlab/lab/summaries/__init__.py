@@ -1,0 +1,1 @@
+"""Comparing summaries: what each keeps by itself, and what it gets wrong."""
