@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from compactlab.cli import scoring_commands as shared
+from compactlab.cli.eval import print_summaries, summary_records
 from compactlab.cli.model_options import Asking, asking_options
 from compactlab.cli.output import FILE, check_outputs, say, write
 from compactlab.cli.scoring_commands import SHARE
@@ -31,6 +32,11 @@ _MOST_NAMED = 100
 )
 @click.option("--max-tokens", type=click.IntRange(1), help="Fail if any request has more tokens than this.")
 @click.option(
+    "--max-false",
+    type=click.IntRange(0),
+    help="Fail if the summaries have more false statements than this. Add --judge to find more than made-up values.",
+)
+@click.option(
     "--baseline",
     "baseline_file",
     type=FILE,
@@ -45,6 +51,7 @@ def command(
     file: Path,
     min_kept: float | None,
     max_tokens: int | None,
+    max_false: int | None,
     baseline_file: Path | None,
     save_baseline: Path | None,
     sources: tuple[ProbeOrigin, ...],
@@ -70,6 +77,7 @@ def command(
                 grid,
                 min_kept=least,
                 max_tokens=max_tokens,
+                max_false=max_false,
                 baseline=baseline,
                 sources=sources,
                 caller=caller,
@@ -85,6 +93,7 @@ def _print(result: GateResult, as_json: bool) -> None:
     rows = result.rows()
     if as_json:
         verdict = {"passed": result.passed, "failures": result.failures, "notes": result.notes(), "regressed": rows}
+        verdict["summaries"] = summary_records(result.grid)
         kept = [
             {"model": model, "source": source, "rate": result.grid.share(policy, model, source).rate}
             for policy in result.grid.policies
@@ -96,6 +105,7 @@ def _print(result: GateResult, as_json: bool) -> None:
         )
         return
     shared.print_table(result.overview())
+    print_summaries(result.grid)
     for row in rows[:_MOST_NAMED]:
         place = row["conversation"] + (f", message {row['message']}" if row["message"] else "")
         say(f"  {shorten(row['fact'], 100)}: {row['cause'].lower()} ({place}; {row['source']})")

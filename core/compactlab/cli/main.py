@@ -8,7 +8,7 @@ import click
 from compactlab.errors import CompactlabError
 
 # Each is a module of this package with a click `command`, imported only when it runs.
-SUBCOMMANDS = ("compact", "convert", "eval", "optimize", "check")
+SUBCOMMANDS = ("compact", "convert", "eval", "summaries", "improve", "optimize", "check")
 
 
 class _Failure(click.ClickException):

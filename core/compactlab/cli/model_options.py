@@ -1,4 +1,4 @@
-"""The options of `eval`, `optimize` and `check` that choose models and limit what they cost."""
+"""The commands' options that choose models and limit what they cost."""
 
 import math
 import re
@@ -13,11 +13,12 @@ from pydantic import ValidationError
 from compactlab.cli.output import say
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
-from compactlab.lab.grid.run import estimate_grid
+from compactlab.lab.grid.run import run_grid
 from compactlab.lab.grid.spec import Grid
 from compactlab.lab.paid.caller import CONCURRENCY, Caller
+from compactlab.lab.paid.estimate import Rehearsal
 from compactlab.lab.paid.model import Model
-from compactlab.lab.turn_by_turn import calls_a_model
+from compactlab.lab.summaries.trying import writes_freely
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices, prices_at
 from compactlab.text import dollars
@@ -34,14 +35,14 @@ _WRONG_URL = (
 class Asking:
     """The options that say which models answer, and what they may cost."""
 
-    models: tuple[str, ...]
     judge: str | None
     window: int | None
     price: tuple[float, float] | None
     cap: float | None
     concurrency: int
-    most: int | None
-    reply_tokens: int
+    models: tuple[str, ...] = ()
+    most: int | None = None
+    reply_tokens: int = 1000
 
     def model(self, text: str) -> Model:
         """One of the app's models by name or label, or a litellm name with an optional @URL."""
@@ -68,37 +69,38 @@ class Asking:
         return list(map(self._priced, known.values()))
 
     def grid(self, conversations: Sequence[Conversation], policies: Any, **settings: Any) -> Grid:
-        if self.judge and not self.models:
-            raise InputError("--judge grades a model's answers, so it needs --model.")
         judge, models = self.model(self.judge) if self.judge else None, list(map(self.model, self.models))
-        return Grid(
+        grid = Grid(
             conversations, policies, models, most=self.most, judge=judge, reply_tokens=self.reply_tokens, **settings
         )
+        if judge and not models and not any(map(writes_freely, grid.arms.values())):
+            raise InputError("--judge checks a model's answers and summaries, so it needs --model or a summarizer.")
+        return grid
 
     def caller(self, grid: Grid, dry_run: bool = False) -> Caller:
+        if not grid.is_paid:
+            return self.caller_for([], lambda rehearsal: None, dry_run)
+        return self.caller_for(grid.endpoints, lambda rehearsal: run_grid(grid, rehearsal), dry_run, paid=True)
+
+    def caller_for(
+        self, endpoints: Sequence[Endpoint], run: Callable[[Caller], object], dry_run: bool, paid: bool = False
+    ) -> Caller:
         """Says what the run would cost first. Replies are stored, so a run that was killed goes on where it stopped."""
-        if not grid.models and not any(map(calls_a_model, grid.named_policies.values())) and not dry_run:
+        if not (endpoints or paid or dry_run):
             return Caller()
         from compactlab.store import open_store
 
-        models = self.priced(grid.endpoints)
-        estimate = estimate_grid(grid, open_store().replies, models)
-        say(f"Estimate: {estimate}", err=not dry_run)
-        if estimate.cost > _UNASKED and self.cap is None and not dry_run:
+        models = self.priced(endpoints)
+        run(rehearsal := Rehearsal(open_store().replies, models))
+        say(f"Estimate: {rehearsal.estimate}", err=not dry_run)
+        if rehearsal.estimate.cost > _UNASKED and self.cap is None and not dry_run:
             raise InputError(f"That is more than {dollars(_UNASKED)}. Allow it with --cap DOLLARS.")
         return Caller(cache=open_store().replies, models=models, cap=self.cap, concurrency=self.concurrency)
 
 
-def asking_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command gets them as `asking`."""
+def paying_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets them as `asking`, along with its own --judge."""
 
-    @click.option(
-        "--model",
-        "models",
-        multiple=True,
-        help="Ask this model. Give a litellm name, NAME@URL, or a model set up in the app. Repeat it for more models.",
-    )
-    @click.option("--judge", help="This model grades the answers that do not match an accepted one word for word.")
     @click.option(
         "--window", type=click.IntRange(256), help="The context window in tokens, for models whose window is not known."
     )
@@ -120,6 +122,31 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
         show_default=True,
         help="How many calls each provider gets at once.",
     )
+    @wraps(command)
+    def with_asking(**options: Any) -> None:
+        asking = Asking(**{field.name: options.pop(field.name) for field in fields(Asking) if field.name in options})
+        if not all(map(math.isfinite, (asking.cap or 0, *(asking.price or ())))):
+            raise InputError("--cap and --price take a number of dollars.")
+        command(asking=asking, **options)
+
+    return with_asking
+
+
+def asking_options(command: Callable[..., None]) -> Callable[..., None]:
+    """`paying_options`, and those for models that answer probes."""
+    paying = paying_options(command)
+
+    @click.option(
+        "--model",
+        "models",
+        multiple=True,
+        help="Ask this model. Give a litellm name, NAME@URL, or a model set up in the app. Repeat it for more models.",
+    )
+    @click.option(
+        "--judge",
+        help="This model grades the answers that do not match an accepted one word for word, "
+        "and checks each sentence of a model's summaries.",
+    )
     @click.option(
         "--most",
         type=click.IntRange(1),
@@ -128,14 +155,11 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--reply-tokens", type=click.IntRange(1), default=1000, show_default=True, help="The most tokens in an answer."
     )
-    @wraps(command)
-    def with_asking(**options: Any) -> None:
-        asking = Asking(**{field.name: options.pop(field.name) for field in fields(Asking)})
-        if not all(map(math.isfinite, (asking.cap or 0, *(asking.price or ())))):
-            raise InputError("--cap and --price take a number of dollars.")
-        command(asking=asking, **options)
+    @wraps(paying)
+    def with_models(**options: Any) -> None:
+        paying(**options)
 
-    return with_asking
+    return with_models
 
 
 def _saved_models() -> list[Model]:

@@ -10,7 +10,6 @@ from compactlab.cli.model_options import Asking, asking_options
 from compactlab.cli.output import FILE, check_outputs, say, write
 from compactlab.cli.scoring_commands import SHARE
 from compactlab.engine.conversation import ProbeOrigin
-from compactlab.engine.policy import Policy
 from compactlab.lab.grid.run import run_grid
 from compactlab.lab.probes import sample
 from compactlab.lab.search.run import MOST_CONFIRMED_BY_MODELS, optimize
@@ -20,7 +19,7 @@ from compactlab.lab.turn_by_turn import models_called
 @click.command("optimize")
 @click.argument("file", type=FILE)
 @click.option(
-    "--goal", type=SHARE, default=0.95, show_default=True, help="The share of facts to keep, such as 0.95 or 95%."
+    "--goal", type=SHARE, default=0.95, show_default=True, help="The share of probes to keep, such as 0.95 or 95%."
 )
 @click.option(
     "--policy",
@@ -57,15 +56,15 @@ def command(
 ) -> None:
     """Find the cheapest policy that keeps enough of the facts in FILE.
 
+    Your own probes always count, whatever --source says.
+
     Sending everything is one of the candidates. The search calls no model. If you add --model, that model then
     answers from the recommended policy, on conversations that the search did not see.
 
     The exit code is 1 if no policy meets the goal.
     """
     check_outputs([file], [csv_file, html_file, out])
-    # An earlier policy in that place is the base, so that only what is searched changes in it.
-    base_file = base_file or (out if out and out.is_file() and out.stat().st_size else None)
-    base = Policy.load(base_file) if base_file else None
+    base = shared.starting_policy(base_file, out)
     conversations = shared.conversations_in(file)
     with shared.progress_bar() as progress:
         result = optimize(

@@ -1,7 +1,7 @@
-"""What `eval`, `optimize` and `check` share: options, progress and output."""
+"""What the commands that score policies share: options, progress and output."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,15 @@ from rich.text import Text
 
 from compactlab.cli.output import FILE, say, write
 from compactlab.engine.conversation import Conversation
+from compactlab.engine.policy import Policy
 from compactlab.formats import read
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.results import Result, Row
+from compactlab.lab.summaries.summary import Summary
 from compactlab.lab.workers import Progress
-from compactlab.text import printable
+from compactlab.text import printable, shorten
+
+_MOST_FALSE = 30
 
 
 class _Share(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -43,6 +47,9 @@ source_option = click.option(
     multiple=True,
     type=click.Choice(list(SOURCES)),
     help="Count only the probes from this source. Repeat it for more sources.",
+)
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Print the number of calls and their estimated cost, and stop."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the tables.")
 
@@ -74,6 +81,12 @@ def _store(result: Result, kind: str, name: str) -> None:
         store.runs.update(store.runs.start(kind, name, {}), "done", result.to_json())
 
 
+def starting_policy(given: Path | None, out: Path | None) -> Policy | None:
+    """An earlier policy in the output's place is the start, so that only what is searched changes in it."""
+    path = given or (out if out and out.is_file() and out.stat().st_size else None)
+    return Policy.load(path) if path else None
+
+
 def conversations_in(file: Path) -> list[Conversation]:
     imported = read(file)
     for problem in imported.problems:
@@ -99,6 +112,18 @@ def print_table(rows: Sequence[Row]) -> None:
         # In a pipe or a CI log nothing is folded, so that a value can be searched for.
         console = console if console.is_terminal else Console(width=400)
         console.print(table)
+
+
+def print_false(summaries: Iterable[tuple[str, str, Summary]]) -> None:
+    """Each summary comes after its policy's name and its conversation's title."""
+    rows = [
+        {"Policy": policy, "Conversation": title, "False statement": shorten(false.text, 160), "Why": false.finding}
+        for policy, title, summary in summaries
+        for false in summary.false
+    ]
+    print_table(rows[:_MOST_FALSE])
+    if len(rows) > _MOST_FALSE:
+        say(f"There are {len(rows) - _MOST_FALSE:,} more false statements, which --json lists.")
 
 
 def print_json(value: Any) -> None:
