@@ -16,6 +16,8 @@ from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.text import counted
 from compactlab.ui.compare.answers_so_far import answers_so_far
+from compactlab.ui.compare.prompt_choices import vendors_picker
+from compactlab.ui.compare.summaries_form import arms_of
 from compactlab.ui.evidence import pickers
 from compactlab.ui.evidence.displays import kept
 from compactlab.ui.evidence.estimate_and_cap import Spec, limits_for
@@ -33,7 +35,7 @@ _REPLY_TOKENS = 1000
 def _grid(spec: Spec, conversations: list[Conversation]) -> Grid:
     return Grid(
         conversations,
-        {name: Policy.parse(settings) for name, settings in spec["policies"].items()},
+        arms_of(spec),
         lab_models(spec["models"]),
         spec["sources"],
         spec["most"],
@@ -81,12 +83,12 @@ def grid_form() -> None:
         models = pickers.models_picker("Answering models", "grid-models", none=none) if model_labels() else []
         policies = {name: with_limits(offered[name], models) for name in names}
         policies = {name: policy if models else pickers.with_a_writer(policy) for name, policy in policies.items()}
-        spec, concurrency = _options(bool(models))
+        spec, concurrency = _options(bool(models), writing := any(map(calls_a_model, policies.values())))
         spec |= {"conversations": ids, "models": models}
         spec["policies"] = {name: policy.model_dump() for name, policy in policies.items()}
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
-            limits = _limits(spec, bool(models) or any(map(calls_a_model, policies.values())))
+            limits = _limits(spec, bool(models or writing or spec["vendors"]))
         about = title_of(policies[names[0]]) if len(names) == 1 else f"{len(names)} policies"
         readers = counted(len(models), "model") if models else "no model"
         name = f"{about} · {readers} · {counted(len(ids), 'conversation')}"
@@ -110,7 +112,7 @@ def _limits(spec: Spec, paid: bool) -> Spec | None:
     return limits_for("grid", spec, _rehearse)
 
 
-def _options(asking: bool) -> tuple[Spec, int]:
+def _options(asking: bool, writing: bool) -> tuple[Spec, int]:
     with st.expander("Options", icon=":material/tune:"):
         left, right = st.columns(2, gap="medium")
     with left:
@@ -128,16 +130,19 @@ def _options(asking: bool) -> tuple[Spec, int]:
         most = st.number_input(
             "Most probes from each automatic source in one conversation", 1, 1000, usual, **kept(f"grid-most-{usual}")
         )
+        vendors = vendors_picker("grid-vendors")
     with right:
         method = st.selectbox(
             "Compaction", list(METHODS)[:2], format_func=lambda m: METHODS[m].capitalize(), **kept("grid-method")
         )
-        judge, concurrency, reply = _asking_options() if asking else (None, CONCURRENCY, _REPLY_TOKENS)
-    return {"sources": sources, "most": most, "method": method, "judge": judge, "reply_tokens": reply}, concurrency
+        judge, concurrency, reply = _asking_options() if asking or writing else (None, CONCURRENCY, _REPLY_TOKENS)
+    spec = {"sources": sources, "most": most, "method": method, "judge": judge, "reply_tokens": reply}
+    return spec | {"vendors": vendors}, concurrency
 
 
 def _asking_options() -> tuple[str | None, int, int]:
-    labels, help = model_labels(), "It grades the answers that do not match an accepted one word for word."
+    labels = model_labels()
+    help = "It grades the answers that match no accepted one, and checks each sentence of a model's summaries."
     with st.container(horizontal=True):
         return (
             st.selectbox(

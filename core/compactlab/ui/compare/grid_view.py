@@ -4,15 +4,15 @@ import streamlit as st
 
 from compactlab.engine.conversation import ProbeOrigin
 from compactlab.lab.grid.result import FULL, NO_MODEL, VERDICTS, WINDOW, Answer, GridResult
-from compactlab.lab.naming import in_screen_words
 from compactlab.lab.probes import SOURCES
 from compactlab.lab.stats import percent
 from compactlab.lab.views import figures
 from compactlab.store.runs import Run
-from compactlab.text import plain, printable, shorten
+from compactlab.text import printable, shorten
 from compactlab.ui.compare.answers import side_by_side
 from compactlab.ui.compare.grid_form import GRIDS, grid_form
-from compactlab.ui.evidence.displays import SOURCE_HINTS, chart, clicked, figures_html, table
+from compactlab.ui.compare.summaries_view import grid_summaries
+from compactlab.ui.evidence.displays import SOURCE_HINTS, chart, clicked, figures_html, headline_and_notes, table
 from compactlab.ui.pieces import section
 
 _MOST_LISTED = 500
@@ -31,9 +31,7 @@ def grid_tab() -> None:
 
 def _view(run: Run, result: GridResult) -> None:
     key = f"grid-{run.id}"
-    st.caption(plain(" ".join([result.headline(), *([] if result.errors else result.notes())])))
-    if result.errors:
-        st.warning("  \n".join(plain(in_screen_words(note)) for note in result.notes()), icon=":material/warning:")
+    headline_and_notes(result, bool(result.errors) or any(each.summary.false for each in result.summaries))
     counts = {source: sum(q.probe.origin == source for q in result.questions) for source in result.sources}
     with st.container(horizontal=True, vertical_alignment="center"):
         source = st.segmented_control(
@@ -53,6 +51,7 @@ def _view(run: Run, result: GridResult) -> None:
     st.html(f'<div class="ev-finding">{figures_html(_finding(result, source, *cell))}</div>')
     _charts(result, source, cell, key)
     _answers(result, source, cell, key)
+    grid_summaries(result, key)
     section("Differences", "Two policies are compared on the probes that both answered.")
     table(result.differences(source))
     section("All sources")
