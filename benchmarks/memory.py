@@ -1,7 +1,7 @@
 """The memory of a server that runs for long: `python benchmarks/memory.py [--proxy] [--mode MODE] [LOAD ...]`.
 
 Each load runs in a process of its own, through one Compactor or through the real proxy against a stand-in. Every
-conversation is new and is then let go. The figures are resident memory at the start and after each quarter.
+conversation is new and is then let go. The figures are resident memory at the start and after each tenth.
 """
 
 import argparse
@@ -91,13 +91,12 @@ def proxy(policy):
 
 
 def measure(load, count, serving, policy):
-    make, figures = LOADS[load][0], []
     with serving(policy) as (send, process):
         for number in range(count + 1):
-            send(make(number))
-            if number % max(count // 4, 1) == 0:
-                figures.append(f"{process.memory_info().rss / 1e6:.0f}")
-    print(f"{serving.__name__}, {policy.mode}, {count:,} {load}: {', '.join(figures)} MB", flush=True)
+            send(LOADS[load][0](number))
+            if number % max(count // 10, 1) == 0:
+                megabytes = process.memory_info().rss / 1e6
+                print(f"{serving.__name__}, {policy.mode}, {number:,} {load}: {megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from compactlab.engine.context import Outcome
 from compactlab.engine.policy import Policy
 from compactlab.errors import ContextOverflowError, InputError
 from compactlab.integrations.command import answer
+from compactlab.integrations.proxy_queue import Place, is_long
 from compactlab.integrations.proxy_router import RouterClient, deployments, policy_for
 from compactlab.integrations.proxy_routes import HISTORY_FIELDS, NativeRequest, read_request
 from compactlab.integrations.proxy_states import LOST, STATE_BYTES, LocalStates, States, state_keys
@@ -33,6 +34,7 @@ class CompactionHook(CustomLogger):
         self._settings = policy.dumps()
         self._compactor = Compactor(policy)
         self._states = LocalStates(state_bytes)
+        self._queue = asyncio.Lock()
 
     async def async_pre_call_hook(
         self, user_api_key_dict: Any, cache: Any, data: dict[str, Any], call_type: str
@@ -70,11 +72,14 @@ class CompactionHook(CustomLogger):
         keys = await asyncio.to_thread(state_keys, owner, request.history) if self.policy.mode != "full" else []
         states = States(keys, proxy_server.redis_usage_cache or self._states)
         state = await states.find() or (LOST if request.had_commands and self.policy.summarizes else None)
-        compactor = self._compactor_for(caller, data, proxy_server.llm_router)
+        long = await asyncio.to_thread(is_long, request.history, state, self.policy)
+        place = Place(self._queue if long else None)
+        compactor = self._compactor_for(caller, data, proxy_server.llm_router, place)
         make = compactor.abuild if request.focus is None else compactor.acompact
         # A deferred tool takes no room until the model has searched for it.
         tools = [tool for tool in data.get("tools") or () if isinstance(tool, dict) and not tool.get("defer_loading")]
-        context = await make(request.history, state, tools=tools, focus=request.focus or "")
+        async with place:
+            context = await make(request.history, state, tools=tools, focus=request.focus or "")
         await states.keep(context.state)
         if request.focus is None:
             data |= await asyncio.to_thread(request.changes, context, compactor.policy)
@@ -88,10 +93,11 @@ class CompactionHook(CustomLogger):
             data["cache"] = {"no-cache": True, "no-store": True}
         return context.outcome
 
-    def _compactor_for(self, caller: Any, data: dict[str, Any], router: Any) -> Compactor:
+    def _compactor_for(self, caller: Any, data: dict[str, Any], router: Any, place: Place) -> Compactor:
         group, metadata = data["model"], _metadata(data)
         client = RouterClient(
             router=router,
+            place=place,
             current=group if self.policy.summarizer == "current" else None,
             team=caller.team_id,
             metadata={key: metadata[key] for suffix in _CALLER if (key := f"user_api_key{suffix}") in metadata},

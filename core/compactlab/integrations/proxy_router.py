@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from compactlab.engine.policy import ModelLimits, Policy
+from compactlab.integrations.proxy_queue import Place
 from compactlab.models.calls import Reply, Request
 from compactlab.models.client import LiteLLMClient
 from compactlab.models.failures import without_detail
@@ -43,8 +44,13 @@ class RouterClient(LiteLLMClient):
     team: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     """Whose call it is, for the proxy's logs."""
+    place: Place = field(default_factory=Place)
 
     async def acomplete(self, request: Request) -> Reply:
+        async with self.place.given_up():
+            return await self._routed(request)
+
+    async def _routed(self, request: Request) -> Reply:
         endpoint = request.endpoint
         group = self.current or endpoint.model
         served = deployments(self.router, group, self.team)
