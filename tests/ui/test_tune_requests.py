@@ -60,10 +60,12 @@ def test_a_slider_does_not_wait_for_the_replay_of_a_long_conversation(open_page,
     [first] = jobs.running(replaying.KIND)
     assert "as if it were the first to compact" in words(at) and charted(at) is None
 
-    monkeypatch.setattr(replaying, "_REST_SECONDS", 0)
+    open_page("Tune")
+    assert not first.stop.is_set(), "A second tab shares the replay."
+
     slide(at, "history_tokens", 2000)
-    for _ in range(2):  # A rerun pauses the replay, and the next one takes it up again.
-        finish(at, replaying.KIND)
+    monkeypatch.setattr(replaying, "_REST_SECONDS", 0)
+    finish(at, replaying.KIND)
     assert first.status == "cancelled"
     assert "as if it were the first" not in words(at) and len(charted(at)[1]["y"]) == 201
     assert exact_request(at)["messages"] == in_production(change_policy(), long).messages

@@ -1,5 +1,7 @@
 """Choosing what Tune shows: a model's stored summaries if they fit the settings, and otherwise the built-in's."""
 
+from collections.abc import Callable, Hashable
+
 from compactlab.engine.policy import Policy
 from compactlab.models.calls import Endpoint
 from compactlab.ui.tune.building import (
@@ -14,7 +16,7 @@ from compactlab.ui.tune.clients import TuneClient
 from compactlab.ui.tune.preview import Preview, Summarizing
 from compactlab.ui.tune.subject import Subject
 from compactlab.ui.tune.summaries import SummaryRun, counted_as_then, last_failure, summarizer_endpoint, summary_runs
-from compactlab.ui.tune.timeline import timeline_of
+from compactlab.ui.tune.timeline import Timeline, timeline_of
 
 
 def preview_of(subject: Subject, policy: Policy) -> Preview:
@@ -29,36 +31,50 @@ def _built_in(subject: Subject, policy: Policy) -> Preview:
     timeline = timeline_of(subject, plain)
 
     def preview() -> Preview:
-        unplayed = [] if timeline.done else [timeline]
-        return Preview(subject, policy, build(subject, plain, TuneClient(subject), timeline), timeline, unplayed)
+        built = build(subject, plain, TuneClient(subject), timeline)
+        return Preview(subject, policy, built, timeline, _unplayed(timeline))
 
-    if policy.embedding:  # A job may have stored more vectors since the last run.
-        return preview()
-    reached = len(timeline.steps) >= subject.index
-    return subject.remembered(("preview", subject, policy.model_dump_json(), timeline, reached, timeline.done), preview)
+    return _remembered(subject, policy, [timeline], (), preview)
 
 
 def _with_a_model(subject: Subject, shipped: Policy, endpoint: Endpoint) -> Preview:
     runs = summary_runs(subject)
     policy = counted_as_then(shipped, endpoint, runs)
     timeline, failure = timeline_of(subject, policy, endpoint), last_failure(subject, policy, endpoint)
-    waiting = not subject.now and not timeline.done and timeline.real < subject.index
-    built = None if waiting else with_stored_summaries(subject, policy, endpoint, timeline)
-    written = built is not None and is_written(subject, built, timeline)
-    finished = written and (subject.now or timeline.all_real)
-    if not (written or failure):
-        built = _under_other_guard(subject, policy, endpoint, runs)
-    summarizing = Summarizing(
-        endpoint,
-        None if finished else estimate_summaries(subject, policy, endpoint, timeline),
-        finished,
-        next((run for run in runs if run.text), None),
-        "" if finished else failure,
-        written and policy != shipped,
-    )
     charted = timeline if timeline.all_real else timeline_of(subject, policy.replace(summarizer="builtin"))
-    unplayed = [each for each in dict.fromkeys([charted, timeline]) if not each.done]
-    return Preview(subject, policy, built or _built_in(subject, policy).built, charted, unplayed, summarizing)
+
+    def preview() -> Preview:
+        waiting = not subject.now and not timeline.done and timeline.real < subject.index
+        built = None if waiting else with_stored_summaries(subject, policy, endpoint, timeline)
+        written = built is not None and is_written(subject, built, timeline)
+        finished = written and (subject.now or timeline.all_real)
+        if not (written or failure):
+            built = _under_other_guard(subject, policy, endpoint, runs)
+        summarizing = Summarizing(
+            endpoint,
+            None if finished else estimate_summaries(subject, policy, endpoint, timeline),
+            finished,
+            next((run for run in runs if run.text), None),
+            "" if finished else failure,
+            written and policy != shipped,
+        )
+        built = built or _built_in(subject, policy).built
+        return Preview(subject, policy, built, charted, _unplayed(charted, timeline), summarizing)
+
+    return _remembered(subject, shipped, [charted, timeline], (failure, repr(runs)), preview)
+
+
+def _remembered(
+    subject: Subject, policy: Policy, timelines: list[Timeline], more: Hashable, preview: Callable[[], Preview]
+) -> Preview:
+    if policy.embedding:  # A job may have stored more vectors since the last run.
+        return preview()
+    played = tuple((timeline, timeline.done, len(timeline.steps) >= subject.index) for timeline in timelines)
+    return subject.remembered(("preview", subject, policy.model_dump_json(), played, more), preview)
+
+
+def _unplayed(*timelines: Timeline) -> list[Timeline]:
+    return [timeline for timeline in dict.fromkeys(timelines) if not timeline.done]
 
 
 def _under_other_guard(subject: Subject, policy: Policy, endpoint: Endpoint, runs: list[SummaryRun]) -> Built | None:

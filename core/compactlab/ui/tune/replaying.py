@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import streamlit as st
 
@@ -10,36 +11,55 @@ from compactlab.ui.tune.subject import Subject
 from compactlab.ui.tune.timeline import Timeline, whole_sizes
 
 KIND = "tune-replay"
-# It starts once the sliders have rested, since it would slow their redraws.
+_SHOWN = "tune-replay-shown"
+# It works only once the sliders have rested, since it would slow their redraws.
 _REST_SECONDS = 1.5
-# It pauses when no page has asked about it for this long.
+# It ends when no page has asked about it for this long, and goes on from there when one does.
 _UNWATCHED_SECONDS = 5
 
 
-def stop_replays(subject: Subject) -> None:
+@dataclass
+class _Attention:
+    """When a page last redrew its results, and when one last showed the progress."""
+
+    redrawn: float = field(default_factory=time.monotonic)
+    watched: float = field(default_factory=time.monotonic)
+
+
+def pause_replays() -> None:
     for job in jobs.running(KIND):
-        if job.key.startswith(f"{subject.entry.id}:"):
-            job.stop.set()
+        job.live = _Attention()
 
 
 def replay_in_background(subject: Subject, timelines: Sequence[Timeline]) -> None:
-    """Shows the progress, and reruns the page at the end. Work that was stopped goes on where it was."""
+    """Shows the progress, and reruns the page at the end. The replay that this tab showed before is stopped."""
+
+    def wait_for_rest(job: jobs.Job) -> None:
+        job.live = job.live or _Attention()
+        while time.monotonic() - job.live.redrawn < _REST_SECONDS and not job.stop.wait(0.1):
+            pass
+        if time.monotonic() - job.live.watched > _UNWATCHED_SECONDS:
+            job.stop.set()
+        job.report(sum(len(each.steps) for each in timelines) / (len(timelines) * len(subject.points)))
 
     def work(job: jobs.Job) -> None:
-        job.stop.wait(_REST_SECONDS)
-        for timeline in timelines:
-            job.report()
-            for _ in timeline.play():
-                job.report(sum(len(each.steps) for each in timelines) / (len(timelines) * len(subject.points)))
-                if time.monotonic() - (job.live or started) > _UNWATCHED_SECONDS:
-                    return
+        wait_for_rest(job)
         whole_sizes(subject, timelines[0].policy)
+        for timeline in timelines:
+            for _ in timeline.play():
+                wait_for_rest(job)
 
     def draw(job: jobs.Job) -> None:
-        job.live = time.monotonic()
-        st.progress(job.fraction or 0.0, f"Replaying its {len(subject.points):,} requests turn by turn…")
+        if job.live:
+            job.live.watched = time.monotonic()
+        st.progress(job.fraction or 0.0, f"Replaying the {len(subject.points):,} requests turn by turn…")
 
-    key, started = f"{subject.entry.id}:{[id(timeline) for timeline in timelines]}", time.monotonic()
+    key, shown = str([id(timeline) for timeline in timelines]), st.session_state.get(_SHOWN, "")
+    st.session_state[_SHOWN] = key
+    if shown != key and (replaced := jobs.find(KIND, shown)):
+        replaced.stop.set()
+    if not timelines:
+        return
     if not ((earlier := jobs.find(KIND, key)) and earlier.error):
         jobs.start(KIND, key, work)
     if (seen := jobs.watch(KIND, key, draw=draw, every=1, cancel=False)) and seen.status in ("done", "cancelled"):

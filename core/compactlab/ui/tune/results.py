@@ -11,7 +11,7 @@ from compactlab.ui.tune.overrides import Slots, show_overrides
 from compactlab.ui.tune.paid_buttons import forget_clicks, progress, running_jobs
 from compactlab.ui.tune.previewing import preview_of
 from compactlab.ui.tune.redraw import RESULTS, sidebar_is_stale
-from compactlab.ui.tune.replaying import stop_replays
+from compactlab.ui.tune.replaying import pause_replays
 from compactlab.ui.tune.status import status
 from compactlab.ui.tune.story import scoreboard
 from compactlab.ui.tune.subject import subject_of
@@ -26,7 +26,7 @@ def results(entry: Entry, slots: Slots) -> None:
     if chosen() != entry or sidebar_is_stale(policy):
         st.rerun()
     subject = subject_of(entry)
-    stop_replays(subject)
+    pause_replays()
     running = running_jobs(subject)  # Before the preview, so that a job that ends in between still brings a rerun.
     preview = preview_of(subject, policy)
     preview.work_out()

@@ -45,7 +45,9 @@ def _budget_that_compacts(preview: Preview) -> int | None:
     at_end = subject.index == subject.requests - 1 and not subject.now
     if not (at_end and context and preview.policy.mode != "full") or context.outcome.left_out:
         return None
-    return None if context.outcome.status == "failed" else usual_budget_below(preview.before.history // 2)
+    # Only the past can be compacted, so a long question alone is no reason to lower the budget.
+    half = preview.before.history // 2
+    return usual_budget_below(half) if context.outcome.status != "failed" and preview.before.recent > half else None
 
 
 def _lines(preview: Preview, context: Context) -> str:

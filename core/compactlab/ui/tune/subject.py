@@ -11,6 +11,7 @@ import streamlit as st
 from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context
 from compactlab.engine.conversation import Conversation
+from compactlab.engine.history import read_message
 from compactlab.engine.policy import Policy
 from compactlab.engine.state import State
 from compactlab.lab.turn_by_turn import request_points
@@ -79,8 +80,9 @@ class Subject:
     @cached_property
     def tool_names(self) -> list[str]:
         """The tools that the conversation calls."""
-        calls = (call for message in self.conversation.messages for call in message.get("tool_calls") or ())
-        return self.remembered("tools", lambda: sorted({call["function"]["name"] for call in calls}))
+        steps = (message for message in self.conversation.messages if message.get("tool_calls"))
+        calls = (call for message in steps for call in read_message(message).calls)
+        return self.remembered("tools", lambda: sorted({call.name for call in calls}))
 
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Kept for as long as the conversation is open and unchanged."""

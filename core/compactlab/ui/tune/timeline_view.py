@@ -36,8 +36,7 @@ def timeline_view(preview: Preview) -> None:
         with st.container(key="cl-replayed", gap=None):
             if preview.timeline.done and subject.requests > 1:
                 chart(_figure(preview), around="", key="cl-requests", alt="Tokens in each request, and the compactions")
-            if preview.unplayed:
-                replay_in_background(subject, preview.unplayed)
+            replay_in_background(subject, preview.unplayed)
 
 
 def _slider(subject: Subject) -> None:
