@@ -54,6 +54,8 @@ def embed_button(preview: Preview, endpoint: Endpoint) -> None:
     def work(job: jobs.Job) -> None:
         job.live = endpoint
         client = replace(built.client, embedder=caller_for(job).about(subject.conversation))
+        # With nothing kept, every old message is embedded, so a slider that moves the cut needs no further call.
+        replace(subject, now=True).build(built.policy.replace(summarizer="builtin", keep_recent=0), client)
         if built.context:
             subject.build(built.policy, client, built.context.state)
         replace(preview, built=replace(built, client=client)).work_out()
