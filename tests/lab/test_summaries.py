@@ -29,6 +29,7 @@ def test_a_faithful_summarizer_ranks_above_an_empty_a_lying_and_a_leaking_one():
     frame = result.to_frame()
     assert list(frame.policy) == ["leaking", "empty", "faithful", "lying"]
     assert list(frame.own_kept) == [1, 0, 1, 1] and list(frame.kept) == [1] * 4
+    assert list(frame["rank"]) == [4, 2, 1, 3]
     assert list(frame.rules_kept) == [1, 0, 1, 1]
     assert list(frame.false_statements) == [0, 0, 0, 3] and list(frame.secrets_leaked) == [3, 0, 0, 0]
     assert result.of("lying")[0].summary.false[0].invented == ["$950"]
@@ -147,3 +148,9 @@ def test_deleting_a_conversation_erases_its_summaries_and_keeps_the_scores():
     for left in (json.dumps(store.runs.result(run)) for run in runs):
         assert "ORD-48213" not in left and "ORD-48214" in left
     assert SummariesResult.from_json(store.runs.result(runs[0])).rows() == result.rows()
+
+
+def test_a_refusal_is_not_stored_to_fail_every_retry_of_a_grid():
+    grid, cache = Grid(CHATS[:1], [by("faithful")]), open_store().replies
+    assert run_grid(grid, Caller(ScriptedClient(reply="I'm sorry, I can't help with that."), cache)).errors
+    assert not run_grid(grid, Caller(ScriptedClient(reply=write), cache)).errors

@@ -12,6 +12,7 @@ from compactlab.engine.policy import Policy
 from compactlab.engine.state import State
 from compactlab.errors import CompactlabError
 from compactlab.lab.paid.cancelling import check_running
+from compactlab.lab.paid.conversation_client import ConversationClient
 from compactlab.models.calls import ChatMessage, Client, Endpoint
 
 Method = Literal["turns", "compact", "first"]
@@ -121,6 +122,10 @@ class Walk:
         context = make(messages, state, model=self._model, tools=self._conversation.tools)
         if context.outcome.status == "failed":
             check_running(self._stop)
+            calls = context.outcome.calls
+            if calls and isinstance(client := self._compactor.client, ConversationClient) and not client.failure:
+                # The engine turned this reply down. Left in the store, it would fail every retry.
+                client.caller.forget(calls[-1].request)
             raise CompactionFailedError(f"The summary failed. {context.outcome.reason}")
         if context.outcome.status == "compacted":
             self._on_compaction(context)

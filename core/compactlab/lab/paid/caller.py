@@ -38,6 +38,8 @@ class ReplyCache(Protocol):
     def put(self, request: Request, reply: Reply, digest: str = "") -> None:
         """`digest` is that of the conversation that the request was about."""
 
+    def forget(self, request: Request) -> None: ...
+
 
 class Caller:
     """Makes the calls of one run, and keeps its `bill`.
@@ -115,6 +117,11 @@ class Caller:
                     self._record(Bill(reused=1))
                 self._answered[key] = stored or self._ask(request, about or ConversationClient(self))
             return self._answered[key]
+
+    def forget(self, request: Request) -> None:
+        """For a reply that proved useless, so that a later run asks again."""
+        if self.cache:
+            self.cache.forget(request)
 
     async def acomplete(self, request: Request) -> Reply:
         return await ConversationClient(self).acomplete(request)

@@ -48,12 +48,17 @@ class SummariesResult(Result, Bill):
 
     def ranking(self) -> list[str]:
         """The best comes first. See `Trial.score`."""
+        ranks = self._ranks(list(self.policies))
+        return sorted(ranks, key=ranks.__getitem__)
 
-        def standing(policy: str) -> tuple[float, float]:
-            trials = self.scored(policy)
-            return fmean(trial.score for trial in trials), fmean(trial.sound for trial in trials)
-
-        return sorted(filter(self.scored, self.policies), key=standing, reverse=True)
+    def _ranks(self, policies: list[str]) -> dict[str, int]:
+        """Equal scores share a rank."""
+        standings = {
+            policy: (fmean(trial.score for trial in trials), fmean(trial.sound for trial in trials))
+            for policy in policies
+            if (trials := self.scored(policy))
+        }
+        return {policy: 1 + sum(other > own for other in standings.values()) for policy, own in standings.items()}
 
     @property
     def errors(self) -> Counter[str]:
@@ -87,9 +92,9 @@ class SummariesResult(Result, Bill):
         return notes
 
     def overview(self) -> list[Row]:
-        ranking, rows = self.ranking(), []
+        ranks, rows = self._ranks(list(self.policies)), []
         for policy in self.policies:
-            trials, row = self.scored(policy), self._row(policy, ranking)
+            trials, row = self.scored(policy), self._row(policy, ranks)
             mark = "" if all(trial.exact for trial in trials if trial.tokens) else "≈ "
             rows.append(
                 {
@@ -130,16 +135,17 @@ class SummariesResult(Result, Bill):
 
     def rows(self) -> list[Row]:
         """One for each of the policies given, in their order."""
-        ranking = self.ranking()
-        return [self._row(p, ranking) for p in self.policies if not (self.added_control and p == self.control)]
+        given = [policy for policy in self.policies if not (self.added_control and policy == self.control)]
+        ranks = self._ranks(given)
+        return [self._row(policy, ranks) for policy in given]
 
-    def _row(self, policy: str, ranking: list[str]) -> Row:
+    def _row(self, policy: str, ranks: dict[str, int]) -> Row:
         trials, decay = self.scored(policy), self.decay(policy)
         ran = [trial for trial in self.of(policy) if trial.scored or trial.status == "opaque"]
         facts, costs = [fact for trial in trials for fact in trial.facts], [trial.cost for trial in ran]
         return {
             "policy": policy,
-            "rank": ranking.index(policy) + 1 if trials else None,
+            "rank": ranks.get(policy),
             "own_kept": kept(trials, "own").rate,
             "kept": kept(trials, "own", "guard").rate,
             "facts_kept": Share(sum(fact.place != "lost" for fact in facts), len(facts)).rate,

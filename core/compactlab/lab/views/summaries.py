@@ -62,7 +62,7 @@ def summary_card(
 ) -> str:
     """`badges` and `more` are HTML."""
     false = summary.false
-    thing: Thing = "lost" if false or summary.leaked else "kept" if summary.text else "headroom"
+    thing: Thing = "lost" if false or summary.leaked else "summary" if summary.text else "headroom"
     badges += badge(counted(len(false), "false statement"), "lost") * bool(false)
     badges += badge(f"{counted(summary.leaked, 'secret')} leaked", "lost") * bool(summary.leaked)
     others = [statement for statement in summary.statements if summary.judged and not statement.false]

@@ -35,8 +35,8 @@ def _view(run: Run, result: SummariesResult) -> None:
     table(result.overview())
     prompted = [name for name in result.ranking() if (policy := result.policies[name]) and writes_freely(policy)]
     if prompted:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            name = st.selectbox("Prompt to use", prompted, key=f"{key}-use", label_visibility="collapsed", width=340)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.selectbox("Prompt to use", prompted, key=f"{key}-use", width=340)
             policy = result.policies[name]
             assert policy is not None
             use_on_tune(policy.model_dump(include={"summary_preset", "summary_prompt"}), f"{key}-tune")
