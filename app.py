@@ -1,15 +1,15 @@
 import streamlit as st
 
-from compactlab.ui.chosen import conversation_picker
-from compactlab.ui.pieces import no_conversations
-from compactlab.ui.shell import set_up
+from compactlab.ui.shared.chosen_conversation import conversation_picker
+from compactlab.ui.shared.page_parts import no_conversations
+from compactlab.ui.shared.shell import set_up
+from compactlab.ui.shared.working_policy import working_policy
 from compactlab.ui.tune import STYLE
 from compactlab.ui.tune.controls import sidebar
 from compactlab.ui.tune.redraw import quick_moves
 from compactlab.ui.tune.results import results
 from compactlab.ui.tune.story import question_picker
 from compactlab.ui.tune.subject import subject_of
-from compactlab.ui.working import working_policy
 
 set_up("Tune")
 st.html(STYLE)

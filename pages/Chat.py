@@ -9,8 +9,8 @@ from compactlab.ui.chat.preview import preview
 from compactlab.ui.chat.request_view import request_view
 from compactlab.ui.chat.sidebar import sidebar
 from compactlab.ui.chat.thread import thread
-from compactlab.ui.clients import warm_up
-from compactlab.ui.shell import set_up
+from compactlab.ui.shared.clients import warm_up
+from compactlab.ui.shared.shell import set_up
 
 set_up("Chat", "Talk under your policy, and see exactly what the model gets.")
 st.html(STYLE)

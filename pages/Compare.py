@@ -1,16 +1,16 @@
 import streamlit as st
 
 from compactlab.lab.views import summaries
-from compactlab.ui.clients import warm_up
 from compactlab.ui.compare.ask import ask_tab
 from compactlab.ui.compare.grid_view import grid_tab
 from compactlab.ui.compare.improve import improve_tab
 from compactlab.ui.compare.probes import probes_tab
 from compactlab.ui.compare.prompt_library import prompts_tab
 from compactlab.ui.compare.summaries_view import summaries_tab
-from compactlab.ui.evidence import STYLE
-from compactlab.ui.evidence.tabs import tabs
-from compactlab.ui.shell import set_up
+from compactlab.ui.shared.clients import warm_up
+from compactlab.ui.shared.evidence import STYLE
+from compactlab.ui.shared.evidence.tabs import tabs
+from compactlab.ui.shared.shell import set_up
 
 set_up("Compare", "What do models answer after compaction, and which summary serves them best?")
 st.html(STYLE)

@@ -1,11 +1,11 @@
 import streamlit as st
 
-from compactlab.ui.chosen import chosen
 from compactlab.ui.conversations.conversation_list import conversation_list
 from compactlab.ui.conversations.conversation_view import conversation_view
 from compactlab.ui.conversations.import_controls import import_controls, import_status
-from compactlab.ui.pieces import no_conversations
-from compactlab.ui.shell import set_up
+from compactlab.ui.shared.chosen_conversation import chosen
+from compactlab.ui.shared.page_parts import no_conversations
+from compactlab.ui.shared.shell import set_up
 
 set_up("Conversations", "Bring in your own logs. You see how they were read before anything is saved.")
 

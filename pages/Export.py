@@ -4,9 +4,9 @@ from compactlab.snippets import SNIPPETS
 from compactlab.ui.export.loading import loader, notice
 from compactlab.ui.export.policy_file import policy_file
 from compactlab.ui.export.saved import saved_policies
-from compactlab.ui.pieces import section
-from compactlab.ui.shell import set_up
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.page_parts import section
+from compactlab.ui.shared.shell import set_up
+from compactlab.ui.shared.working_policy import working_policy
 
 set_up("Export", "Download the policy that you tuned. It gives the same contexts in production.")
 

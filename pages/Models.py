@@ -1,9 +1,9 @@
 import streamlit as st
 
-from compactlab.ui.clients import warm_up
 from compactlab.ui.models.add_form import add_model
 from compactlab.ui.models.cards import your_models
-from compactlab.ui.shell import set_up
+from compactlab.ui.shared.clients import warm_up
+from compactlab.ui.shared.shell import set_up
 
 set_up("Models", "Nothing leaves this computer until you call one.")
 

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from compactlab.ui.evidence import STYLE
-from compactlab.ui.evidence.tabs import tabs
 from compactlab.ui.optimize.replay import replay_tab
 from compactlab.ui.optimize.search_view import search_tab
-from compactlab.ui.shell import set_up
+from compactlab.ui.shared.evidence import STYLE
+from compactlab.ui.shared.evidence.tabs import tabs
+from compactlab.ui.shared.shell import set_up
 
 set_up("Optimize", "The cheapest policy that keeps what your conversations need.")
 st.html(STYLE)

@@ -9,9 +9,9 @@ from compactlab import Policy
 from compactlab.lab import Caller, Grid, run_grid
 from compactlab.models.client import LiteLLMClient
 from compactlab.store import open_store
-from compactlab.ui import jobs
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.chat import JOB, load_chat
+from compactlab.ui.shared import jobs
 from support.commands import run
 from support.logs import order_chat, write_log
 from support.standins import Fail, Hang, Raw, StandIns

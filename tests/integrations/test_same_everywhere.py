@@ -10,7 +10,7 @@ from compactlab import Compactor, Conversation, Policy, load
 from compactlab.cli.main import main
 from compactlab.store import open_store
 from compactlab.ui.paths import app_folder
-from compactlab.ui.working import change_policy
+from compactlab.ui.shared.working_policy import change_policy
 from support.browser import app, browser, navigate, page, visit  # noqa: F401
 from support.proxy import deployment, running_proxy
 from support.standins import MODELS, StandIns

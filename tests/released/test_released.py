@@ -18,7 +18,7 @@ from compactlab.models.calls import Request
 from compactlab.models.catalog import Prices
 from compactlab.store import data_folder, open_store
 from compactlab.ui.paths import app_folder
-from compactlab.ui.shell import PAGES
+from compactlab.ui.shared.shell import PAGES
 from support.commands import run
 from support.tuning import words
 

@@ -5,7 +5,7 @@ import pytest
 from compactlab import Conversation, Policy, Probe
 from compactlab.lab import Caller, Grid, GridResult, ReplayResult, replay, run_grid
 from compactlab.lab.grid.result import FULL
-from compactlab.ui.evidence.paid_jobs import using
+from compactlab.ui.shared.evidence.paid_jobs import using
 from support.logs import chatter, echo, order_chat, rounds
 from support.scripted import ScriptedClient
 

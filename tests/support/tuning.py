@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from compactlab import Compactor, Conversation
 from compactlab.store import open_store
-from compactlab.ui import jobs
-from compactlab.ui.samples import SEEDED, sample_files
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.samples import SEEDED, sample_files
 from support.markup import markup
 
 

@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from compactlab.ui.working import change_policy
+from compactlab.ui.shared.working_policy import change_policy
 from support.browser import navigate, settle, visit
 from support.standins import MODELS, Hang, StandIns
 from support.tuning import no_samples

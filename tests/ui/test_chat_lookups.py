@@ -3,12 +3,12 @@
 import pytest
 
 from compactlab import Compactor, Policy
-from compactlab.ui import jobs
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.chat import JOB, load_chat, offer_lookups
 from compactlab.ui.chat.log import log_at
 from compactlab.ui.chat.lookups import MOST_STEPS
-from compactlab.ui.working import change_policy
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.working_policy import change_policy
 from support.markup import markup
 from support.standins import ALL_PROVIDERS, BINDING_CLAUDE, Fail, Say, StandIns
 from support.tuning import no_samples

@@ -9,12 +9,12 @@ from compactlab import Compactor
 from compactlab.engine.conversation import Conversation
 from compactlab.errors import InputError
 from compactlab.models.client import LiteLLMClient
-from compactlab.ui import clients, jobs
 from compactlab.ui.chat import turns
 from compactlab.ui.chat.chat import JOB, load_chat
 from compactlab.ui.chat.log import log_at
 from compactlab.ui.chat.preview import preview
-from compactlab.ui.working import change_policy
+from compactlab.ui.shared import clients, jobs
+from compactlab.ui.shared.working_policy import change_policy
 from support.markup import markup
 from support.standins import MODELS, Fail, Hang, Raw, Say, StandIns, wait_for_abandoned_calls
 from support.tuning import no_samples

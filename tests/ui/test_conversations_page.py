@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from compactlab.engine.conversation import Conversation
 from compactlab.formats import load
-from compactlab.ui import jobs
 from compactlab.ui.conversations.importing import JOB
+from compactlab.ui.shared import jobs
 from support.browser import navigate, settle, visit
 from support.markup import markup
 from support.tuning import no_samples

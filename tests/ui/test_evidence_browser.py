@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from compactlab import Conversation, Policy, Probe
 from compactlab.lab import SearchResult
 from compactlab.models.catalog import Prices
-from compactlab.ui.working import change_policy, working_policy
+from compactlab.ui.shared.working_policy import change_policy, working_policy
 from support.browser import navigate, settle, visit
 from support.logs import order_chat
 from support.standins import Hang, Say, StandIns

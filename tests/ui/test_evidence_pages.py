@@ -4,9 +4,9 @@ from compactlab import Conversation, InputError, Probe
 from compactlab.lab import GridResult, ReplayResult
 from compactlab.lab.search.space import searched_settings
 from compactlab.models.catalog import Prices
-from compactlab.ui import jobs
 from compactlab.ui.compare.probe_table import from_rows, to_row
-from compactlab.ui.working import change_policy, working_policy
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.working_policy import change_policy, working_policy
 from support.logs import order_chat
 from support.standins import Fail, StandIns
 from support.tuning import no_samples, rounds

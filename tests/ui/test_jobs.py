@@ -3,7 +3,7 @@ import threading
 from streamlit.testing.v1 import AppTest
 
 from compactlab.models.calls import ModelError
-from compactlab.ui import jobs
+from compactlab.ui.shared import jobs
 
 
 def finish(job):
@@ -45,7 +45,7 @@ def test_a_slider_moved_during_a_call_loses_nothing():
         import streamlit as st
 
         from compactlab.store import open_store
-        from compactlab.ui import jobs
+        from compactlab.ui.shared import jobs
 
         st.slider("Budget")
         if st.button("Ask"):

@@ -5,7 +5,7 @@ from itertools import product
 from playwright.sync_api import expect
 
 from compactlab import Policy, Probe
-from compactlab.ui.working import change_policy
+from compactlab.ui.shared.working_policy import change_policy
 from support.browser import navigate, settle, visit
 from support.standins import StandIns
 from support.tuning import choose, nudge, rounds

@@ -6,9 +6,9 @@ from compactlab.errors import InputError
 from compactlab.models import keys
 from compactlab.models.calls import Request
 from compactlab.models.routing import NO_KEY
-from compactlab.ui.clients import live_client
 from compactlab.ui.models.saving import ModelForm, remove_model, save_model
-from compactlab.ui.registry import model_labels, my_models, resolve
+from compactlab.ui.shared.clients import live_client
+from compactlab.ui.shared.model_registry import model_labels, my_models, resolve
 from support.standins import StandIns
 
 

@@ -9,12 +9,12 @@ from compactlab.lab import Caller
 from compactlab.models import keys
 from compactlab.models.calls import Endpoint, ModelError, Request
 from compactlab.models.catalog import Prices
-from compactlab.ui import clients, jobs
-from compactlab.ui.clients import live_client
 from compactlab.ui.models.dialogs import TEST_JOB
 from compactlab.ui.models.saving import ModelForm, save_model
-from compactlab.ui.registry import my_models, resolve
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared import clients, jobs
+from compactlab.ui.shared.clients import live_client
+from compactlab.ui.shared.model_registry import my_models, resolve
+from compactlab.ui.shared.working_policy import working_policy
 from support.browser import settle, visit
 from support.standins import Fail, Hang, StandIns
 

@@ -1,7 +1,7 @@
 import pytest
 
-from compactlab.ui import jobs
-from compactlab.ui.working import change_policy, working_policy
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.working_policy import change_policy, working_policy
 from support.standins import StandIns
 from support.summarizers import PASSWORD, WRITERS, learner, support_chat
 from support.tuning import press, words

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from compactlab import Policy
-from compactlab.ui.working import change_policy, working_policy
+from compactlab.ui.shared.working_policy import change_policy, working_policy
 from support.browser import navigate, settle, visit
 from support.standins import Hang, StandIns
 from support.tuning import choose, nudge, rounds

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from compactlab import Conversation, load
-from compactlab.ui import jobs
 from compactlab.ui.paths import app_folder
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.working_policy import change_policy
 from compactlab.ui.tune import replaying
-from compactlab.ui.working import change_policy
 from support.tuning import choose, exact_request, finish, in_production, rerun, rounds, slide, words
 
 [AGENT] = load(app_folder() / "sample_sessions" / "coding_en.json")

@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from compactlab.ui.shell import PAGES
+from compactlab.ui.shared.shell import PAGES
 from support.tuning import choose, rounds, words
 
 

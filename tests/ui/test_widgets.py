@@ -1,8 +1,8 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from compactlab.display.messages import Mark, message_html
 from compactlab.engine.conversation import Conversation
-from compactlab.engine.display import Mark, message_html
 from compactlab.palette import base_layout
 from compactlab.text import dollars, file_name, shorten
 from support.markup import markup
@@ -43,7 +43,7 @@ def test_a_huge_message_is_cut_and_says_so():
 def test_a_long_transcript_opens_on_the_page_of_its_cut():
     def script():
         from compactlab.engine.tokens import Meter
-        from compactlab.ui.transcript import Mark, transcript
+        from compactlab.ui.shared.transcript import Mark, transcript
 
         messages = [{"role": "user", "content": f"line {index}."} for index in range(20_000)]
         transcript(
@@ -64,7 +64,7 @@ def test_the_picker_searches_a_large_store_and_tabs_keep_their_own_choice(store)
     def script():
         import streamlit as st
 
-        from compactlab.ui.chosen import conversation_of, conversation_picker
+        from compactlab.ui.shared.chosen_conversation import conversation_of, conversation_picker
 
         st.text(conversation_of(conversation_picker()).messages[0]["content"])
 

@@ -4,8 +4,8 @@ from compactlab.engine.policy import ModelLimits, Policy
 from compactlab.errors import InputError
 from compactlab.models.calls import Endpoint, Usage
 from compactlab.models.catalog import Prices
-from compactlab.ui.registry import model_limits, record_usage, resolve
-from compactlab.ui.working import change_policy, replace_policy, reset_policy, working_policy
+from compactlab.ui.shared.model_registry import model_limits, record_usage, resolve
+from compactlab.ui.shared.working_policy import change_policy, replace_policy, reset_policy, working_policy
 
 LOCAL = "openai/my-qwen"
 

@@ -85,7 +85,7 @@ class Context:
         return self._fates()
 
     def _repr_html_(self) -> str:
-        from compactlab.engine.display import notebook_html
+        from compactlab.display.messages import notebook_html
 
         outcome, notes = self.outcome, (self.outcome.reason, *self.outcome.warnings)
         return notebook_html(outcome.status.capitalize(), self._size(), self.messages, notes, vars(self.tokens))

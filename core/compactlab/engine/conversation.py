@@ -50,7 +50,7 @@ class Conversation:
         return deepcopy(self.messages)
 
     def _repr_html_(self) -> str:
-        from compactlab.engine.display import notebook_html
+        from compactlab.display.messages import notebook_html
 
         details = [counted(len(self.messages), "message"), self.source, "synthetic" if self.synthetic else ""]
         return notebook_html(self.title or "Conversation", " · ".join(filter(None, details)), self.messages, self.notes)

@@ -1,4 +1,4 @@
-"""Where the app's own files are."""
+"""Where the app's own files are. The command line and users' notebooks import this too, so it is not in shared."""
 
 from functools import cache
 from pathlib import Path

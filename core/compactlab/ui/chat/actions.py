@@ -9,7 +9,7 @@ import streamlit as st
 from compactlab.errors import CompactlabError
 from compactlab.store import open_store
 from compactlab.ui.chat.chat import Chat, load_chat
-from compactlab.ui.chosen import choose, chosen
+from compactlab.ui.shared.chosen_conversation import choose, chosen
 
 ERROR = "chat-error"
 

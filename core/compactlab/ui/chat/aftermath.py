@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from compactlab.engine.display import Mark
+from compactlab.display.messages import Mark
 from compactlab.engine.history import read_message
 from compactlab.text import counted, plain, printable, shorten
 from compactlab.ui.chat import turns
@@ -11,8 +11,8 @@ from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.compactions import in_force
 from compactlab.ui.chat.log import TurnLog, log_at
 from compactlab.ui.chat.markdown import chat_card
-from compactlab.ui.errors import plain_errors, show_error
-from compactlab.ui.pieces import link
+from compactlab.ui.shared.errors import plain_errors, show_error
+from compactlab.ui.shared.page_parts import link
 
 
 def aftermath(chat: Chat) -> None:

@@ -12,10 +12,10 @@ from compactlab.models.calls import ChatMessage, Client, Endpoint
 from compactlab.store import Store, open_store
 from compactlab.store.chats import MODEL_CHOICE
 from compactlab.store.conversations import Entry
-from compactlab.ui import jobs
-from compactlab.ui.chosen import conversation_of
-from compactlab.ui.registry import my_models, with_limits
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.chosen_conversation import conversation_of
+from compactlab.ui.shared.model_registry import my_models, with_limits
+from compactlab.ui.shared.working_policy import working_policy
 
 JOB = "chat"
 """The kind of a chat's job. Its key is the chat's id, so a chat does one thing at a time, in however many tabs."""

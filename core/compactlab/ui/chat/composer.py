@@ -10,9 +10,9 @@ from compactlab.ui.chat import turns
 from compactlab.ui.chat.actions import ERROR, button, reported, switch_to
 from compactlab.ui.chat.chat import NO_MODEL, Chat, offer_lookups, use_model
 from compactlab.ui.chat.thread import SYSTEM_PROMPT
-from compactlab.ui.errors import show_error
-from compactlab.ui.pieces import link
-from compactlab.ui.registry import model_labels
+from compactlab.ui.shared.errors import show_error
+from compactlab.ui.shared.model_registry import model_labels
+from compactlab.ui.shared.page_parts import link
 
 _INPUT, _MODEL, _LOOKUPS = "chat-input", "chat-model", "chat-lookups"
 _keep_draft = st.components.v2.component("compactlab_draft", js=Path(__file__).with_name("draft.js").read_text("utf-8"))

@@ -10,7 +10,7 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from compactlab.engine.display import message_html
+from compactlab.display.messages import message_html
 from compactlab.models.calls import ChatMessage
 from compactlab.text import escape, printable
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from compactlab.display.messages import Mark, cut_line
 from compactlab.engine.context import Fate
-from compactlab.engine.display import Mark, cut_line
 from compactlab.text import token_count
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.log import early_end
 from compactlab.ui.chat.markdown import chat_card
-from compactlab.ui.live import cards
+from compactlab.ui.shared.live import cards
 
 MARKS: dict[Fate, Mark] = {
     "summarized": Mark("summarized", "summary", faded=True),

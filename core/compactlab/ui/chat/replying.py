@@ -7,12 +7,12 @@ from dataclasses import replace
 from compactlab.errors import CompactlabError
 from compactlab.models.attempts import Attempt
 from compactlab.models.calls import ChatMessage, Endpoint, ModelError, Reply, Request
-from compactlab.ui import jobs
 from compactlab.ui.chat.chat import Chat, said, stamped
 from compactlab.ui.chat.compactions import remember, rewind
 from compactlab.ui.chat.log import TurnLog, log_at
 from compactlab.ui.chat.lookups import MOST_STEPS, results_of
-from compactlab.ui.clients import live_client
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.clients import live_client
 
 _SAVE_SECONDS = 0.5
 _NO_REPLY = {

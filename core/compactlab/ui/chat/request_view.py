@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from compactlab.engine.display import Mark
+from compactlab.display.messages import Mark
 from compactlab.palette import badge
 from compactlab.text import escape, plain, shorten, token_count
 from compactlab.ui.chat.chat import Chat
 from compactlab.ui.chat.log import Span, TurnLog, log_at
 from compactlab.ui.chat.message_list import MARKS
-from compactlab.ui.errors import show_error
-from compactlab.ui.pieces import facts, json_download, request_messages
-from compactlab.ui.registry import resolve
+from compactlab.ui.shared.errors import show_error
+from compactlab.ui.shared.model_registry import resolve
+from compactlab.ui.shared.page_parts import facts, json_download, request_messages
 
 _MARKS = MARKS | {
     "system": Mark("system", "system"),

@@ -4,8 +4,8 @@ import streamlit as st
 
 from compactlab.ui.chat.actions import button, switch_to
 from compactlab.ui.chat.chat import Chat
-from compactlab.ui.errors import plain_errors
-from compactlab.ui.pieces import entry_label
+from compactlab.ui.shared.errors import plain_errors
+from compactlab.ui.shared.page_parts import entry_label
 
 _LISTED = 20
 _OFFERED = 8

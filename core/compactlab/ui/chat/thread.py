@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from compactlab.engine.display import Mark
+from compactlab.display.messages import Mark
 from compactlab.text import escape
-from compactlab.ui import jobs
 from compactlab.ui.chat.aftermath import aftermath, unfinished_card
 from compactlab.ui.chat.chat import JOB, Chat
 from compactlab.ui.chat.markdown import chat_card
@@ -12,6 +11,7 @@ from compactlab.ui.chat.message_list import message_list
 from compactlab.ui.chat.preview import Preview
 from compactlab.ui.chat.replying import Turn
 from compactlab.ui.chat.sidebar import continue_dialog
+from compactlab.ui.shared import jobs
 
 SYSTEM_PROMPT = "chat-system-prompt"
 _WELCOME = """<div class="cl-chat-welcome"><div class="cl-title">Record a conversation under your policy</div>

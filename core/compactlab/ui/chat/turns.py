@@ -3,11 +3,11 @@
 from compactlab.errors import CompactlabError, InputError
 from compactlab.integrations.command import answer, focus_of
 from compactlab.text import shorten
-from compactlab.ui import jobs
 from compactlab.ui.chat.chat import JOB, Chat, load_chat, said, stamped, use_model
 from compactlab.ui.chat.compactions import remember, rewind
 from compactlab.ui.chat.log import log_at
 from compactlab.ui.chat.replying import Turn, Work
+from compactlab.ui.shared import jobs
 
 NOTICE = "chat_notice"
 LOST_MODEL = "This chat's model was removed. Choose another below. It will be sent the chat's history."

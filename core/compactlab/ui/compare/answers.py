@@ -9,7 +9,7 @@ from compactlab.lab.presence import passage_with
 from compactlab.lab.views.figures import VERDICT_THINGS
 from compactlab.palette import COLORS, Thing, badge
 from compactlab.text import dollars, escape, printable, shorten, token_count
-from compactlab.ui.pieces import json_download, request_messages
+from compactlab.ui.shared.page_parts import json_download, request_messages
 
 
 def side_by_side(result: GridResult, question: int, key: str, first: tuple[str, str] | None = None) -> None:

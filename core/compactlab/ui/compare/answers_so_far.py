@@ -5,8 +5,8 @@ from collections import Counter
 from compactlab.lab.grid.result import NO_MODEL, VERDICTS, GridResult
 from compactlab.lab.naming import in_screen_words
 from compactlab.text import shorten
-from compactlab.ui.evidence.displays import table
-from compactlab.ui.pieces import section
+from compactlab.ui.shared.evidence.displays import table
+from compactlab.ui.shared.page_parts import section
 
 _SHOWN = 8
 

@@ -15,17 +15,17 @@ from compactlab.lab.turn_by_turn import without_models
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable
-from compactlab.ui import jobs
-from compactlab.ui.chosen import conversation_of, conversation_picker
 from compactlab.ui.compare.answers import cards, side_by_side
-from compactlab.ui.errors import callback
-from compactlab.ui.evidence.displays import kept
-from compactlab.ui.evidence.estimate_and_cap import Spec, estimated
-from compactlab.ui.evidence.paid_jobs import caller_for, using
-from compactlab.ui.evidence.pickers import lab_models, loaded, models_picker
-from compactlab.ui.pieces import link, section, steps
-from compactlab.ui.registry import model_labels, with_limits
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.chosen_conversation import conversation_of, conversation_picker
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.evidence.displays import kept
+from compactlab.ui.shared.evidence.estimate_and_cap import Spec, estimated
+from compactlab.ui.shared.evidence.paid_jobs import caller_for, using
+from compactlab.ui.shared.evidence.pickers import lab_models, loaded, models_picker
+from compactlab.ui.shared.model_registry import model_labels, with_limits
+from compactlab.ui.shared.page_parts import link, section, steps
+from compactlab.ui.shared.working_policy import working_policy
 
 _KIND = "ask"
 _COMPACTED = "Compacted"

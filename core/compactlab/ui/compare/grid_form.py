@@ -18,14 +18,14 @@ from compactlab.text import counted
 from compactlab.ui.compare.answers_so_far import answers_so_far
 from compactlab.ui.compare.prompt_choices import vendors_picker
 from compactlab.ui.compare.summaries_form import arms_of
-from compactlab.ui.evidence import pickers
-from compactlab.ui.evidence.displays import kept
-from compactlab.ui.evidence.estimate_and_cap import Spec, limits_for
-from compactlab.ui.evidence.pickers import lab_models
-from compactlab.ui.evidence.stored_runs import Attempt, Runner
-from compactlab.ui.pieces import link
-from compactlab.ui.registry import model_labels, resolve, with_limits
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.evidence import pickers
+from compactlab.ui.shared.evidence.displays import kept
+from compactlab.ui.shared.evidence.estimate_and_cap import Spec, limits_for
+from compactlab.ui.shared.evidence.pickers import lab_models
+from compactlab.ui.shared.evidence.stored_runs import Attempt, Runner
+from compactlab.ui.shared.model_registry import model_labels, resolve, with_limits
+from compactlab.ui.shared.page_parts import link
+from compactlab.ui.shared.working_policy import working_policy
 
 TUNE, FOUND = "Tune's policy", "From Optimize"
 _FOUND_KEY = "optimized_policy"

@@ -12,8 +12,8 @@ from compactlab.text import printable, shorten
 from compactlab.ui.compare.answers import side_by_side
 from compactlab.ui.compare.grid_form import GRIDS, grid_form
 from compactlab.ui.compare.summaries_view import grid_summaries
-from compactlab.ui.evidence.displays import SOURCE_HINTS, chart, clicked, figures_html, headline_and_notes, table
-from compactlab.ui.pieces import section
+from compactlab.ui.shared.evidence.displays import SOURCE_HINTS, chart, clicked, figures_html, headline_and_notes, table
+from compactlab.ui.shared.page_parts import section
 
 _MOST_LISTED = 500
 _MOST_BESIDE = 4

@@ -11,15 +11,15 @@ from compactlab.lab.probes.written import model_probes, writing_requests
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable, shorten
-from compactlab.ui import jobs
-from compactlab.ui.chosen import conversation_of, conversation_picker
 from compactlab.ui.compare.probe_table import COLUMNS, from_rows, to_row
-from compactlab.ui.errors import callback, plain_errors
-from compactlab.ui.evidence.displays import SOURCE_HINTS, table
-from compactlab.ui.evidence.paid_jobs import caller_for, using
-from compactlab.ui.evidence.pickers import lab_models
-from compactlab.ui.pieces import section
-from compactlab.ui.registry import model_labels
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.chosen_conversation import conversation_of, conversation_picker
+from compactlab.ui.shared.errors import callback, plain_errors
+from compactlab.ui.shared.evidence.displays import SOURCE_HINTS, table
+from compactlab.ui.shared.evidence.paid_jobs import caller_for, using
+from compactlab.ui.shared.evidence.pickers import lab_models
+from compactlab.ui.shared.model_registry import model_labels
+from compactlab.ui.shared.page_parts import section
 
 _KIND = "probes"
 _AUTOMATIC: tuple[ProbeOrigin, ...] = ("rule", "correction", "hindsight", "guard")

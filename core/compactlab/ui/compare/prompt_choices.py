@@ -8,10 +8,10 @@ from compactlab.engine.policy import Policy, Preset
 from compactlab.lab.arms.vendors import compacts_itself
 from compactlab.lab.naming import distinct
 from compactlab.store import open_store
-from compactlab.ui.evidence.displays import kept
-from compactlab.ui.registry import model_labels, resolve
-from compactlab.ui.shell import go_to
-from compactlab.ui.working import change_policy, working_policy
+from compactlab.ui.shared.evidence.displays import kept
+from compactlab.ui.shared.model_registry import model_labels, resolve
+from compactlab.ui.shared.shell import go_to
+from compactlab.ui.shared.working_policy import change_policy, working_policy
 
 Choice = dict[str, Any]
 """The two settings of a policy that make its prompt."""

@@ -6,11 +6,11 @@ from compactlab.lab.improving.run import prompt_of
 from compactlab.lab.views.summaries import diff_html
 from compactlab.store import open_store
 from compactlab.text import plain, printable, shorten
-from compactlab.ui.chosen import chosen, conversation_of
 from compactlab.ui.compare.prompt_choices import prompts_offered, tunes_prompt, use_on_tune
-from compactlab.ui.errors import callback
-from compactlab.ui.pieces import section
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.chosen_conversation import chosen, conversation_of
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.page_parts import section
+from compactlab.ui.shared.working_policy import working_policy
 
 _OPEN = "prompts-open"
 

@@ -18,13 +18,13 @@ from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.text import counted
 from compactlab.ui.compare import prompt_choices
-from compactlab.ui.evidence import pickers
-from compactlab.ui.evidence.displays import kept, table
-from compactlab.ui.evidence.estimate_and_cap import Spec, limits_for
-from compactlab.ui.evidence.pickers import lab_models
-from compactlab.ui.evidence.stored_runs import Attempt, Runner
-from compactlab.ui.pieces import link, section
-from compactlab.ui.registry import model_labels, resolve
+from compactlab.ui.shared.evidence import pickers
+from compactlab.ui.shared.evidence.displays import kept, table
+from compactlab.ui.shared.evidence.estimate_and_cap import Spec, limits_for
+from compactlab.ui.shared.evidence.pickers import lab_models
+from compactlab.ui.shared.evidence.stored_runs import Attempt, Runner
+from compactlab.ui.shared.model_registry import model_labels, resolve
+from compactlab.ui.shared.page_parts import link, section
 
 
 def arms_of(spec: Spec) -> dict[str, Arm]:

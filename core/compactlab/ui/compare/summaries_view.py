@@ -13,8 +13,8 @@ from compactlab.store.runs import Run
 from compactlab.text import counted, printable
 from compactlab.ui.compare.prompt_choices import use_on_tune
 from compactlab.ui.compare.summaries_form import SUMMARIES, summaries_form
-from compactlab.ui.evidence.displays import chart, headline_and_notes, table
-from compactlab.ui.pieces import request_messages, section
+from compactlab.ui.shared.evidence.displays import chart, headline_and_notes, table
+from compactlab.ui.shared.page_parts import request_messages, section
 
 _MOST_CARDS = 12
 _EXPLAINED = {

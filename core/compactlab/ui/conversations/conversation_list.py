@@ -5,9 +5,9 @@ import streamlit as st
 from compactlab.store import open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import counted, plain, shorten
-from compactlab.ui.chosen import choose
-from compactlab.ui.errors import callback
-from compactlab.ui.pieces import entry_label
+from compactlab.ui.shared.chosen_conversation import choose
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.page_parts import entry_label
 
 _PAGE_SIZE = 10
 

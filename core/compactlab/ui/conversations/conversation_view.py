@@ -9,13 +9,13 @@ from compactlab.store import open_store
 from compactlab.store.conversations import Entry
 from compactlab.store.search import first_match
 from compactlab.text import counted, escape, file_name, plain, shorten, token_count
-from compactlab.ui.chosen import choose, conversation_of
 from compactlab.ui.conversations.conversation_list import origin
 from compactlab.ui.conversations.dialogs import change_sides, confirm_delete, rename
-from compactlab.ui.pieces import json_download
-from compactlab.ui.shell import go_to
-from compactlab.ui.transcript import transcript
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.chosen_conversation import choose, conversation_of
+from compactlab.ui.shared.page_parts import json_download
+from compactlab.ui.shared.shell import go_to
+from compactlab.ui.shared.transcript import transcript
+from compactlab.ui.shared.working_policy import working_policy
 
 
 def conversation_view(entry: Entry, query: str = "") -> None:

@@ -10,9 +10,9 @@ from compactlab.models.calls import ChatMessage
 from compactlab.store import open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable, shorten
-from compactlab.ui.chosen import choose, conversation_of
 from compactlab.ui.conversations.importing import note_replacement
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.shared.chosen_conversation import choose, conversation_of
+from compactlab.ui.shared.errors import plain_errors
 
 _SIDES = {"user": "User", "assistant": "Assistant"}
 _Speaker = tuple[str, str]

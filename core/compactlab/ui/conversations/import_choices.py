@@ -10,7 +10,7 @@ from compactlab.formats import Columns
 from compactlab.formats.columns import LEFT_OUT, Table
 from compactlab.text import escape, plain, printable, shorten
 from compactlab.ui.conversations.importing import Preview, Upload, read_again
-from compactlab.ui.errors import callback
+from compactlab.ui.shared.errors import callback
 
 _SIDES = {"user": "User", "assistant": "Assistant", "system": "System"}
 

@@ -5,11 +5,11 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from compactlab.store.packing import to_bytes
-from compactlab.ui import jobs
 from compactlab.ui.conversations.import_preview import import_preview
 from compactlab.ui.conversations.import_report import import_report
 from compactlab.ui.conversations.importing import JOB, add_uploads, uploads
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.errors import plain_errors
 
 _PASTED = "the pasted text"
 

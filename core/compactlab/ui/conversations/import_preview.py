@@ -10,9 +10,9 @@ from compactlab.text import counted, escape, plain, printable, shorten
 from compactlab.ui.conversations.import_choices import Choices
 from compactlab.ui.conversations.import_report import problem_list
 from compactlab.ui.conversations.importing import Preview, Upload, close_preview, save
-from compactlab.ui.errors import callback, show_error
-from compactlab.ui.transcript import transcript
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.errors import callback, show_error
+from compactlab.ui.shared.transcript import transcript
+from compactlab.ui.shared.working_policy import working_policy
 
 
 def import_preview(waiting: Sequence[Upload]) -> None:

@@ -6,10 +6,10 @@ from functools import partial
 import streamlit as st
 
 from compactlab.text import counted, plain, printable, shorten
-from compactlab.ui.chosen import choose
 from compactlab.ui.conversations.dialogs import confirm_delete
 from compactlab.ui.conversations.importing import Saved, Upload, forget, read_again
-from compactlab.ui.errors import callback, show_error
+from compactlab.ui.shared.chosen_conversation import choose
+from compactlab.ui.shared.errors import callback, show_error
 
 _PROBLEMS_SHOWN = 200
 _FILES_SHOWN = 4

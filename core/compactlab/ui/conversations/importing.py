@@ -13,7 +13,7 @@ from compactlab.formats.columns import Table
 from compactlab.formats.grouping.temporary_storage import HELD_BYTES, temporary_room
 from compactlab.store import open_store
 from compactlab.store.conversations import Added
-from compactlab.ui import jobs
+from compactlab.ui.shared import jobs
 
 JOB = ("import", "conversations")
 _CONVERSATIONS_SHOWN = 5

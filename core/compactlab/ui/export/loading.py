@@ -7,9 +7,9 @@ from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
 from compactlab.models.calls import Endpoint
 from compactlab.text import plain, shorten
-from compactlab.ui.errors import callback, show_error
-from compactlab.ui.pieces import section
-from compactlab.ui.working import choices, replace_policy, restore
+from compactlab.ui.shared.errors import callback, show_error
+from compactlab.ui.shared.page_parts import section
+from compactlab.ui.shared.working_policy import choices, replace_policy, restore
 
 _UPLOADS, _WAITING, _USED, _ERROR = "export-uploads", "export-waiting", "export-used", "export-error"
 

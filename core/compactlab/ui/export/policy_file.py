@@ -8,9 +8,9 @@ import streamlit as st
 from compactlab.engine.policy import Policy
 from compactlab.lab.naming import describe
 from compactlab.text import escape, plain, printable, shorten
-from compactlab.ui.pieces import link, section
-from compactlab.ui.registry import resolve
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.model_registry import resolve
+from compactlab.ui.shared.page_parts import link, section
+from compactlab.ui.shared.working_policy import working_policy
 
 
 def _changed(policy: Policy) -> dict[str, tuple[Any, Any]]:

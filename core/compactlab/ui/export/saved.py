@@ -7,10 +7,10 @@ from compactlab.lab.naming import describe
 from compactlab.palette import badge
 from compactlab.store import open_store
 from compactlab.text import escape, file_name, plain, shorten
-from compactlab.ui.errors import callback, plain_errors
 from compactlab.ui.export.loading import use
-from compactlab.ui.pieces import section
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.errors import callback, plain_errors
+from compactlab.ui.shared.page_parts import section
+from compactlab.ui.shared.working_policy import working_policy
 
 _NAME = "export-name"
 _PAGE = 5

@@ -9,11 +9,11 @@ import streamlit as st
 
 from compactlab.errors import InputError
 from compactlab.models.providers import LOCAL_SERVERS, PROVIDERS
-from compactlab.ui.errors import plain_errors
 from compactlab.ui.models.fields import effort_input, key_input, window_input, with_key
 from compactlab.ui.models.saving import ModelForm, save_model
-from compactlab.ui.pieces import section
-from compactlab.ui.registry import my_models
+from compactlab.ui.shared.errors import plain_errors
+from compactlab.ui.shared.model_registry import my_models
+from compactlab.ui.shared.page_parts import section
 
 _ADDED = "models-added"
 

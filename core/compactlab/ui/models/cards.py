@@ -10,15 +10,15 @@ from compactlab.models.providers import PROVIDERS
 from compactlab.palette import badge
 from compactlab.store import open_store
 from compactlab.text import counted, dollars, escape, plain, shorten
-from compactlab.ui import jobs
-from compactlab.ui.clients import CalibratingClient
-from compactlab.ui.errors import callback
 from compactlab.ui.models.dialogs import TEST_JOB, open_editor, show_dialogs
 from compactlab.ui.models.fields import effort_name
 from compactlab.ui.models.key_variables import KEY_PLACES, key_variable_of, provider_of
 from compactlab.ui.models.saving import ModelForm, save_model
-from compactlab.ui.pieces import facts, link, section, steps
-from compactlab.ui.registry import Model, my_models
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.clients import CalibratingClient
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.model_registry import Model, my_models
+from compactlab.ui.shared.page_parts import facts, link, section, steps
 
 _TEST_REPLY_TOKENS = 20
 

@@ -8,10 +8,10 @@ from compactlab.models.catalog import model_info
 from compactlab.store import open_store
 from compactlab.store.models import SavedModel
 from compactlab.text import counted, plain, printable, shorten
-from compactlab.ui import jobs
-from compactlab.ui.errors import plain_errors
 from compactlab.ui.models.fields import effort_input, window_input, with_key
 from compactlab.ui.models.saving import ModelForm, remove_model, save_model
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.errors import plain_errors
 
 TEST_JOB = "model-test"
 _OPEN, _KEY_LEFT = "model-dialog", "model-key-left-behind"

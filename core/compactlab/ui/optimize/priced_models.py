@@ -1,8 +1,8 @@
 """The models that a run can be priced for. They are not called, so they need no key."""
 
 from compactlab.models.providers import PROVIDERS
-from compactlab.ui.registry import model_labels, resolve
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.model_registry import model_labels, resolve
+from compactlab.ui.shared.working_policy import working_policy
 
 _EXAMPLES = ("openai", "anthropic", "gemini", "deepseek", "dashscope")
 

@@ -15,15 +15,15 @@ from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.store.runs import Run
 from compactlab.text import counted, plain, printable
-from compactlab.ui.evidence import pickers
-from compactlab.ui.evidence.displays import chart, kept, table
-from compactlab.ui.evidence.estimate_and_cap import Spec, limits_for
-from compactlab.ui.evidence.pickers import lab_models, loaded
-from compactlab.ui.evidence.stored_runs import Attempt, Runner
 from compactlab.ui.optimize.priced_models import priceable
-from compactlab.ui.pieces import section
-from compactlab.ui.registry import resolve, with_limits
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.evidence import pickers
+from compactlab.ui.shared.evidence.displays import chart, kept, table
+from compactlab.ui.shared.evidence.estimate_and_cap import Spec, limits_for
+from compactlab.ui.shared.evidence.pickers import lab_models, loaded
+from compactlab.ui.shared.evidence.stored_runs import Attempt, Runner
+from compactlab.ui.shared.model_registry import resolve, with_limits
+from compactlab.ui.shared.page_parts import section
+from compactlab.ui.shared.working_policy import working_policy
 
 
 def _work(attempt: Attempt[ReplayResult]) -> ReplayResult:

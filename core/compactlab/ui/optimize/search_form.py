@@ -9,12 +9,12 @@ from compactlab.lab.search.result import SearchResult
 from compactlab.lab.search.run import optimize
 from compactlab.lab.search.space import SEARCHED_MODES, search_space
 from compactlab.text import counted
-from compactlab.ui.evidence import pickers
-from compactlab.ui.evidence.displays import kept
-from compactlab.ui.evidence.stored_runs import Attempt, Runner
 from compactlab.ui.optimize.priced_models import priceable
-from compactlab.ui.registry import resolve, with_limits
-from compactlab.ui.working import working_policy
+from compactlab.ui.shared.evidence import pickers
+from compactlab.ui.shared.evidence.displays import kept
+from compactlab.ui.shared.evidence.stored_runs import Attempt, Runner
+from compactlab.ui.shared.model_registry import resolve, with_limits
+from compactlab.ui.shared.working_policy import working_policy
 
 _GOAL = "A probe is a fact that must stay in the context. Each source of probes must reach this share by itself."
 

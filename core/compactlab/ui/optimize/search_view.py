@@ -14,14 +14,14 @@ from compactlab.store import open_store
 from compactlab.store.runs import Run
 from compactlab.text import counted, escape
 from compactlab.ui.compare.grid_form import offer
-from compactlab.ui.errors import callback
-from compactlab.ui.evidence.displays import chart, clicked, figures_html, table
-from compactlab.ui.evidence.tabs import open_tab
 from compactlab.ui.optimize.search_form import SEARCHES, search_form
-from compactlab.ui.pieces import link, section
-from compactlab.ui.registry import model_labels
-from compactlab.ui.shell import go_to
-from compactlab.ui.working import change_policy, working_policy
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.evidence.displays import chart, clicked, figures_html, table
+from compactlab.ui.shared.evidence.tabs import open_tab
+from compactlab.ui.shared.model_registry import model_labels
+from compactlab.ui.shared.page_parts import link, section
+from compactlab.ui.shared.shell import go_to
+from compactlab.ui.shared.working_policy import change_policy, working_policy
 
 _STANDING: dict[Status, tuple[str, Thing]] = {
     "confirmed": ("Recommended, and confirmed", "kept"),

@@ -2,7 +2,7 @@
 
 from compactlab.palette import fill
 from compactlab.text import escape
-from compactlab.ui.live import chart
+from compactlab.ui.shared.live import chart
 from compactlab.ui.tune.budget import NAMES, ModelBudget, labels
 from compactlab.ui.tune.figure import CAPTIONS, bars_figure, change_text, legend, window_parts, window_text
 from compactlab.ui.tune.preview import Preview

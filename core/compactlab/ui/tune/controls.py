@@ -6,13 +6,13 @@ import streamlit as st
 
 from compactlab.engine.policy import MODES, Mode, Policy
 from compactlab.text import printable
-from compactlab.ui.errors import SHOWN_ONCE, callback
+from compactlab.ui.shared.errors import SHOWN_ONCE, callback
+from compactlab.ui.shared.working_policy import change_policy, choices, reset_policy, restore
 from compactlab.ui.tune.model_controls import embedding, model_limits, summarizer, target_models
 from compactlab.ui.tune.overrides import Slots
 from compactlab.ui.tune.required import required_fields
 from compactlab.ui.tune.subject import Subject
 from compactlab.ui.tune.widgets import TYPED, bound, described, settings
-from compactlab.ui.working import change_policy, choices, reset_policy, restore
 
 _MODES: dict[Mode, tuple[str, str]] = {
     "single_turn": ("Single turn", "The question is sent alone, with no history."),

@@ -6,11 +6,11 @@ from compactlab.engine.policy import Policy
 from compactlab.models.calls import Endpoint
 from compactlab.models.providers import PROVIDERS
 from compactlab.text import plain, printable
-from compactlab.ui.errors import callback
-from compactlab.ui.registry import model_limits as limits_from_registry
-from compactlab.ui.registry import my_models
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.model_registry import model_limits as limits_from_registry
+from compactlab.ui.shared.model_registry import my_models
+from compactlab.ui.shared.working_policy import change_policy, loaded_models, use_local_limits
 from compactlab.ui.tune.widgets import bound, described, settings
-from compactlab.ui.working import change_policy, loaded_models, use_local_limits
 
 _BUILTIN = "Built-in (no model)"
 _CURRENT = "The current model"

@@ -8,11 +8,11 @@ import streamlit as st
 from compactlab.lab.paid.bill import total_cost
 from compactlab.models.calls import Endpoint, Usage
 from compactlab.text import plain, shorten
-from compactlab.ui import jobs
-from compactlab.ui.errors import show_error
-from compactlab.ui.evidence.paid_jobs import caller_for
-from compactlab.ui.pieces import link
-from compactlab.ui.registry import model_at
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.errors import show_error
+from compactlab.ui.shared.evidence.paid_jobs import caller_for
+from compactlab.ui.shared.model_registry import model_at
+from compactlab.ui.shared.page_parts import link
 from compactlab.ui.tune.preview import Preview, Summarizing
 from compactlab.ui.tune.subject import Subject
 from compactlab.ui.tune.summaries import KIND, start_summary

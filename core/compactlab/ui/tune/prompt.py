@@ -7,12 +7,12 @@ from compactlab.engine.history import read_message
 from compactlab.engine.languages import main_language, prompts_of
 from compactlab.palette import Thing, badge
 from compactlab.text import plain, printable, shorten
-from compactlab.ui.errors import callback
-from compactlab.ui.pieces import link
-from compactlab.ui.registry import my_models
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.model_registry import my_models
+from compactlab.ui.shared.page_parts import link
+from compactlab.ui.shared.working_policy import change_policy
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.widgets import bound, settings
-from compactlab.ui.working import change_policy
 
 _MOST_VALUES = 80
 

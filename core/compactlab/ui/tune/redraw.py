@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from compactlab.engine.policy import Policy
-from compactlab.ui.errors import SHOWN_ONCE
-from compactlab.ui.working import change_policy, working_policy
+from compactlab.ui.shared.errors import SHOWN_ONCE
+from compactlab.ui.shared.working_policy import change_policy, working_policy
 
 RESULTS = "tune-results"
 _SHOWN = "tune-policy-shown"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from compactlab.ui import jobs
+from compactlab.ui.shared import jobs
 from compactlab.ui.tune.subject import Subject
 from compactlab.ui.tune.timeline import Timeline, whole_sizes
 

@@ -8,9 +8,9 @@ from compactlab.engine.quoting.required import find_required
 from compactlab.errors import InputError
 from compactlab.palette import badge
 from compactlab.text import escape, shorten
-from compactlab.ui.errors import callback, show_error
+from compactlab.ui.shared.errors import callback, show_error
+from compactlab.ui.shared.working_policy import change_policy, working_policy
 from compactlab.ui.tune.subject import Subject
-from compactlab.ui.working import change_policy, working_policy
 
 _ERROR = "tune-field-error"
 _MOST_MATCHES = 12

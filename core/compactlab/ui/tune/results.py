@@ -3,8 +3,9 @@
 import streamlit as st
 
 from compactlab.store.conversations import Entry
-from compactlab.ui.chosen import chosen
-from compactlab.ui.errors import plain_errors
+from compactlab.ui.shared.chosen_conversation import chosen
+from compactlab.ui.shared.errors import plain_errors
+from compactlab.ui.shared.working_policy import working_policy
 from compactlab.ui.tune.budget_chart import budget_chart
 from compactlab.ui.tune.details import details
 from compactlab.ui.tune.overrides import Slots, show_overrides
@@ -16,7 +17,6 @@ from compactlab.ui.tune.status import status
 from compactlab.ui.tune.story import scoreboard
 from compactlab.ui.tune.subject import subject_of
 from compactlab.ui.tune.timeline_view import timeline_view
-from compactlab.ui.working import working_policy
 
 
 @st.fragment(key=RESULTS)

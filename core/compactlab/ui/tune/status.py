@@ -7,14 +7,14 @@ from compactlab.engine.policy import Policy
 from compactlab.lab.paid.conversation_client import usage_of
 from compactlab.palette import Thing, badge
 from compactlab.text import cost_text, counted, escape, plain, printable
-from compactlab.ui.errors import callback, show_error
-from compactlab.ui.registry import model_at
+from compactlab.ui.shared.errors import callback, show_error
+from compactlab.ui.shared.model_registry import model_at
+from compactlab.ui.shared.wording import for_the_screen
+from compactlab.ui.shared.working_policy import change_policy
 from compactlab.ui.tune.clients import NOT_EMBEDDED
 from compactlab.ui.tune.paid_buttons import embed_button, summarize_button
 from compactlab.ui.tune.preview import Preview, Summarizing
 from compactlab.ui.tune.widgets import usual_budget_below
-from compactlab.ui.wording import for_the_screen
-from compactlab.ui.working import change_policy
 
 _MOST_NAMED = 3
 

@@ -18,7 +18,7 @@ from compactlab.lab.turn_by_turn import request_points
 from compactlab.models.calls import ChatMessage, Client
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
-from compactlab.ui.chosen import OpenConversation, opened
+from compactlab.ui.shared.chosen_conversation import OpenConversation, opened
 
 T = TypeVar("T")
 

@@ -11,13 +11,13 @@ from compactlab.engine.context import Outcome
 from compactlab.engine.policy import ModelLimits, Policy
 from compactlab.models.calls import Endpoint, ModelError, Reply, Request
 from compactlab.store.packing import pack
-from compactlab.ui import jobs
-from compactlab.ui.evidence.paid_jobs import caller_for, using
-from compactlab.ui.registry import resolve
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.evidence.paid_jobs import caller_for, using
+from compactlab.ui.shared.model_registry import resolve
+from compactlab.ui.shared.working_policy import loaded_models
 from compactlab.ui.tune.clients import TuneClient
 from compactlab.ui.tune.subject import Subject
 from compactlab.ui.tune.timeline import Timeline
-from compactlab.ui.working import loaded_models
 
 KIND = "tune-summary"
 _SEARCHED = 50

@@ -11,7 +11,7 @@ from compactlab.errors import CompactlabError
 from compactlab.lab.paid.estimate import Rehearsal
 from compactlab.lab.turn_costs import full_sizes
 from compactlab.models.calls import Endpoint
-from compactlab.ui.evidence.pickers import lab_models
+from compactlab.ui.shared.evidence.pickers import lab_models
 from compactlab.ui.tune.clients import TuneClient
 from compactlab.ui.tune.subject import Subject
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from compactlab.palette import COLORS, Thing, base_layout, tint
 from compactlab.text import counted
-from compactlab.ui.live import chart
+from compactlab.ui.shared.live import chart
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.replaying import replay_in_background
 from compactlab.ui.tune.subject import Subject, change_subject, go_to_request

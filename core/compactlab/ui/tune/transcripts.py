@@ -6,7 +6,7 @@ from compactlab.engine.context import Context, Fate
 from compactlab.engine.history import read_message
 from compactlab.engine.tokens import Meter
 from compactlab.text import counted, token_count
-from compactlab.ui.transcript import PAGE_SIZE, Mark, transcript
+from compactlab.ui.shared.transcript import PAGE_SIZE, Mark, transcript
 from compactlab.ui.tune.preview import Preview
 
 _MARKS: dict[Fate, Mark] = {

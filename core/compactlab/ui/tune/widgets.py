@@ -7,10 +7,10 @@ from typing import Any, get_args
 import streamlit as st
 
 from compactlab.engine.policy import Policy
-from compactlab.ui.errors import callback
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.wording import for_the_screen
+from compactlab.ui.shared.working_policy import change_policy
 from compactlab.ui.tune.redraw import slide
-from compactlab.ui.wording import for_the_screen
-from compactlab.ui.working import change_policy
 
 TYPED = "tune-typed"
 # The largest whole number that a browser holds exactly.

@@ -12,9 +12,9 @@ from compactlab.lab.paid.model import Model
 from compactlab.lab.probes import sample
 from compactlab.store import open_store
 from compactlab.text import plain, printable, shorten
-from compactlab.ui.chosen import chosen
-from compactlab.ui.evidence.displays import kept
-from compactlab.ui.registry import model_labels, my_models, resolve
+from compactlab.ui.shared.chosen_conversation import chosen
+from compactlab.ui.shared.evidence.displays import kept
+from compactlab.ui.shared.model_registry import model_labels, my_models, resolve
 
 _LISTED = 300
 _USUAL = 100

@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from compactlab.engine.display import message_html
+from compactlab.display.messages import message_html
 from compactlab.models.calls import ChatMessage
 from compactlab.store.conversations import Entry
 from compactlab.text import counted, escape, plain, shorten
-from compactlab.ui.errors import callback
-from compactlab.ui.samples import add_samples
-from compactlab.ui.shell import PAGES, PageName
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.samples import add_samples
+from compactlab.ui.shared.shell import PAGES, PageName
 
 _MOST_MESSAGES = 150
 

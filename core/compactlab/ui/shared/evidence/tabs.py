@@ -5,8 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from compactlab.store import open_store
-from compactlab.ui.errors import callback, plain_errors
-from compactlab.ui.pieces import no_conversations
+from compactlab.ui.shared.errors import callback, plain_errors
+from compactlab.ui.shared.page_parts import no_conversations
 
 
 def open_tab(page: str, name: str) -> None:

@@ -12,9 +12,9 @@ from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Endpoint
 from compactlab.store import open_store
 from compactlab.text import counted, shorten
-from compactlab.ui.clients import live_client
-from compactlab.ui.evidence.pickers import lab_models
-from compactlab.ui.jobs import Job
+from compactlab.ui.shared.clients import live_client
+from compactlab.ui.shared.evidence.pickers import lab_models
+from compactlab.ui.shared.jobs import Job
 
 
 def caller_for(

@@ -15,7 +15,7 @@ from compactlab.engine.conversation import Conversation
 from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import counted, printable, shorten
-from compactlab.ui.errors import callback
+from compactlab.ui.shared.errors import callback
 
 _OPTIONS = 50
 _MOST_OPEN, _MOST_WORKED_OUT = 4, 80

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from compactlab.engine.display import Mark, cut_line, message_html
+from compactlab.display.messages import Mark, cut_line, message_html
 from compactlab.engine.tokens import Meter
 from compactlab.models.calls import ChatMessage
 from compactlab.text import token_count
-from compactlab.ui.live import cards
+from compactlab.ui.shared.live import cards
 
 __all__ = ["Mark", "transcript"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from compactlab.store import open_store
 from compactlab.ui.paths import app_folder
-from compactlab.ui.working import choices, restore
+from compactlab.ui.shared.working_policy import choices, restore
 
 SEEDED = "samples_seeded"
 """A setting: the names of the samples that were added, or from earlier releases just True."""

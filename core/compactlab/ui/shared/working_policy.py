@@ -4,7 +4,7 @@ from typing import Any
 
 from compactlab.engine.policy import Policy
 from compactlab.store import open_store
-from compactlab.ui.registry import model_limits
+from compactlab.ui.shared.model_registry import model_limits
 
 Choices = dict[str, Any]
 """What the user has set, as it is stored."""

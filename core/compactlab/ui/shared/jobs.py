@@ -15,8 +15,8 @@ from compactlab.models.calls import CallCancelledError, ModelError
 from compactlab.models.stopping import until_stopped
 from compactlab.store import open_store
 from compactlab.text import plain
-from compactlab.ui.errors import in_fragment_rerun, plain_errors, show_error
-from compactlab.ui.wording import for_the_screen
+from compactlab.ui.shared.errors import in_fragment_rerun, plain_errors, show_error
+from compactlab.ui.shared.wording import for_the_screen
 
 T = TypeVar("T")
 

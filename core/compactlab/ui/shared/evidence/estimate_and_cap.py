@@ -11,9 +11,9 @@ from compactlab.lab.workers import Progress
 from compactlab.store import open_store
 from compactlab.store.packing import pack
 from compactlab.text import plain
-from compactlab.ui import jobs
-from compactlab.ui.evidence.displays import kept
-from compactlab.ui.evidence.pickers import lab_models
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.evidence.displays import kept
+from compactlab.ui.shared.evidence.pickers import lab_models
 
 Spec = dict[str, Any]
 

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import streamlit as st
 
-from compactlab.engine.display import message_style
-from compactlab.ui.chosen import close_deleted
-from compactlab.ui.errors import explain_uncaught_errors, show_callback_error
-from compactlab.ui.samples import seed_samples
+from compactlab.display.messages import message_style
+from compactlab.ui.shared.chosen_conversation import close_deleted
+from compactlab.ui.shared.errors import explain_uncaught_errors, show_callback_error
+from compactlab.ui.shared.samples import seed_samples
 
 PageName = Literal["Tune", "Conversations", "Chat", "Compare", "Optimize", "Export", "Models"]
 

@@ -8,7 +8,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from compactlab.errors import CompactlabError
 from compactlab.text import plain
-from compactlab.ui.wording import for_the_screen, without_patterns
+from compactlab.ui.shared.wording import for_the_screen, without_patterns
 
 SHOWN_ONCE = "shown-once"
 """A key of the session's state, set while the page holds something that the next rerun should clear away."""

@@ -16,12 +16,12 @@ from compactlab.lab.results import Result
 from compactlab.store import Store, open_store
 from compactlab.store.runs import Run
 from compactlab.text import dollars, file_name, plain, printable, shorten
-from compactlab.ui import jobs
-from compactlab.ui.errors import callback
-from compactlab.ui.evidence import run_bills
-from compactlab.ui.evidence.estimate_and_cap import Spec
-from compactlab.ui.evidence.paid_jobs import caller_for, using
-from compactlab.ui.pieces import steps
+from compactlab.ui.shared import jobs
+from compactlab.ui.shared.errors import callback
+from compactlab.ui.shared.evidence import run_bills
+from compactlab.ui.shared.evidence.estimate_and_cap import Spec
+from compactlab.ui.shared.evidence.paid_jobs import caller_for, using
+from compactlab.ui.shared.page_parts import steps
 
 R = TypeVar("R", bound=Result)
 

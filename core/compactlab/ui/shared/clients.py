@@ -13,7 +13,7 @@ from compactlab.models.attempts import Attempt
 from compactlab.models.calls import Client, Endpoint, Reply, Request
 from compactlab.models.client import LiteLLMClient, load_litellm
 from compactlab.store import StoreError, open_store
-from compactlab.ui.registry import model_at, record_usage
+from compactlab.ui.shared.model_registry import model_at, record_usage
 
 _SAFE_SHARE_OF_WINDOW = 0.75
 

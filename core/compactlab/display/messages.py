@@ -63,7 +63,7 @@ def message_html(
 
 @cache
 def message_style() -> str:
-    return files("compactlab").joinpath("messages.css").read_text("utf-8")
+    return files("compactlab.display").joinpath("messages.css").read_text("utf-8")
 
 
 def notebook_html(

@@ -1,0 +1,1 @@
+"""Drawing messages as HTML, for the app and for notebooks."""
