@@ -32,9 +32,6 @@ class Replies(Table):
         """For a reply that turned out to be of no use."""
         self._change("DELETE FROM replies WHERE request = ?", _digest(request))
 
-    def forget(self, request: Request) -> None:
-        self._change("DELETE FROM replies WHERE request = ?", _digest(request))
-
     def count(self) -> int:
         return int(self._value("SELECT count(*) FROM replies"))
 

@@ -21,14 +21,14 @@ from compactlab.ui.compare.summaries_form import arms_of
 from compactlab.ui.shared.evidence import pickers
 from compactlab.ui.shared.evidence.displays import kept
 from compactlab.ui.shared.evidence.estimate_and_cap import Spec, limits_for
+from compactlab.ui.shared.evidence.grid_offer import FOUND, found_policy
 from compactlab.ui.shared.evidence.pickers import lab_models
 from compactlab.ui.shared.evidence.stored_runs import Attempt, Runner
 from compactlab.ui.shared.model_registry import model_labels, resolve, with_limits
 from compactlab.ui.shared.page_parts import link
 from compactlab.ui.shared.working_policy import working_policy
 
-TUNE, FOUND = "Tune's policy", "From Optimize"
-_FOUND_KEY = "optimized_policy"
+TUNE = "Tune's policy"
 _REPLY_TOKENS = 1000
 
 
@@ -58,19 +58,7 @@ def _rehearse(spec: Spec, progress: Progress) -> Estimate:
 GRIDS = Runner("grid", GridResult, _work, answers_so_far)
 
 
-def offer(policy: Policy, conversations: list[int]) -> None:
-    """Fills the form in for a check of a policy that Optimize found."""
-    open_store().settings.put(_FOUND_KEY, policy.model_dump())
-    GRIDS.show_form()
-    st.session_state["grid-offer"] = {
-        "grid-policies": [FOUND],
-        "grid-conversations": conversations,
-        "grid-models": list(model_labels()),
-    }
-
-
 def grid_form() -> None:
-    st.session_state.update(st.session_state.pop("grid-offer", {}))
     offered = _policies()
     with st.container(border=True):
         first, second = st.columns(2, gap="medium")
@@ -169,7 +157,7 @@ def _policies() -> dict[str, Policy]:
             offered.append(("Tune's, built-in summary", tuned.replace(summarizer="builtin")))
         for name, label in model_labels().items():
             offered.append((f"Tune's, summary by {label}", tuned.replace(summarizer=resolve(name).endpoint)))
-    if found := store.settings.get(_FOUND_KEY):
-        offered.append((FOUND, Policy.parse(found)))
+    if found := found_policy():
+        offered.append((FOUND, found))
     offered += ((name, policy) for name in store.policies.names() if (policy := store.policies.get(name)))
     return dict(zip(distinct([name for name, _ in offered]), (policy for _, policy in offered), strict=True))

@@ -13,6 +13,7 @@ from compactlab.ui.compare.answers import side_by_side
 from compactlab.ui.compare.grid_form import GRIDS, grid_form
 from compactlab.ui.compare.summaries_view import grid_summaries
 from compactlab.ui.shared.evidence.displays import SOURCE_HINTS, chart, clicked, figures_html, headline_and_notes, table
+from compactlab.ui.shared.evidence.grid_offer import take_offer
 from compactlab.ui.shared.page_parts import section
 
 _MOST_LISTED = 500
@@ -26,6 +27,8 @@ _EXPLAINED = {
 
 
 def grid_tab() -> None:
+    if take_offer():
+        GRIDS.show_form()
     GRIDS.tab(grid_form, _view, _EXPLAINED)
 
 

@@ -13,10 +13,10 @@ from compactlab.palette import COLORS, Thing, badge
 from compactlab.store import open_store
 from compactlab.store.runs import Run
 from compactlab.text import counted, escape
-from compactlab.ui.compare.grid_form import offer
 from compactlab.ui.optimize.search_form import SEARCHES, search_form
 from compactlab.ui.shared.errors import callback
 from compactlab.ui.shared.evidence.displays import chart, clicked, figures_html, table
+from compactlab.ui.shared.evidence.grid_offer import offer
 from compactlab.ui.shared.evidence.tabs import open_tab
 from compactlab.ui.shared.model_registry import model_labels
 from compactlab.ui.shared.page_parts import link, section
