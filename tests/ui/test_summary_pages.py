@@ -1,7 +1,11 @@
+import re
+
 import pytest
+from playwright.sync_api import expect
 
 from compactlab.ui.shared import jobs
 from compactlab.ui.shared.working_policy import change_policy, working_policy
+from support.browser import settle, visit
 from support.standins import StandIns
 from support.summarizers import PASSWORD, WRITERS, learner, support_chat
 from support.tuning import press, words
@@ -82,3 +86,17 @@ def test_the_grid_warns_of_a_false_summary_and_shows_it(server, tab):
     change_policy(summary_preset="customer_service")
     at = finish(press(finish(tab("Grid"), "grid-estimate"), "Run the grid"), "grid")
     assert "had a false statement" in at.warning[0].value and "Not in the conversation: $950" in words(at)
+
+
+def test_a_click_straight_after_typing_saves_the_typed_prompt_and_markup_stays_text(app, page, store):
+    store.settings.put("compare_tab", "Prompts")
+    visit(page, app.start().url + "/Compare")
+    text = page.get_by_label("Text", exact=True)
+    expect(text).to_have_value(re.compile("^Summarize|^请|总结"), timeout=20_000)
+    page.get_by_role("textbox", name="Name").fill("Mine")
+    text.fill(f"Keep it. {MARKUP}")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".sm-diff")).to_contain_text("example")
+    expect(page.get_by_role("button", name="Delete")).to_be_visible()
+    settle(page)
+    assert [(prompt.label, prompt.text) for prompt in store.prompts.all()] == [("Mine v1", f"Keep it. {MARKUP}")]

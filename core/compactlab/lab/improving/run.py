@@ -108,7 +108,7 @@ def _rehearse(search: Search, searched: list[int], tries: int) -> str:
     trials = [trial for trial in search.scores(start, searched)[:3] if trial.scored]
     found = [fault for trial in trials for fault in faults(trial, search.examiners[trial.conversation].reference)]
     for attempt in range(tries):
-        search.ask(start, found, searched)
+        search.ask(start, found)
         search.scores(prompt := f"{start} {attempt}", searched)
     return prompt
 

@@ -16,6 +16,7 @@ from compactlab.lab.improving.proposing import (
 from compactlab.lab.improving.result import ImprovementResult
 from compactlab.lab.paid.caller import Caller
 from compactlab.lab.paid.cancelling import check_running
+from compactlab.lab.paid.conversation_client import ConversationClient
 from compactlab.lab.paid.lanes import Lanes
 from compactlab.lab.summaries.trial import Trial
 from compactlab.lab.summaries.trying import Examiner
@@ -73,11 +74,11 @@ class Search:
             raise CompactlabError(failed[0].reason)
         return [known[place] for place in places]
 
-    def ask(self, prompt: str, found: Sequence[str], places: Sequence[int]) -> str:
+    def ask(self, prompt: str, found: Sequence[str]) -> str:
         """A new prompt, or "" if the reply was unfinished."""
         self.result.proposals += 1
-        # The reply is stored under one conversation. It holds none's values, or it is not used.
-        client = self.caller.about(self.examiners[places[0]].reference.conversation, "proposals", PROPOSAL_TOKENS // 2)
+        # It is about several conversations, so it names none. The stored reply is then deleted with any of them.
+        client = ConversationClient(self.caller, "", "proposals", PROPOSAL_TOKENS // 2)
         reply = client.complete(proposal_request(self.proposer, prompt, found, self.result.proposals))
         return proposed_prompt(reply.text) if reply.finish == "stop" else ""
 
@@ -91,13 +92,7 @@ class Search:
         self, candidate: dict[str, str], eval_batch: Any, components_to_update: list[str]
     ) -> dict[str, list[dict[str, Any]]]:
         trials = eval_batch.trajectories
-        return {
-            _PROMPT: [
-                {"place": t.conversation, "faults": faults(t, self.examiners[t.conversation].reference)}
-                for t in trials
-                if t.scored
-            ]
-        }
+        return {_PROMPT: [{"faults": faults(t, self.examiners[t.conversation].reference)} for t in trials if t.scored]}
 
     def propose_new_texts(
         self, candidate: dict[str, str], reflective_dataset: Mapping[str, Any], components_to_update: list[str]
@@ -105,7 +100,7 @@ class Search:
         records = reflective_dataset[_PROMPT]
         found = [fault for record in records for fault in record["faults"]]
         try:
-            prompt = self.ask(candidate[_PROMPT], found, [record["place"] for record in records])
+            prompt = self.ask(candidate[_PROMPT], found)
         except CompactlabError as error:
             # gepa would swallow it, ask again, and end as if no proposal had been better.
             self._failure = error

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from compactlab.engine.policy import Policy
 from compactlab.engine.tokens import Meter
+from compactlab.lab.paid.vendor_calls import vendors_items
 from compactlab.models.calls import Endpoint, ModelError, Reply, Request, Usage
 from compactlab.models.catalog import Prices
 
@@ -16,7 +17,7 @@ def usage_of(request: Request, reply: Reply) -> Usage:
     if reply.usage:
         return reply.usage
     meter = Meter.for_models(Policy(), [request.endpoint.model])
-    return Usage(meter.messages(request.messages), meter.text(reply.text))
+    return Usage(meter.messages(request.messages) + meter.text(vendors_items(request)), meter.text(reply.text))
 
 
 def embedding_usage(texts: Sequence[str]) -> Usage:

@@ -24,6 +24,14 @@ class VendorRequest(Request):
     """For an answer, OpenAI's items. They stand between the system prompt and the other messages."""
 
 
+def vendors_items(request: Request) -> str:
+    """The compacted history that a request carries beside its messages' text, so that the cap can count it."""
+    fields = (message.get("provider_specific_fields") or {} for message in request.messages)
+    items = [block for each in fields for block in each.get("compaction_blocks") or ()]
+    items += request.compacted or [] if isinstance(request, VendorRequest) else []
+    return json.dumps(items, ensure_ascii=False) if items else ""
+
+
 class VendorClient(LiteLLMClient):
     def complete(self, request: Request) -> Reply:
         assert isinstance(request, VendorRequest)

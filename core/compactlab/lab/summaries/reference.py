@@ -100,7 +100,9 @@ def language_in(texts: Iterable[str]) -> str:
     for text in texts:
         language = language_of(text)
         sizes[language.code if language else "other"] += len(text.encode())
-    return max(sizes, key=sizes.__getitem__, default="other")
+    # Code, paths and lists of values are in no language, and may well be most of a summary.
+    known = [code for code, size in sizes.most_common() if code != "other" and size >= sizes.total() / 4]
+    return known[0] if known else "other"
 
 
 def _sentences(text: str) -> list[str]:

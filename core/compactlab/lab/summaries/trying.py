@@ -45,7 +45,7 @@ class Examiner:
     def summary(self, arm: Arm, context: Context) -> Summary:
         text, added = self.texts(arm, context)
         if not writes_freely(arm):
-            return Summary(self.reference.masked(text))
+            return Summary(text)
         summary = self.reference.inspect(text, added, (call.reply.text for call in context.outcome.calls))
         if self.judge:
             # The engine shows a summarizer nothing past the cut, so a later change does not make it wrong.

@@ -33,7 +33,7 @@ def prompts_tab() -> None:
         section("What changed", "Removed words are struck through, and new ones are underlined.")
         saved = {prompt.label: prompt for prompt in open_store().prompts.all()}
         earlier = f"{saved[name].name} v{saved[name].version - 1}" if name in saved and not edited else name
-        usual = list(texts).index(earlier if earlier in texts else name)
+        usual = list(texts).index(earlier if earlier in texts else tunes_prompt(offered))
         other = st.selectbox("Compared with", texts, usual, key=f"prompts-other-{name}-{edited}")
         if texts[other].strip() == text.strip():
             st.caption("The two are the same. Edit the text, or choose another prompt to compare with.")
