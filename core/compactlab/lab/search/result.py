@@ -116,7 +116,7 @@ class SearchResult(Result):
             return f"No policy held {goal} on unseen conversations. The closest is {name}."
         if self.status == "full":
             less = "less money" if self.objective == "cost" else "fewer tokens"
-            return f"Sending everything wins. No policy tried keeps {goal} of the facts for {less}."
+            return f"Sending everything wins. No policy tried keeps {goal} of the probes for {less}."
         if self.choice.saves_nothing:
             return f"No policy tried keeps {goal} and saves tokens. {title_of(self.choice.policy)} saves nothing."
         saves = f"sends {self.choice.saved:.0%} fewer tokens"

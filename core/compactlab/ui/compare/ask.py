@@ -16,6 +16,7 @@ from compactlab.store import Store, open_store
 from compactlab.store.conversations import Entry
 from compactlab.text import plain, printable
 from compactlab.ui.compare.answers import cards, side_by_side
+from compactlab.ui.compare.summaries_view import grid_summaries
 from compactlab.ui.shared import jobs
 from compactlab.ui.shared.chosen_conversation import conversation_of, conversation_picker
 from compactlab.ui.shared.errors import callback
@@ -119,3 +120,5 @@ def _show(result: GridResult, now: Policy | None) -> None:
     if bill := result.bill_text():
         st.caption(plain(bill))
     side_by_side(result, 0, "ask")
+    if any(written.summary.false for written in result.summaries):
+        grid_summaries(result, "ask")
