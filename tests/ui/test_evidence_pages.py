@@ -3,6 +3,7 @@ import pytest
 from compactlab import Conversation, InputError, Probe
 from compactlab.lab import GridResult, ReplayResult
 from compactlab.lab.search.space import searched_settings
+from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices
 from compactlab.ui.compare.probe_table import from_rows, to_row
 from compactlab.ui.shared import jobs
@@ -196,3 +197,11 @@ def test_the_probe_table_changes_only_what_was_edited():
     assert (edited.answers, edited.origin, edited.upto) == (("a|b", "c"), "user", 9)
     with pytest.raises(InputError, match="Row 2 needs"):
         from_rows([added, {"Question": "Half done"}], chat)
+
+
+def test_a_policy_from_a_search_arrives_in_the_grids_form(tab, store):
+    store.models.add(Endpoint(model="gpt-4o"))
+    change_policy(summarizer="builtin")
+    at = finish(button(tab("Optimize", "Search"), "Find the best policy").click().run(), "search")
+    button(at, "Check with models").click().run()
+    assert at.multiselect(key="grid-policies").value == ["From Optimize"]

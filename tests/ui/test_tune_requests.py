@@ -1,14 +1,18 @@
 """Going to any request of a conversation, and replaying a long one in the background."""
 
 import json
+from itertools import product
 
 import pytest
 
-from compactlab import Conversation, load
+from compactlab import Compactor, Conversation, Policy, load
 from compactlab.ui.paths import app_folder
 from compactlab.ui.shared import jobs
+from compactlab.ui.shared.chosen_conversation import opened
 from compactlab.ui.shared.working_policy import change_policy
 from compactlab.ui.tune import replaying
+from compactlab.ui.tune.subject import Subject
+from compactlab.ui.tune.whole_history import whole_tokens
 from support.tuning import choose, exact_request, finish, in_production, rerun, rounds, slide, words
 
 [AGENT] = load(app_folder() / "sample_sessions" / "coding_en.json")
@@ -44,6 +48,17 @@ def test_the_chart_marks_each_compaction_and_no_other_request(open_page):
     for request in (min(marked) - 1, min(marked), max(marked)):
         status = in_production(policy, AGENT, upto=POINTS[request - 1]).outcome.status
         assert (status == "compacted") == (request in marked)
+
+
+@pytest.mark.parametrize("name", ["planning_en", "coding_en"])
+def test_the_whole_history_is_counted_in_stretches_just_as_in_one_piece(store, name):
+    [sample] = load(app_folder() / "sample_sessions" / f"{name}.json")
+    [entry] = store.conversations.entries(store.conversations.add([sample]).ids)
+    policy = Policy(system_precedence=True, filter_instructions=True)
+    for request, model in product([0, 49, 50, 51, 62, 63, 64, 100, None], [None, "anthropic/claude-haiku-4-5"]):
+        subject = Subject(store, entry, opened(entry), "And then?", request=request)
+        at_once = Compactor(policy).full_tokens(subject.messages, model=model, tools=sample.tools)
+        assert whole_tokens(subject, policy, model) == at_once
 
 
 def test_an_early_request_is_not_blamed_for_what_was_said_later(open_page):

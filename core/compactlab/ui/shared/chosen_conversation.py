@@ -18,7 +18,7 @@ from compactlab.text import counted, printable, shorten
 from compactlab.ui.shared.errors import callback
 
 _OPTIONS = 50
-_MOST_OPEN, _MOST_WORKED_OUT = 4, 80
+_MOST_OPEN, _MOST_WORKED_OUT = 4, 120
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from compactlab.ui.tune.budget import ModelBudget, charted_models, model_budget
 from compactlab.ui.tune.building import Built
 from compactlab.ui.tune.subject import Subject
 from compactlab.ui.tune.summaries import SummaryRun
-from compactlab.ui.tune.timeline import COUNTING, Timeline
+from compactlab.ui.tune.timeline import Timeline
+from compactlab.ui.tune.whole_history import COUNTING, whole_tokens
 
 
 @dataclass(frozen=True)
@@ -119,11 +120,8 @@ class Preview:
         return [flagged for flagged in found if flagged[0] < len(self.subject.history)]
 
     def _whole(self, model: str | None) -> Tokens:
-        subject, tools = self.subject, self.subject.conversation.tools
-        return subject.remembered(
-            ("whole", subject, self.policy.model_dump_json(include=COUNTING), model),
-            lambda: subject.compactor(self.policy).full_tokens(subject.messages, model=model, tools=tools),
-        )
+        key = "whole", self.subject, self.policy.model_dump_json(include=COUNTING), model
+        return self.subject.remembered(key, lambda: whole_tokens(self.subject, self.policy, model))
 
     def _asked(self, probe: Probe, shown: Haystack) -> Haystack:
         """Recall depends on the question, so each follow-up gets the context that it would really get."""

@@ -8,7 +8,8 @@ import streamlit as st
 
 from compactlab.ui.shared import jobs
 from compactlab.ui.tune.subject import Subject
-from compactlab.ui.tune.timeline import Timeline, whole_sizes
+from compactlab.ui.tune.timeline import Timeline
+from compactlab.ui.tune.whole_history import whole_sizes
 
 KIND = "tune-replay"
 _SHOWN = "tune-replay-shown"

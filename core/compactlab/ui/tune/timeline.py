@@ -9,14 +9,11 @@ from compactlab.engine.policy import Policy
 from compactlab.engine.state import State
 from compactlab.errors import CompactlabError
 from compactlab.lab.paid.estimate import Rehearsal
-from compactlab.lab.turn_costs import full_sizes
 from compactlab.models.calls import Endpoint
 from compactlab.ui.shared.evidence.pickers import lab_models
 from compactlab.ui.tune.clients import TuneClient
 from compactlab.ui.tune.subject import Subject
 
-COUNTING = {"target_models", "tokenizer", "model_limits", "filter_instructions", "system_precedence"}
-"""The keys that change how the whole history is counted."""
 # Up to these sizes the page waits for a replay. A longer one runs in the background.
 _SHORT_MESSAGES, _SHORT_CHARACTERS = 250, 150_000
 
@@ -104,12 +101,4 @@ def is_short(subject: Subject) -> bool:
     messages = subject.conversation.messages
     return subject.remembered(
         "short", lambda: len(messages) <= _SHORT_MESSAGES and len(str(messages)) <= _SHORT_CHARACTERS
-    )
-
-
-def whole_sizes(subject: Subject, policy: Policy) -> list[int]:
-    """For each logged request, the tokens that it would take with no compaction."""
-    return subject.remembered(
-        ("whole sizes", policy.model_dump_json(include=COUNTING)),
-        lambda: [tokens for _, tokens in full_sizes(subject.compactor(policy), subject.conversation, None)],
     )

@@ -10,7 +10,7 @@ from compactlab.ui.shared.live import chart
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.replaying import replay_in_background
 from compactlab.ui.tune.subject import Subject, change_subject, go_to_request
-from compactlab.ui.tune.timeline import whole_sizes
+from compactlab.ui.tune.whole_history import whole_sizes
 from compactlab.ui.tune.widgets import bound
 
 _SLIDER = "tune-request"
