@@ -56,6 +56,20 @@ class Transcript:
     def quotes_of(self, at: int) -> list[Quote]:
         return [(at, place) for place in range(len(self.utterances[at].passages.items))]
 
+    def action_quotes(self, at: int) -> Iterator[Quote]:
+        """What a call acted on and how it went, and the same of its last repeat if that differs."""
+        action = self.utterances[at].action
+        if action is None:
+            yield from ((at, key) for key in self.utterances[at].passages.keys)
+            return
+        latest = action.latest
+        differs = latest and (latest.outcome != action.outcome or latest.arguments != action.arguments)
+        for each in (action, latest) if latest and differs else (action,):
+            yield from ((each.at, key) for key in each.call.keys)
+            if result := each.result:
+                plain = [0] if result.items and each.purpose in ("edit", "command", "other") else []
+                yield from ((each.at + 1, key) for key in result.keys or plain)
+
     def without_secrets(self, text: str, own: Collection[str] = ()) -> str:
         return masked(text, {*self.secrets, *own}, self.labels.mask) if self.secrets or own else text
 

@@ -42,8 +42,7 @@ class Quoter:
     def __init__(self, job: Job, start: int, cut: int, pinned: range) -> None:
         self._job, self._start, self._cut, self._pinned = job, start, cut, pinned
         self.transcript: Transcript = job.transcript(start, cut)
-        self._links = Links(self.transcript)
-        self._selection = Selection(self._links, self.transcript, job.meter.text)
+        self._selection = Selection(Links(self.transcript), self.transcript, job.meter.text)
         fields = job.policy.required_fields if job.policy.summarizes else ()
         self._matches = find_required(job.history.between(0, cut), fields) if fields else []
         for at, said in enumerate(self.transcript.utterances if pinned else ()):
@@ -128,7 +127,7 @@ class Quoter:
                 selection.fill(dict.fromkeys(parts, 1.0), limit)
             if action.tool in protected and action.result and not (whole and action.result.is_whole):
                 warnings.append(f"A result of the protected tool {action.tool} did not fit the budget whole.")
-        record = (list(self._links.action_quotes(action.at)) for action in worth.record_of_actions(transcript))
+        record = (list(transcript.action_quotes(action.at)) for action in worth.record_of_actions(transcript))
         selection.take_each(record, self._share(_ACTIONS, tokens))
         return tuple(dict.fromkeys(warnings))
 
