@@ -22,7 +22,7 @@ Mode = Literal["single_turn", "last_n", "window", "summary", "hybrid", "full"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 Preset = Literal["general", "customer_service", "technical"]
 
-_BUDGETED: tuple[Mode, ...] = ("single_turn", "last_n", "window", "summary", "hybrid")
+_BUDGETED: tuple[Mode, ...] = tuple(mode for mode in MODES if mode != "full")
 _SUMMARIZING: tuple[Mode, ...] = ("summary", "hybrid")
 
 

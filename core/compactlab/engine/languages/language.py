@@ -82,6 +82,7 @@ class Language:
     """Only the code and `recognizes` are needed. All else improves on what works for any language."""
 
     code: str
+    """Its ISO 639-1 code, by which sentences are divided."""
     recognizes: Callable[[str], bool]
     """Whether a text is in this language."""
     spaced: bool = True

@@ -1,17 +1,12 @@
-"""The ways of building a context. A mode is a function from a job to a plan, and yields any calls to a model."""
+"""The ways of building a context. Each name in `Mode` is a file here, with a function `plan` from a job to a plan."""
 
 from collections.abc import Callable
+from importlib import import_module
 
 from compactlab.engine.job import Job, Plan
-from compactlab.engine.modes import full, hybrid, last_n, single_turn, summary, window
-from compactlab.engine.policy import Mode
+from compactlab.engine.policy import MODES, Mode
 from compactlab.engine.steps import Steps
 
 PLANNERS: dict[Mode, Callable[[Job], Plan | Steps[Plan]]] = {
-    "single_turn": single_turn.plan,
-    "last_n": last_n.plan,
-    "window": window.plan,
-    "summary": summary.plan,
-    "hybrid": hybrid.plan,
-    "full": full.plan,
+    mode: import_module(f"{__name__}.{mode}").plan for mode in MODES
 }

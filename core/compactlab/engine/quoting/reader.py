@@ -6,6 +6,7 @@ from typing import Literal
 
 from compactlab.caching import Recent
 from compactlab.engine.languages import cues_of, language_of
+from compactlab.engine.languages.language import Cue
 from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NUMBER, Lexicon, Terms
 from compactlab.engine.quoting.data import data_pieces, without_line_number
 from compactlab.engine.quoting.passages import Passages, Piece, weighed
@@ -67,7 +68,11 @@ class Reader:
             nbytes=200 + sum([2 * item.size + 30 * len(item.terms) + 350 for item in items]),
             secrets=find_secrets(text, asked_for),
             asks_for=secret_asked_for(text) if form == "prose" and len(text) < _QUESTION else "",
-            understood=True if language else None if len(text) < _TOO_SHORT_TO_TELL and text.isascii() else False,
+            understood=bool(language.cues)
+            if language
+            else None
+            if len(text) < _TOO_SHORT_TO_TELL and text.isascii()
+            else False,
             keys=tuple(map(places.__getitem__, keys)),
             failed=failed,
         )
@@ -105,12 +110,17 @@ def _verdict(pieces: list[Piece]) -> tuple[list[int], bool]:
         # A bare "ERROR:" leaves the cause to the next line.
         cause = [bad[-1] + 1] if pieces[bad[-1]].text.endswith(":") and bad[-1] + 1 < len(pieces) else []
         return bad[-2:] + cause, True
-    good = [at for at in said if _VERDICT_FIELD.match(pieces[at].text) or "success" in cues_of(pieces[at].text)]
+    good = [at for at in said if _VERDICT_FIELD.match(pieces[at].text) or "success" in _cues(pieces[at].text)]
     return good[-1:], False
+
+
+def _cues(line: str) -> frozenset[Cue]:
+    """A name such as `created_at` says nothing of how a call went."""
+    return cues_of(line.replace("_", "x"))
 
 
 def _speaks_of_failure(line: str) -> bool:
     if _BAD_VERDICT.search(line) or _ERROR_CLASS.search(line):
         return True
     is_code = line.endswith(("{", ";")) or line.startswith(("//", "#", "import ", "from ", "def ", "class "))
-    return not is_code and "failure" in cues_of(_NO_FAILURE.sub("", line).replace("_", "x"))
+    return not is_code and "failure" in _cues(_NO_FAILURE.sub("", line))

@@ -14,7 +14,7 @@ _LEAST_GAIN = 0.1
 # The words of one long name, or the names of a list, are together worth less than as many names apart.
 _MANY_NAMES = 0.6
 # One field of a long listing is less likely to be needed than one that stands alone.
-_ONE_OF_MANY = 0.3
+_ONE_OF_MANY = 0.5
 _LEAST_TOKENS = 5
 # The search ends after this many bundles in a row did not fit.
 _MOST_MISSES = 60

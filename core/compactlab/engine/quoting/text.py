@@ -6,8 +6,6 @@ from collections.abc import Iterable
 
 from compactlab.engine.quoting.transcript import GAP, Quote, Transcript
 
-_MOST_TOOLS_COUNTED = 5
-
 
 def written(transcript: Transcript, quotes: Iterable[Quote], numbers: int | None = None) -> str:
     """With `numbers`, the number of the message at position 0, each speaker gets their message's number."""
@@ -66,7 +64,7 @@ def excerpt(transcript: Transcript, at: int, places: Iterable[int]) -> str:
     return transcript.without_secrets("".join(parts), passages.secrets)
 
 
-def calls_not_shown(transcript: Transcript, quotes: Iterable[Quote], positions: range) -> str:
+def calls_not_shown(transcript: Transcript, quotes: Iterable[Quote], positions: range, most: int) -> str:
     """A count of the calls that are missing, so that their absence is not taken to mean that none was made."""
     said = transcript.utterances
     shown = {action.at: action for at, _ in quotes if (action := said[at].action)}
@@ -74,5 +72,5 @@ def calls_not_shown(transcript: Transcript, quotes: Iterable[Quote], positions: 
     for action in shown.values():
         missing[action.tool] -= action.repeats
     counts = [f"{tool} ×{count}" for tool, count in (+missing).most_common()]
-    listed = [*counts[:_MOST_TOOLS_COUNTED], GAP] if len(counts) > _MOST_TOOLS_COUNTED else counts
+    listed = [*counts[:most], GAP] if len(counts) > most else counts
     return transcript.labels.calls_not_shown.format(", ".join(listed)) if counts else ""

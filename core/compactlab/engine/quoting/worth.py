@@ -128,12 +128,15 @@ def contact_details(transcript: Transcript) -> Iterator[list[Quote]]:
                 seen |= kinds
 
 
-def attachments_and_identifiers(transcript: Transcript) -> Iterator[list[Quote]]:
-    """Each kind newest first."""
+def attachments(transcript: Transcript) -> Iterator[list[Quote]]:
     for at, said in reversed(list(enumerate(transcript.utterances))):
         yield from ([quote] for quote in transcript.quotes_of(at)[-said.attached :]) if said.attached else ()
+
+
+def identifiers(transcript: Transcript) -> Iterator[list[Quote]]:
+    """Newest first. An agent's own come from its tools, whose results give them in fewer words."""
     for at, said in _brief_speech(transcript):
-        for place, item in enumerate(() if _narrates(transcript, at) else said.passages.items):
+        for place, item in enumerate(said.passages.items if said.role == "user" or not transcript.actions else ()):
             if item.has_identifier and not item.verbatim and CONTACT_KINDS.isdisjoint(item.kinds):
                 yield [(at, place)]
 

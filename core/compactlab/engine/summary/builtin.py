@@ -1,6 +1,7 @@
 """The summary that needs no model: quotes, chosen in the order of who gets the room."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from compactlab.engine.job import Job
@@ -20,7 +21,7 @@ _CONTACTS = 0.85
 _DETAILS = 0.8
 _PROTECTED = 0.9
 _HELD = 0.35
-_ACTIONS = 0.45
+_ACTIONS = 0.35
 _FOCUS = 0.6
 # Where quotes are also recalled for each question, the shares of the budget for rules, and for ordinary passages.
 _RULES_BESIDE_RECALL = 0.05
@@ -28,6 +29,7 @@ _PASSAGES_BESIDE_RECALL = 0.02
 # In tokens. A share of a very small room would hold no quote at all.
 _LEAST_SHARE = 70
 _ROUNDS = 3
+_BUDGET_FOR_A_TOOLS_NAME = 750
 
 
 class Quoted(NamedTuple):
@@ -103,7 +105,7 @@ class Quoter:
 
         selection.take_each(new(worth.rules_and_needs(transcript)), limit(_RULES, _RULES_BESIDE_RECALL))
         selection.take_each(new(worth.contact_details(transcript), EVERYDAY), self._share(_CONTACTS, tokens))
-        details = new(worth.attachments_and_identifiers(transcript), EVERYDAY / 2)
+        details = chain(worth.attachments(transcript), new(worth.identifiers(transcript), IDENTIFIER))
         if not transcript.actions:
             # In a chat the opening may be long past, while an agent is still at work on it.
             selection.take_each(details, self._share(_DETAILS, tokens))
@@ -174,9 +176,11 @@ class Quoter:
             by_field.setdefault(match.field, []).append(match.value)
         listed = [labels.matches.format(name=name, values=" | ".join(values)) for name, values in by_field.items()]
 
+        tools_named = 1 + self._job.budget.history // _BUDGET_FOR_A_TOOLS_NAME
+
         def part(heading: str, positions: range, last: list[str]) -> str:
             quotes = [quote for quote in self._selection.taken if transcript.utterances[quote[0]].position in positions]
-            lines = [written(transcript, quotes), calls_not_shown(transcript, quotes, positions), *last]
+            lines = [written(transcript, quotes), calls_not_shown(transcript, quotes, positions, tools_named), *last]
             return "\n".join([heading, *filter(None, lines)]) if any(lines) else ""
 
         if not pinned:

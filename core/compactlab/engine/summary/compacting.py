@@ -30,7 +30,7 @@ def compact(
     """Brings the past well within `room`. With `forced` it summarizes even where shorter results would do."""
     history, sizing = job.history, size(job, memory, room, recalls)
     because = f", because {cause}" if cause else ""
-    if not forced and (lighter := with_shorter_results(job, memory, sizing.recent, sizing.target, room)):
+    if not forced and (lighter := with_shorter_results(job, memory, sizing, room)):
         count = counted(len(lighter.shortened) - len(memory.shortened), "old tool result")
         return Compaction(
             replace(lighter, budget=job.budget.history), Outcome("compacted", f"Shortened {count}{because}.")

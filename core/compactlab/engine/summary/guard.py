@@ -25,7 +25,8 @@ def invented_values(summary: str, sources: Iterable[str]) -> tuple[str, ...]:
         return ()
     text = "\n".join(sources)
     said = Haystack(text)
-    unseen = [value for value in values if value.text not in said]
+    # An address may have run on into the next item of a list.
+    unseen = [value for value in values if not all(part in said for part in value.text.split(", "))]
     lines = [_numbers(line) for line in text.splitlines()] if unseen else []
     return tuple(dict.fromkeys(value.text for value in unseen if not _respelled(value, lines)))
 

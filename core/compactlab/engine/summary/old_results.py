@@ -9,6 +9,7 @@ from compactlab.engine.quoting.text import excerpt
 from compactlab.engine.quoting.transcript import Transcript
 from compactlab.engine.quoting.worth import held_whole, in_use, weight_of
 from compactlab.engine.state import Memory
+from compactlab.engine.summary.sizing import Sizing
 
 # A result of fewer tokens is no longer than its stub would be.
 _WORTH_SHRINKING = 60
@@ -16,17 +17,15 @@ _WORTH_SHRINKING = 60
 _QUOTED_SHARE = 0.4
 # A plan or loaded instructions stay whole up to this share of the budget.
 _HELD_SHARE = 0.25
-# Past this share of the room, the calls alone leave too little for it to be worth doing.
-_MOST_TAKEN = 0.85
 
 
-def with_shorter_results(job: Job, memory: Memory, stop: int, target: int, room: int) -> Memory | None:
-    """Shrinks the results before `stop` that were not shrunk before. None if that does not free enough."""
+def with_shorter_results(job: Job, memory: Memory, sizing: Sizing, room: int) -> Memory | None:
+    """Shrinks the results before the recent messages that were not shrunk before. None if that does not free enough."""
     history = job.history
-    start = max(memory.rests_on, memory.covered)
-    positions = [at for at in range(start, min(stop, history.past_stop)) if history.roles[at] == "tool"]
+    start = memory.rests_on
+    positions = [at for at in range(start, min(sizing.recent, history.past_stop)) if history.roles[at] == "tool"]
     large = {at: _stub(job, at) for at in positions if _is_large(job, at)}
-    most = max(target, int(room * _MOST_TAKEN))
+    most = sizing.tolerable
     cleared = replace(memory, shortened=memory.shortened | large, seen=len(history))
     if not large or job.load(cleared, most) > most:
         return None

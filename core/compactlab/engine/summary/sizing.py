@@ -11,6 +11,7 @@ from compactlab.engine.state import Memory
 _ROUNDS_AHEAD = 2.8
 _STEPS_AHEAD = 9
 _MOST_HEADROOM = 0.5
+_HEADROOM_AFTER_SHRINKING = 0.4
 _REQUESTS_SAMPLED = 9
 # A longer question is passing: it is the past by the next turn.
 _USUAL_QUESTION = 0.25
@@ -22,6 +23,8 @@ _LEAST_SUMMARY = 0.22
 class Sizing:
     target: int
     """What the past should take after a compaction."""
+    tolerable: int
+    """What it may take where shrinking old results is to be enough."""
     recent: int
     """Where the messages that stay word for word begin."""
     growth: int
@@ -43,6 +46,7 @@ def size(job: Job, memory: Memory, room: int, recalls: bool) -> Sizing:
     # Beside recall, whose quotes give way to each new round, room for less than two would only be wasted.
     ahead = 0 if recalls and 2 * growth > most else _STEPS_AHEAD if history.newest else _ROUNDS_AHEAD
     target = min(room, int(next_room - min(ahead * growth, most)))
+    tolerable = min(room, int(next_room - min(_ROUNDS_AHEAD * growth, next_room * _HEADROOM_AFTER_SHRINKING)))
     wanted = _wanted_cut(job, memory)
     # The input counts as a recent message, but a long one does not push out the reply that it answers.
     allowance = min(max(budget // 2 - job.input_tokens, room // 3), room - job.text_wrapper_tokens)
@@ -51,7 +55,7 @@ def size(job: Job, memory: Memory, room: int, recalls: bool) -> Sizing:
     else:
         older = job.tokens(0, wanted, most=target) + job.text_wrapper_tokens if policy.summarizes else target
     recent = _fitting_cut(job, memory, wanted, max(allowance, target - older))
-    return Sizing(target, recent, int(growth), recent > wanted and policy.summarizes)
+    return Sizing(target, max(target, tolerable), recent, int(growth), recent > wanted and policy.summarizes)
 
 
 def summary_room(job: Job, sizing: Sizing, room: int, kept: int) -> int:
