@@ -34,7 +34,7 @@ class Action:
     result: Passages | None = None
     purpose: Purpose = "other"
     latest: "Action | None" = None
-    """The last later call that did the same thing."""
+    """The last later call that did the same thing, or put its failure right."""
     repeats: int = 1
     """How many times the very same call has had this outcome."""
     likeness: int = 0
@@ -68,6 +68,10 @@ def settle(actions: list[Action]) -> None:
         if (later := newest.setdefault(same, action)) is not action:
             action.latest = later
             later.repeats += later.arguments == action.arguments and later.outcome == outcome
+        if action.purpose == "edit":
+            edited = newest.setdefault((target, 0), action) if not action.failed else newest.get((target, 0))
+            # An edit that failed was put right by a later one of the same file.
+            action.latest = action.latest or (edited if action.failed else None)
         shape = action.tool, _DIGITS.sub("0", f"{target} {outcome}")
         action.likeness = shapes[shape]
         shapes[shape] += 1

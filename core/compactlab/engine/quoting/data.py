@@ -47,11 +47,12 @@ def _fields(text: str) -> list[Piece]:
     owners = [-1]
     columns: dict[str, list[tuple[str, int]]] = defaultdict(list)
     brackets: list[str] = []
-    heading = -1
+    heading, after_text = -1, False
     for field in _FIELD.finditer(text):
         joint, whole, opens, key, nests, value, closes = field.groups()
         if not whole:
             continue
+        joint, after_text = "\n" if after_text else joint, False
         first, parent = len(pieces), heading if heading >= 0 else owners[-1]
         for bracket in "".join(opens.split()):
             # A list's records are told apart by their first fields. Any other object has its key, or its call.
@@ -63,6 +64,7 @@ def _fields(text: str) -> list[Piece]:
             label = text[field.start("text") : field.start("value")].rstrip()
             pieces += [Piece(label, joint, parent, verbatim=True)] if label else []
             pieces += _lines(json.loads(value), len(pieces), first if label else parent)
+            after_text = True
             owners[-1] = min(owners[-1], len(pieces) - 1)
         else:
             pieces.append(Piece(whole.rstrip(), joint, parent, verbatim=True))

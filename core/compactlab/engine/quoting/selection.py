@@ -26,11 +26,11 @@ _GOOD_ENOUGH = 0.85
 
 
 class Selection:
-    def __init__(
-        self, links: Links, transcript: Transcript, count: Callable[[str], int], labelled: bool = True
-    ) -> None:
+    def __init__(self, transcript: Transcript, count: Callable[[str], int], labelled: bool = True) -> None:
         """Without `labelled`, the quotes stay in their own messages, and need neither a speaker nor their call."""
-        self.transcript, self._links, self._count, self._labelled = transcript, links, count, labelled
+        self.transcript, self._count, self._labelled = transcript, count, labelled
+        self._links: Links = transcript.links or Links(transcript)
+        transcript.links = self._links
         self.taken: set[Quote] = set()
         self.covered: set[str] = set()
         """The terms that the context holds already."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from compactlab.engine.history import Call, History, Message
 from compactlab.engine.history.messages import attachment_name, text_within
@@ -45,6 +45,8 @@ class Transcript:
     utterances: list[Utterance] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)
+    links: Any = None
+    """Its `Links`, once made. They depend on no budget, so every selection shares them."""
 
     def __getitem__(self, quote: Quote) -> Passage:
         return self.utterances[quote[0]].passages.items[quote[1]]

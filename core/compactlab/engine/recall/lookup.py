@@ -79,7 +79,7 @@ def _search(job: Job, query: str, room: int) -> str:
     for at, said in enumerate(transcript.utterances):
         # An earlier lookup would only find itself.
         relevance[at] *= not (said.action and said.action.tool == TOOL_NAME)
-    selection = Selection(archive.links, transcript, job.meter.text)
+    selection = Selection(transcript, job.meter.text)
 
     def text() -> str:
         return written(transcript, selection.taken, history.number(0))

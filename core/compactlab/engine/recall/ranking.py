@@ -4,7 +4,6 @@ import numpy as np
 
 from compactlab.engine.languages import cues_of
 from compactlab.engine.languages.words import Lexicon
-from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.transcript import Transcript
 from compactlab.engine.recall.dates import day_number, days_asked
 from compactlab.engine.recall.lexical import Index, Scores
@@ -27,7 +26,7 @@ class Archive:
     """What is known of the old messages before any question."""
 
     def __init__(self, transcript: Transcript, lexicon: Lexicon) -> None:
-        self.transcript, self.links = transcript, Links(transcript)
+        self.transcript = transcript
         said = transcript.utterances
         self.index = Index([[term for item in one.passages.items for term in item.terms] for one in said])
         numbers = {day: day_number(day) for day in {one.day for one in said}}

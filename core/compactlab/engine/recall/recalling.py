@@ -57,7 +57,7 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
         except ModelError as error:
             warnings.append(f"The embedding model failed, so recall used words alone. {error}")
     relevance = archive.relevance(question, terms, asking[-1].day, cosines)
-    selection = Selection(archive.links, transcript, job.meter.text)
+    selection = Selection(transcript, job.meter.text)
 
     def text() -> str:
         return f"{labels.recalled}\n{written(transcript, selection.taken)}\n{labels.question}\n"

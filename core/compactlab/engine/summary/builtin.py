@@ -7,7 +7,6 @@ from typing import NamedTuple
 from compactlab.engine.job import Job
 from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NAME
 from compactlab.engine.quoting import worth
-from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.required import find_required
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import calls_not_shown, written
@@ -21,7 +20,8 @@ _CONTACTS = 0.85
 _DETAILS = 0.8
 _PROTECTED = 0.9
 _HELD = 0.35
-_ACTIONS = 0.35
+_ACTIONS = 0.65
+_ACTIONS_BESIDE_RECALL = 0.3
 _FOCUS = 0.6
 # Where quotes are also recalled for each question, the shares of the budget for rules, and for ordinary passages.
 _RULES_BESIDE_RECALL = 0.05
@@ -44,7 +44,7 @@ class Quoter:
     def __init__(self, job: Job, start: int, cut: int, pinned: range) -> None:
         self._job, self._start, self._cut, self._pinned = job, start, cut, pinned
         self.transcript: Transcript = job.transcript(start, cut)
-        self._selection = Selection(Links(self.transcript), self.transcript, job.meter.text)
+        self._selection = Selection(self.transcript, job.meter.text)
         fields = job.policy.required_fields if job.policy.summarizes else ()
         self._matches = find_required(job.history.between(0, cut), fields) if fields else []
         for at, said in enumerate(self.transcript.utterances if pinned else ()):
@@ -82,7 +82,7 @@ class Quoter:
         warnings: tuple[str, ...] = ()
         if not guarding or job.policy.fact_guard:
             self._take_what_the_user_needs(tokens, beside_recall)
-            warnings = self._take_actions(tokens)
+            warnings = self._take_actions(tokens, _ACTIONS_BESIDE_RECALL if beside_recall else _ACTIONS)
             self._fill(max(ordinary, min(self._size(), tokens)), beside_recall, guarding)
         selection.shrink_to(tokens, self._size)
         return self._text()._replace(warnings=warnings) if selection.used <= tokens else Quoted("")
@@ -117,7 +117,7 @@ class Quoter:
         if transcript.actions:
             selection.take_each(details, self._share(_DETAILS, tokens))
 
-    def _take_actions(self, tokens: int) -> tuple[str, ...]:
+    def _take_actions(self, tokens: int, share: float) -> tuple[str, ...]:
         """Returns a warning for each protected tool whose result did not fit."""
         transcript, selection, protected = self.transcript, self._selection, self._job.policy.keep_tools
         warnings = []
@@ -130,7 +130,7 @@ class Quoter:
             if action.tool in protected and action.result and not (whole and action.result.is_whole):
                 warnings.append(f"A result of the protected tool {action.tool} did not fit the budget whole.")
         record = (list(transcript.action_quotes(action.at)) for action in worth.record_of_actions(transcript))
-        selection.take_each(record, self._share(_ACTIONS, tokens))
+        selection.take_each(record, self._share(share, tokens))
         return tuple(dict.fromkeys(warnings))
 
     def _fill(self, tokens: int, beside_recall: bool, guarding: bool) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from compactlab.engine.job import Job
-from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import excerpt
 from compactlab.engine.quoting.transcript import Transcript
@@ -67,7 +66,7 @@ def _quoted(job: Job, transcript: Transcript, memory: Memory, stubs: dict[int, s
         for at, utterance in enumerate(said)
         if utterance.role == "result" and utterance.position in stubs
     }
-    selection = Selection(Links(transcript), transcript, job.meter.text, labelled=False)
+    selection = Selection(transcript, job.meter.text, labelled=False)
     for utterance in said:
         if utterance.position >= cut and utterance.position not in stubs and utterance.position not in shortened:
             selection.covered |= utterance.passages.symbols
