@@ -35,6 +35,8 @@ class Outcome:
     """How many messages are sent whole, the input included."""
     left_out: int = 0
     """How many are not: they were summarized, shortened or dropped, now or on an earlier turn."""
+    crowded: bool = False
+    """Whether the budget kept fewer recent messages than `keep_recent` asks for."""
     overrun: int = 0
     """By how many tokens the context exceeds its history budget."""
 

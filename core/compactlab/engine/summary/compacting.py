@@ -60,7 +60,7 @@ def compact(
     if sizing.crowded:
         reason += " More recent messages would have crowded the budget."
     outcome = Outcome("compacted", reason, tuple(calls), written.restored, written.invented, written.warnings)
-    return Compaction(after, outcome)
+    return Compaction(after, replace(outcome, crowded=sizing.crowded))
 
 
 def _cut_at(job: Job, memory: Memory, cut: int) -> Memory:

@@ -20,7 +20,7 @@ def show_overrides(preview: Preview, slots: Slots) -> None:
 
 def _fewer_kept(preview: Preview) -> str:
     last = next((each for each in reversed(preview.built.outcomes) if each.status == "compacted"), None)
-    if last is None or "crowded the budget" not in last.reason or last.kept >= preview.policy.keep_recent:
+    if last is None or not last.crowded or last.kept >= preview.policy.keep_recent:
         return ""
     return f"The last compaction had room for only {last.kept:,}. Raise the history budget to keep more."
 
