@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from compactlab import Policy
+from compactlab import Compactor, Policy
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -27,3 +27,9 @@ def test_the_example_policies_load():
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readmes_example_is_what_the_engine_writes():
+    said, summary = re.findall(r"(?s)```text\n(.*?)\n```", (ROOT / "README.md").read_text(encoding="utf-8"))
+    messages = [{"role": role.lower(), "content": text} for role, text in re.findall(r"(\w+): +(.*)", said)]
+    assert Compactor(Policy(keep_recent=1, summary_tokens=90)).compact(messages).summary == summary

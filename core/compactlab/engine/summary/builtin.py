@@ -103,7 +103,10 @@ class Quoter:
             cap = selection.used + max(job.budget.history * of_budget_beside_recall, _LEAST_SHARE / 2)
             return min(self._share(share, tokens), cap if beside_recall else tokens)
 
-        selection.take_each(new(worth.rules_and_needs(transcript)), limit(_RULES, _RULES_BESIDE_RECALL))
+        rules, share = worth.rules_and_needs(transcript), limit(_RULES, _RULES_BESIDE_RECALL)
+        # The likeliest goes even where its links take more than the share, or trivia would get that room.
+        selection.take_each(new(rules[:1]), share if beside_recall else tokens)
+        selection.take_each(new(rules[1:]), share)
         selection.take_each(new(worth.contact_details(transcript), EVERYDAY), self._share(_CONTACTS, tokens))
         details = chain(worth.attachments(transcript), new(worth.identifiers(transcript), IDENTIFIER))
         if not transcript.actions:

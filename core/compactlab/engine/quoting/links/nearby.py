@@ -41,6 +41,9 @@ def its_question(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
         return
     passage, items = talk.items(at)[place], talk.items(before)
     last = range(len(items))[-OPENING:]
+    if "change" in passage.cues and passage.asks:
+        # If the change is refused, the value that it was to replace still stands.
+        yield from [(before, there) for there in last if set(items[there].kinds) & set(passage.kinds)][-1:]
     questions, telling = [there for there in last if items[there].asks], [there for there in last if items[there].terms]
     asked = (questions or [there for there in telling if requests(items[there])] or telling or last)[-1]
     if passage.terms and ("closing" in items[asked].cues or (not questions and talk.agrees(before))):
@@ -100,7 +103,11 @@ def its_answer(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
         yield from gist
     elif said.role == "user" and said.understood and (reply > at + 1 or wants or requests(passage)):
         # A question back is no outcome.
-        yield from (quote for quote in (*gist[-1:], *talk.outcome(reply)) if not talk.transcript[quote].asks)
+        answers_later = "change" in passage.cues and any(
+            item.asks and not item.continues for item in items[place + 1 :]
+        )
+        told = talk.outcome(reply) if answers_later else (*gist[-1:], *talk.outcome(reply))
+        yield from (quote for quote in told if not talk.transcript[quote].asks)
     elif passage.asks and place >= len(items) - OPENING:
         yield from [quote for quote in gist if talk.transcript[quote].cues & {"consent", "negative", "done"}][:1]
     if said.role == "assistant" and talk.length(at) <= LONG and talk.agrees(reply):
