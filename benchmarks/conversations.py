@@ -8,6 +8,7 @@ import json
 import random
 import re
 from functools import cache
+from itertools import cycle, pairwise
 from pathlib import Path
 
 import rjieba
@@ -55,3 +56,23 @@ def conversation(language, length, seed=0):
             seen.add(text)
             messages.append({"role": role, "content": text})
     return messages
+
+
+def from_log(file, length):
+    """The texts of a log's messages as one conversation. Where they run out, they come again with a mark."""
+    lines = Path(file).read_text(encoding="utf-8").splitlines()
+    texts = [message["content"] for line in lines for message in json.loads(line)["messages"]]
+    marked = (texts[at % len(texts)] + "!" * (at // len(texts)) for at in range(length))
+    return [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(marked)]
+
+
+def agent_run(steps):
+    """The coding sample's steps, over and over with new ids and digits, after its task."""
+    rng, messages = random.Random(0), json.loads((SAMPLES / "coding_en.json").read_text(encoding="utf-8"))["messages"]
+    run = [next(message for message in messages if message["role"] == "user")]
+    pairs = [pair for pair in pairwise(messages) if len(pair[0].get("tool_calls") or ()) == 1]
+    for number, (asking, result) in zip(range(steps), cycle(pairs)):
+        text = _DIGIT.sub(lambda _: str(rng.randrange(1, 10)), result["content"])
+        run.append(asking | {"tool_calls": [asking["tool_calls"][0] | {"id": f"call_{number}"}]})
+        run.append(result | {"tool_call_id": f"call_{number}", "content": text})
+    return run

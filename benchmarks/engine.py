@@ -1,6 +1,8 @@
 """The engine's speed beside its peers. Both sides start from OpenAI dicts, freshly parsed as a server gets them.
 
-Usage: python benchmarks/engine.py
+Usage: python benchmarks/engine.py [ENGLISH.jsonl CHINESE.jsonl]
+
+With two logs, the conversations are their messages in order. Without, they are generated from the samples.
 """
 
 import json
@@ -12,7 +14,7 @@ import tempfile
 import time
 from functools import cache
 
-from conversations import conversation
+from conversations import agent_run, conversation, from_log
 
 os.environ["LITELLM_OFFLINE_MODE"] = "true"
 
@@ -23,7 +25,8 @@ from compactlab import Compactor, Policy
 from compactlab.models.tokenizers import encoder
 
 BUDGET = 3000
-RUNS = 5
+RUNS = 3
+LOGS = dict(zip(("en", "zh"), sys.argv[1:], strict=False))
 
 
 @cache
@@ -42,6 +45,10 @@ def compress(messages):
     litellm.compress(messages, model="gpt-4o", compression_trigger=BUDGET, compression_target=BUDGET)
 
 
+def history_of(language, length, seed=0):
+    return from_log(LOGS[language], length) if LOGS else conversation(language, length, seed)
+
+
 def seconds(call, messages):
     fresh = json.loads(json.dumps(messages))
     start = time.process_time()
@@ -51,7 +58,7 @@ def seconds(call, messages):
 
 def next_turn(mode, peer, language, length):
     """Each side has seen the history up to the turn before."""
-    history = conversation(language, length + 2 * RUNS + 2)
+    history = history_of(language, length + 2 * RUNS + 2)
     compactor, state = Compactor(Policy(mode=mode, history_tokens=BUDGET)), None
 
     def ours(messages):
@@ -64,9 +71,29 @@ def next_turn(mode, peer, language, length):
 
 def first_call(mode, peer, language, length):
     """Neither side has seen these messages, though both have loaded their tokenizers."""
-    compactor = Compactor(Policy(mode=mode, history_tokens=BUDGET))
-    histories = (conversation(language, length + 1, seed=f"{mode}{length}{run}") for run in range(RUNS))
-    return [(seconds(compactor.build, history), seconds(peer, history)) for history in histories]
+    history, policy = history_of(language, length + 1), Policy(mode=mode, history_tokens=BUDGET)
+    Compactor(policy).build(history[:201])
+    return [(seconds(Compactor(policy).build, history), seconds(peer, history)) for _ in range(RUNS)]
+
+
+def later_compaction(mode, peer, language, length):
+    """The peer here is the same Compactor's first compaction."""
+    history, compactor = history_of(language, length + 41), Compactor(Policy(mode=mode, history_tokens=BUDGET))
+    first = seconds(compactor.compact, history[: length + 1])
+    return [(seconds(compactor.compact, history[: length + 1 + 10 * run]), first) for run in range(1, RUNS + 1)]
+
+
+def next_step(steps=500):
+    """The mean over twenty steps, so that the compactions among them count."""
+    history, compactor = agent_run(steps + 20), Compactor(Policy(history_tokens=8000))
+    state = compactor.build(history[: 2 * steps + 1]).state
+
+    def ours(messages):
+        nonlocal state
+        state = compactor.build(messages, state).state
+
+    own = statistics.mean(seconds(ours, history[: 2 * (steps + step) + 1]) for step in range(1, 21))
+    return own, min(seconds(compress, history[: 2 * steps + 1]) for _ in range(2))
 
 
 def import_seconds(statement):
@@ -88,12 +115,14 @@ def main():
         (next_turn, "hybrid", compress),
         (first_call, "summary", compress),
         (first_call, "hybrid", compress),
+        (later_compaction, "summary", None),
     )
     for measure, mode, peer in cases:
         for language in ("en", "zh"):
-            for length in (1000, 10_000):
+            for length in (1000, 10_000) if measure is first_call else (10_000,):
                 ours, theirs = map(statistics.median, zip(*measure(mode, peer, language, length), strict=True))
                 report(f"`{mode}`, {measure.__name__.replace('_', ' ')}, {length:,} {language}", ours, theirs)
+    report("`summary`, next step of 500", *next_step())
     theirs = import_seconds("import litellm")
     for statement in ("import compactlab", "from compactlab import Compactor, Policy"):
         report(f"`{statement}`", import_seconds(statement), theirs)

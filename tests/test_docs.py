@@ -29,7 +29,8 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readmes_example_is_what_the_engine_writes():
-    said, summary = re.findall(r"(?s)```text\n(.*?)\n```", (ROOT / "README.md").read_text(encoding="utf-8"))
+@pytest.mark.parametrize(("page", "tokens"), [("README.md", 90), ("README.zh.md", 120)])
+def test_the_readmes_example_is_what_the_engine_writes(page, tokens):
+    said, summary = re.findall(r"(?s)```text\n(.*?)\n```", (ROOT / page).read_text(encoding="utf-8"))
     messages = [{"role": role.lower(), "content": text} for role, text in re.findall(r"(\w+): +(.*)", said)]
-    assert Compactor(Policy(keep_recent=1, summary_tokens=90)).compact(messages).summary == summary
+    assert Compactor(Policy(keep_recent=1, summary_tokens=tokens)).compact(messages).summary == summary

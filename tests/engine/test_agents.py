@@ -82,8 +82,8 @@ def test_the_task_and_the_plan_outlast_continue(mode):
         step(n, "write_todos", {"todos": [f"Move {name}" for name in names]}, "Saved.")
         for n, names in enumerate((["alpha"], ["dunning", "payouts"]))
     ]
-    messages = [TASK, *plans[0], *plans[1], *reads(60), assistant("I have paused."), user("continue"), *reads(2, 900)]
-    seen = text_of(Compactor(Policy(mode=mode, last_n=200)).build(messages).messages)
+    messages = [TASK, *plans[0], *plans[1], *reads(200), assistant("I have paused."), user("continue"), *reads(2, 900)]
+    seen = text_of(Compactor(Policy(mode=mode, last_n=500)).build(messages).messages)
     assert "leave the retry limits as they are" in seen and "Move dunning" in seen and "Move alpha" not in seen
 
 

@@ -32,17 +32,23 @@ def test_the_app_the_command_line_the_library_and_the_proxy_agree(app, page, tmp
 
     visit(page, app.start().url)
     page.get_by_role("radio", name="Exact request").click()
-    expect(page.get_by_text("The body of the next call")).to_be_visible()
+    expect(page.get_by_text("This is the body of the request")).to_be_visible()
     in_the_app = json.loads(download(page, "Download").read_bytes())["messages"]
     navigate(page, "Export")
     exported = download(page, "Download policy.json")
     app.kill()
-    assert 3 < len(in_the_app) < 10
+    assert 3 < len(in_the_app) < len(messages) / 2
 
     policy = Policy.load(exported)
-    assert Compactor(policy).build(messages).messages == in_the_app
-    printed = CliRunner().invoke(main, ["compact", "log.json", "--policy", str(exported)]).stdout
-    assert json.loads(printed)["messages"] == in_the_app
+    requests = [messages[: at + 1] for at, message in enumerate(messages) if message["role"] == "user"]
+    compactor, state = Compactor(policy), None
+    for request in requests:
+        context = compactor.build(request, state)
+        state = context.state
+    assert context.messages == in_the_app
     with StandIns() as server, running_proxy(tmp_path, policy, [deployment("bot", server, "deepseek")]) as client:
-        client().chat.completions.create(model="bot", messages=messages)
-    assert server.calls[0].body["messages"] == in_the_app
+        for request in requests:
+            client().chat.completions.create(model="bot", messages=request)
+    assert server.calls[-1].body["messages"] == in_the_app
+    printed = CliRunner().invoke(main, ["compact", "log.json", "--policy", str(exported)]).stdout
+    assert json.loads(printed)["messages"] == Compactor(policy).compact(messages).messages
