@@ -5,6 +5,7 @@ from typing import Protocol
 
 from compactlab.caching import SharedCache
 from compactlab.engine.quoting.reader import Reader
+from compactlab.engine.quoting.transcript import Transcript
 from compactlab.engine.tokens import Counts
 
 
@@ -17,6 +18,6 @@ class Caches:
     def __init__(self) -> None:
         self.counts = Counts()
         self.reader = Reader()
-        self.derived: SharedCache[Hashable, Sized] = SharedCache(32_000_000, lambda value: value.nbytes)
-        """Transcripts and search indexes, by the digest of their messages."""
+        self.transcripts: SharedCache[Hashable, Transcript] = SharedCache(32_000_000, lambda value: value.nbytes)
+        """By the digest of their messages."""
         self.vectors: SharedCache[Hashable, Sized] = SharedCache(128_000_000, lambda vector: vector.nbytes + 300)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from compactlab.engine.budget import plan_budget
 from compactlab.engine.caches import Caches
@@ -176,9 +176,8 @@ class Job:
         history, reader = self.history, self.caches.reader
         # The digest leaves out the ids that pair each call with its result.
         pairing = hash(tuple(_ids(m) for m in history.between(start, stop))) if self.uses_tools else 0
-        key = "transcript", history.digest(stop), start, history.lead, self.language.code, pairing
-        found = self.caches.derived.get(key, lambda: read_transcript(history, start, stop, reader, self.labels))
-        return cast("Transcript", found)
+        key = history.digest(stop), start, history.lead, self.language.code, pairing
+        return self.caches.transcripts.get(key, lambda: read_transcript(history, start, stop, reader, self.labels))
 
     @cached_property
     def text_wrapper_tokens(self) -> int:

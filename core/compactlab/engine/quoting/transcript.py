@@ -47,13 +47,15 @@ class Transcript:
     secrets: set[str] = field(default_factory=set)
     links: Any = None
     """Its `Links`, once made. They depend on no budget, so every selection shares them."""
+    archive: Any = None
+    """Its search index, once made. Cached apart, the two would evict each other in a long conversation."""
 
     def __getitem__(self, quote: Quote) -> Passage:
         return self.utterances[quote[0]].passages.items[quote[1]]
 
     @property
     def nbytes(self) -> int:
-        return sum([300 + said.passages.nbytes for said in self.utterances])
+        return sum([600 + said.passages.nbytes for said in self.utterances])
 
     def quotes_of(self, at: int) -> list[Quote]:
         return [(at, place) for place in range(len(self.utterances[at].passages.items))]

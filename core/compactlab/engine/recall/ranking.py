@@ -38,7 +38,6 @@ class Archive:
         self._from_user = np.array([one.role == "user" for one in said])
         # A call that was made again, or a plan that was replaced, is better known from its last time.
         self._stands = np.array([not (one.action and one.action.latest) for one in said])
-        self.nbytes = transcript.nbytes + 20 * int(self.index.lengths.sum())
 
     def relevance(self, question: str, terms: dict[str, float], day: str = "", cosines: Scores | None = None) -> Scores:
         """`terms` are the question's, each with its weight, and `day` is when it is asked."""

@@ -1,7 +1,6 @@
 """Quoting the old messages that bear on the current question, to go ahead of it."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import cast
 
 from compactlab.engine.job import Job
 from compactlab.engine.languages import cues_of
@@ -35,8 +34,7 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
     transcript = job.transcript(0, stop)
     if not transcript.utterances:
         return "", set(), ()
-    key = "archive", id(transcript)
-    archive = cast("Archive", job.caches.derived.get(key, lambda: Archive(transcript, lexicon)))
+    archive = transcript.archive = transcript.archive or Archive(transcript, lexicon)
     asking = [history[at] for at in history.asked if history.roles[at] == "user"]
     question, warnings = asking[-1].text[-4000:], []
     terms = dict.fromkeys(lexicon.terms(question), 1.0)
