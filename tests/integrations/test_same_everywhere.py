@@ -11,15 +11,9 @@ from compactlab.cli.main import main
 from compactlab.store import open_store
 from compactlab.ui.paths import app_folder
 from compactlab.ui.shared.working_policy import change_policy
-from support.browser import app, browser, navigate, page, visit  # noqa: F401
+from support.browser import app, browser, download, navigate, page, visit  # noqa: F401
 from support.proxy import deployment, running_proxy
 from support.standins import MODELS, StandIns
-
-
-def download(page, label):  # noqa: F811
-    with page.expect_download() as started:
-        page.get_by_role("button", name=label).click()
-    return started.value.path()
 
 
 def test_the_app_the_command_line_the_library_and_the_proxy_agree(app, page, tmp_path):  # noqa: F811
@@ -33,9 +27,9 @@ def test_the_app_the_command_line_the_library_and_the_proxy_agree(app, page, tmp
     visit(page, app.start().url)
     page.get_by_role("radio", name="Exact request").click()
     expect(page.get_by_text("This is the body of the request")).to_be_visible()
-    in_the_app = json.loads(download(page, "Download").read_bytes())["messages"]
+    in_the_app = json.loads(download(page, "Download").path().read_bytes())["messages"]
     navigate(page, "Export")
-    exported = download(page, "Download policy.json")
+    exported = download(page, "Download policy.json").path()
     app.kill()
     assert 3 < len(in_the_app) < len(messages) / 2
 

@@ -21,6 +21,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 TIMEOUT_SECONDS = 90
@@ -129,6 +130,21 @@ def navigate(page, name):
     page.locator(".st-key-cl-nav").get_by_role("link", name=name).click()
     expect(page).to_have_title(f"{name} · compactlab")
     settle(page)
+
+
+def download(page, label):
+    """Streamlit refuses a click that crosses a rerun, so it is made once more, as a user would."""
+
+    def click(**wait):
+        settle(page)
+        with page.expect_download(**wait) as started:
+            page.get_by_role("button", name=label).click()
+        return started.value
+
+    try:
+        return click(timeout=15_000)
+    except PlaywrightTimeoutError:
+        return click()
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from compactlab import Policy, Probe
 from compactlab.ui.shared.working_policy import change_policy
-from support.browser import navigate, settle, visit
+from support.browser import download, navigate, settle, visit
 from support.standins import StandIns
 from support.tuning import choose, nudge, rounds
 
@@ -55,10 +55,8 @@ def test_open_tune_summarize_compare_export_and_load(app, page, store):
         paid = len(server.calls)
 
         navigate(page, "Export")
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Download policy.json").click()
         file = app.folder / "policy.json"
-        download.value.save_as(file)
+        download(page, "Download policy.json").save_as(file)
         assert Policy.load(file).keep_recent == 7
 
         navigate(page, "Tune")

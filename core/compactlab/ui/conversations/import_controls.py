@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from compactlab.store.packing import to_bytes
 from compactlab.ui.conversations.import_preview import import_preview
@@ -47,7 +48,8 @@ def import_status() -> bool:
 @plain_errors()
 def _upload(key: str) -> None:
     st.session_state["uploads"] += 1
-    if files := st.session_state[key]:
+    # A rerun that was already on its way reports the same files again, as deleted.
+    if files := [file for file in st.session_state[key] or () if isinstance(file, UploadedFile)]:
         # Streamlit would hold every upload until the tab is closed.
         context = get_script_run_ctx()
         if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
