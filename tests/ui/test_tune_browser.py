@@ -112,6 +112,7 @@ def test_a_click_straight_after_typing_sends_the_typed_prompt(app, page, store, 
         store.models.add(server.endpoint("openai"))
         visit(page, app.start().url)
         page.get_by_role("radio", name="Summary prompt").click()
+        settle(page)
         page.get_by_role("textbox", name="Summary prompt").fill("Write it as a limerick.")
         page.get_by_role("button", name="Summarize ·").click(delay=held_ms)
         expect(page.locator(".st-key-cl-status")).to_contain_text("Model summary")
