@@ -119,6 +119,17 @@ def test_a_click_straight_after_typing_sends_the_typed_prompt(app, page, store, 
         assert server.calls and all("Write it as a limerick." in call.text for call in server.calls)
 
 
+def test_an_empty_prompt_box_does_not_erase_the_prompt(app, page):
+    change_policy(summary_prompt="Write it as a limerick.")
+    visit(page, app.start().url)
+    page.get_by_role("radio", name="Summary prompt").click()
+    settle(page)
+    box = page.get_by_role("textbox", name="summary prompt")
+    box.fill("")
+    box.blur()
+    expect(box).to_have_value("Write it as a limerick.")
+
+
 def test_cancel_ends_a_summary_that_hangs_and_sends_nothing_more(app, page, store):
     with StandIns("The customer ordered a chair.") as server:
         server.queue(Hang())
