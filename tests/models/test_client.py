@@ -66,6 +66,13 @@ def test_an_unfinished_reply_says_why(ask, provider, finish):
     assert ask(Say("The code is QX-", finish)).finish == finish
 
 
+@pytest.mark.parametrize("prefix", ["groq", "hosted_vllm", "lm_studio", "mistral", "moonshot", "xai", "zai"])
+def test_a_stream_that_fails_part_way_is_not_finished_at_any_provider_of_openais_protocol(client, server, prefix):
+    server.queue(Say("The code is QX-", "error"), 'It said "finish_reason": "error".')
+    request = Request(server.endpoint("deepseek", f"{prefix}/some-model"), HELLO)
+    assert [list(client.stream(request))[-1].finish for _ in range(2)] == ["error", "stop"]
+
+
 def test_reasoning_that_uses_up_the_limit_leaves_no_text(ask):
     reply = ask(Say("", "length", reasoning="Hmm."))
     assert (reply.text, reply.finish) == ("", "length")

@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Any
@@ -18,6 +17,7 @@ from compactlab.models.calls import CallCancelledError, Endpoint, Reply, Request
 from compactlab.models.replies import StreamReader, UnusableReplyError, read_reply
 from compactlab.models.routing import route
 from compactlab.models.stopping import unless_stopped, until_stopped
+from compactlab.models.stream_finish import open_stream
 from compactlab.text import without_surrogates
 
 # DashScope takes ten texts to a call and Gemini a hundred.
@@ -34,14 +34,14 @@ def load_litellm() -> Any:
         if ours:
             os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
             os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+            os.environ.setdefault("DEFAULT_MAX_RETRIES", "0")  # Embedding calls read max_retries=0 as "the default".
         import litellm
 
         # OpenAI's SDK would load this during the first call, where it would pass for the model's latency.
         import openai.resources  # noqa: F401
 
         if ours:
-            # Embedding calls read max_retries=0 as "use the default".
-            vars(litellm).update(suppress_debug_info=True, DEFAULT_MAX_RETRIES=0)
+            litellm.suppress_debug_info = True
         return litellm
 
 
@@ -109,7 +109,7 @@ class LiteLLMClient:
 
         def pieces() -> Iterator[str | Reply]:
             watch = Stopwatch(self.stop)
-            with closing(litellm.completion(**arguments.values, **self._settings(watch))) as stream:
+            with open_stream(litellm, **arguments.values, **self._settings(watch)) as stream:
                 reader = StreamReader(stream, litellm.stream_chunk_builder)
                 for piece in reader:
                     # Closing the stream is what stops a model that is still thinking, and its bill.

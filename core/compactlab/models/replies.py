@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from compactlab.models.calls import ChatMessage, Finish, Reply, Usage
+from compactlab.models.stream_finish import OpenStream
 from compactlab.text import without_surrogates
 
 _OPENING = re.compile(r"\s*<(think|thinking)>")
@@ -42,26 +42,17 @@ class StreamReader:
     `join` is litellm's function that makes one response of a list of chunks.
     """
 
-    def __init__(self, stream: Any, join: Callable[[list[Any]], Any]) -> None:
+    def __init__(self, stream: OpenStream, join: Callable[[list[Any]], Any]) -> None:
         self._stream, self._join = stream, join
         self.chunks: list[Any] = []
-        self._native_finish: str | None = None
         self._raw = ""
         self._answering = False
         self._finish: Finish | None = None
         self._usage: Usage | None = None
-        # For DeepSeek and its like, litellm's parser turns an error finish into "stop" and keeps no trace of it.
-        if parse := getattr(stream.completion_stream, "chunk_parser", None):
-            stream.completion_stream.chunk_parser = partial(self._note_finish, parse)
 
     def __iter__(self) -> Iterator[str]:
         """A piece for each chunk, which is empty while the model thinks."""
-        return map(self._read, self._stream)
-
-    def _note_finish(self, parse: Callable[[Any], Any], chunk: Any) -> Any:
-        for choice in chunk.get("choices") or []:
-            self._native_finish = choice.get("finish_reason") or self._native_finish
-        return parse(chunk)
+        return map(self._read, self._stream.wrapper)
 
     def _read(self, chunk: Any) -> str:
         """The visible text that this chunk adds."""
@@ -83,12 +74,10 @@ class StreamReader:
         return without_surrogates(piece)
 
     def reply(self, seconds: float) -> Reply:
-        stream = self._stream
-        # litellm makes up a "stop" for a stream that just ends, and its own count for usage that never came.
-        native = self._native_finish or stream.received_finish_reason or stream.intermittent_finish_reason
-        if not native:
+        if not (native := self._stream.finish):
             raise UnusableReplyError("The stream ended before the reply did.")
-        reported = any(map(_usage, stream.chunks))
+        # litellm makes up its own count for usage that never came.
+        reported = any(map(_usage, self._stream.wrapper.chunks))
         finish = _checked_stop(native) if self._finish in (None, "stop") else self._finish
         reply = _reply(self._raw, finish, self._usage if reported else None, seconds)
         if finish != "tool_calls":
