@@ -24,7 +24,7 @@ from stopwatch import TIME_A_STEP
 from compactlab import Conversation
 from compactlab.engine.policy import MODES
 from compactlab.store import Store
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 
 sys.path.insert(0, str(app_folder() / "tests"))
 from support.browser import App, chromium

@@ -23,7 +23,7 @@ from compactlab import Conversation, Policy
 from compactlab.lab import Caller, Grid, optimize, replay, run_grid
 from compactlab.lab.results import Result
 from compactlab.store import Store
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 
 sys.path.insert(0, str(app_folder() / "tests"))
 from support.browser import App, chromium, settle, visit

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from compactlab import Compactor, Conversation, Policy, load
 from compactlab.cli.main import main
 from compactlab.store import open_store
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.shared.working_policy import change_policy
 from support.browser import app, browser, download, navigate, page, visit  # noqa: F401
 from support.proxy import deployment, running_proxy

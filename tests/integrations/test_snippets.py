@@ -11,7 +11,7 @@ import pytest
 from compactlab import Compactor, Policy, load
 from compactlab.models.client import load_litellm
 from compactlab.snippets import SNIPPETS
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 from support.standins import MODELS, StandIns
 
 POLICY = Policy(history_tokens=1200)

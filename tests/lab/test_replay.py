@@ -5,7 +5,7 @@ from compactlab.lab import Caller, Model, ReplayResult, replay
 from compactlab.lab.turn_costs import full_sizes
 from compactlab.models.calls import Endpoint, ModelError, Reply, Usage
 from compactlab.models.catalog import Prices
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 from support.logs import order_chat, rounds
 from support.scripted import ScriptedClient
 

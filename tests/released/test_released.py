@@ -17,7 +17,7 @@ from compactlab.lab.gate import Baseline
 from compactlab.models.calls import Request
 from compactlab.models.catalog import Prices
 from compactlab.store import data_folder, open_store
-from compactlab.ui.paths import app_folder
+from compactlab.ui.paths import app_folder  # As the 0.2.0 notebook imports it.
 from compactlab.ui.shared.shell import PAGES
 from support.commands import run
 from support.tuning import words

@@ -2,7 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from compactlab.store import open_store
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.shared.shell import PAGES
 from support.browser import app, browser, page  # noqa: F401
 

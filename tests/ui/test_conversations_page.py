@@ -1,7 +1,6 @@
 import io
 import json
 import zipfile
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +9,7 @@ from compactlab.engine.conversation import Conversation
 from compactlab.formats import load
 from compactlab.ui.conversations.importing import JOB
 from compactlab.ui.shared import jobs
-from support.browser import navigate, settle, visit
+from support.browser import download, navigate, settle, visit
 from support.markup import markup
 from support.tuning import no_samples
 
@@ -156,9 +155,7 @@ def test_upload_paste_rename_download_delete_and_restart(app, page, store):
     expect(page.locator(".cl-text").first).to_contain_text(markup)
     expect(page.get_by_test_id("stAlert")).to_contain_text(markup)
 
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    assert load(Path(download.value.path()))[0].messages[0]["content"].startswith(markup)
+    assert load(download(page, "Download").path())[0].messages[0]["content"].startswith(markup)
 
     page.get_by_role("button", name="Delete").click()
     page.get_by_role("button", name="Keep").click()

@@ -7,7 +7,7 @@ from compactlab import Conversation, Policy, Probe
 from compactlab.lab import SearchResult
 from compactlab.models.catalog import Prices
 from compactlab.ui.shared.working_policy import change_policy, working_policy
-from support.browser import navigate, settle, visit
+from support.browser import download, navigate, settle, visit
 from support.logs import order_chat
 from support.standins import Hang, Say, StandIns
 from support.tuning import no_samples
@@ -65,9 +65,7 @@ def test_the_heat_map_leads_to_answers_and_the_request_with_markup_kept_as_text(
     expect(page.locator(".ev-answer").nth(1)).to_contain_text("Dropped by compaction")
     page.get_by_text("The exact request").click()
     expect(page.locator(".cl-message").last).to_contain_text(f"{MARKUP} What is my order number?")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").click()
-    assert "Dropped by compaction" in download.value.path().read_text("utf-8-sig")
+    assert "Dropped by compaction" in download(page, "CSV").path().read_text("utf-8-sig")
 
 
 @pytest.mark.parametrize("tab", ["Ask", "Grid"])

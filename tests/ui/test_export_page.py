@@ -5,8 +5,8 @@ import pytest
 from compactlab import Policy, load
 from compactlab.models.calls import Endpoint
 from compactlab.snippets import SNIPPETS
-from compactlab.ui.paths import app_folder
 from compactlab.ui.shared.model_registry import with_limits
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.shared.working_policy import change_policy, working_policy
 from support.tuning import exact_request, in_production, no_samples, press, rerun, words
 

@@ -7,7 +7,7 @@ import pytest
 
 from compactlab import Conversation, Policy
 from compactlab.store import data_folder
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.shared.working_policy import working_policy
 from support.browser import COMPACTLAB
 from support.tuning import words

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from compactlab import Policy
 from compactlab.ui.shared.working_policy import change_policy, working_policy
-from support.browser import navigate, settle, visit
+from support.browser import download, navigate, settle, visit
 from support.standins import Hang, StandIns
 from support.tuning import choose, nudge, rounds
 
@@ -146,6 +146,4 @@ def test_cancel_ends_a_summary_that_hangs_and_sends_nothing_more(app, page, stor
 def test_export_downloads_what_another_tab_has_set_since(app, page):
     visit(page, app.start().url + "/Export")
     change_policy(keep_recent=3)  # As another tab would.
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download policy.json").click()
-    assert Policy.load(download.value.path()).keep_recent == 3
+    assert Policy.load(download(page, "Download policy.json").path()).keep_recent == 3

@@ -7,7 +7,7 @@ import pytest
 from compactlab import Compactor, Policy, load
 from compactlab.engine.policy import MODES
 from compactlab.engine.tokens import Meter
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.tune.budget import recount
 from compactlab.ui.tune.figure import budget_figure
 

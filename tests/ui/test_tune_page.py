@@ -6,8 +6,8 @@ import pytest
 
 from compactlab import Compactor, Policy, load
 from compactlab.engine.policy import MODES
-from compactlab.ui.paths import app_folder
 from compactlab.ui.shared.chosen_conversation import opened
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.shared.working_policy import change_policy, replace_policy, working_policy
 from support.markup import markup
 from support.tuning import (

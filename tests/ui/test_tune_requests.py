@@ -6,9 +6,9 @@ from itertools import product
 import pytest
 
 from compactlab import Compactor, Conversation, Policy, load
-from compactlab.ui.paths import app_folder
 from compactlab.ui.shared import jobs
 from compactlab.ui.shared.chosen_conversation import opened
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.shared.working_policy import change_policy
 from compactlab.ui.tune import replaying
 from compactlab.ui.tune.subject import Subject

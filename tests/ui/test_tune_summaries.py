@@ -2,7 +2,7 @@ import pytest
 
 from compactlab import load
 from compactlab.models.calls import Endpoint
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.shared.working_policy import change_policy, working_policy
 from support.standins import EMBEDDING_MODEL, Fail, Say, StandIns
 from support.tuning import choose, exact_request, finish, press, rerun, run_compact, slide, words

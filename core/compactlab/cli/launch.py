@@ -2,7 +2,7 @@
 
 import gc
 
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 
 
 def launch(port: int | None) -> None:

@@ -1,11 +1,5 @@
-"""Where the app's own files are. The command line and users' notebooks import this too, so it is not in shared."""
+"""The 0.2.0 notebook imports `app_folder` from here, so users' copies of it still do."""
 
-from functools import cache
-from pathlib import Path
+from compactlab.ui.shared.paths import app_folder
 
-
-@cache
-def app_folder() -> Path:
-    """The folder of app.py, pages/ and sample_sessions/: inside the package in a wheel, above it in a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "_app" if (package / "_app").is_dir() else package.parents[1]
+__all__ = ["app_folder"]

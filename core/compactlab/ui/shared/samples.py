@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from compactlab.store import open_store
-from compactlab.ui.paths import app_folder
+from compactlab.ui.shared.paths import app_folder
 from compactlab.ui.shared.working_policy import choices, restore
 
 SEEDED = "samples_seeded"
