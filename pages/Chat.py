@@ -10,25 +10,25 @@ from compactlab.ui.chat.request_view import request_view
 from compactlab.ui.chat.sidebar import sidebar
 from compactlab.ui.chat.thread import thread
 from compactlab.ui.shared.clients import warm_up
-from compactlab.ui.shared.shell import set_up
+from compactlab.ui.shared.shell import page
 
-set_up("Chat", "Talk under your policy, and see exactly what the model gets.")
-st.html(STYLE)
+with page("Chat", "Talk under your policy, and see exactly what the model gets."):
+    st.html(STYLE)
 
-chat = open_chat()
-standing = preview(chat)
+    chat = open_chat()
+    standing = preview(chat)
 
-sidebar(chat)
-left, right = st.columns([8, 5], gap="medium")
-with left, st.container(key="cl-chat", gap="xsmall"):
-    thread(chat, standing)
-    composer(chat)
-with right, st.container(key="cl-chat-panel", gap="xsmall"):
-    meter(chat, standing)
-    compaction, requests = st.tabs(["Compaction", "Requests"])
-    with compaction:
-        compaction_view(chat)
-    with requests:
-        request_view(chat)
+    sidebar(chat)
+    left, right = st.columns([8, 5], gap="medium")
+    with left, st.container(key="cl-chat", gap="xsmall"):
+        thread(chat, standing)
+        composer(chat)
+    with right, st.container(key="cl-chat-panel", gap="xsmall"):
+        meter(chat, standing)
+        compaction, requests = st.tabs(["Compaction", "Requests"])
+        with compaction:
+            compaction_view(chat)
+        with requests:
+            request_view(chat)
 
-warm_up()
+    warm_up()

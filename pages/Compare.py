@@ -10,21 +10,21 @@ from compactlab.ui.compare.summaries_view import summaries_tab
 from compactlab.ui.shared.clients import warm_up
 from compactlab.ui.shared.evidence import STYLE
 from compactlab.ui.shared.evidence.tabs import tabs
-from compactlab.ui.shared.shell import set_up
+from compactlab.ui.shared.shell import page
 
-set_up("Compare", "What do models answer after compaction, and which summary serves them best?")
-st.html(STYLE)
-st.html(f"<style>{summaries.STYLE}</style>")
+with page("Compare", "What do models answer after compaction, and which summary serves them best?"):
+    st.html(STYLE)
+    st.html(f"<style>{summaries.STYLE}</style>")
 
-tabs(
-    "compare",
-    {
-        "Ask": ask_tab,
-        "Grid": grid_tab,
-        "Probes": probes_tab,
-        "Summaries": summaries_tab,
-        "Prompts": prompts_tab,
-        "Improve my prompt": improve_tab,
-    },
-)
-warm_up()
+    tabs(
+        "compare",
+        {
+            "Ask": ask_tab,
+            "Grid": grid_tab,
+            "Probes": probes_tab,
+            "Summaries": summaries_tab,
+            "Prompts": prompts_tab,
+            "Improve my prompt": improve_tab,
+        },
+    )
+    warm_up()

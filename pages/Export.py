@@ -5,21 +5,20 @@ from compactlab.ui.export.loading import loader, notice
 from compactlab.ui.export.policy_file import policy_file
 from compactlab.ui.export.saved import saved_policies
 from compactlab.ui.shared.page_parts import section
-from compactlab.ui.shared.shell import set_up
+from compactlab.ui.shared.shell import page
 from compactlab.ui.shared.working_policy import working_policy
 
-set_up("Export", "Download the policy that you tuned. It gives the same contexts in production.")
+with page("Export", "Download the policy that you tuned. It gives the same contexts in production."):
+    policy = working_policy()
+    with st.container():
+        notice()
 
-policy = working_policy()
-with st.container():
-    notice()
-
-left, right = st.columns([13, 7], gap="large")
-with left:
-    policy_file(policy)
-    section("Run it", "Each of these reads the file that you download.")
-    for tab, snippet in zip(st.tabs(list(SNIPPETS)), SNIPPETS.values(), strict=True):
-        tab.code(snippet.text, language=snippet.language)
-with right:
-    loader()
-    saved_policies(policy)
+    left, right = st.columns([13, 7], gap="large")
+    with left:
+        policy_file(policy)
+        section("Run it", "Each of these reads the file that you download.")
+        for tab, snippet in zip(st.tabs(list(SNIPPETS)), SNIPPETS.values(), strict=True):
+            tab.code(snippet.text, language=snippet.language)
+    with right:
+        loader()
+        saved_policies(policy)

@@ -4,9 +4,9 @@ from compactlab.ui.optimize.replay import replay_tab
 from compactlab.ui.optimize.search_view import search_tab
 from compactlab.ui.shared.evidence import STYLE
 from compactlab.ui.shared.evidence.tabs import tabs
-from compactlab.ui.shared.shell import set_up
+from compactlab.ui.shared.shell import page
 
-set_up("Optimize", "The cheapest policy that keeps what your conversations need.")
-st.html(STYLE)
+with page("Optimize", "The cheapest policy that keeps what your conversations need."):
+    st.html(STYLE)
 
-tabs("optimize", {"Search": search_tab, "Replay": replay_tab})
+    tabs("optimize", {"Search": search_tab, "Replay": replay_tab})

@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from compactlab.store.packing import to_bytes
 from compactlab.ui.conversations.import_preview import import_preview
@@ -50,7 +50,7 @@ def _upload(key: str) -> None:
     st.session_state["uploads"] += 1
     # A rerun that was already on its way reports the same files again, as deleted.
     if files := [file for file in st.session_state[key] or () if isinstance(file, UploadedFile)]:
-        # Streamlit would hold every upload until the tab is closed.
+        # Streamlit would hold every upload until the tab is closed, and has no documented way to drop one.
         context = get_script_run_ctx()
         if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
             for file in files:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from compactlab.errors import CompactlabError
 from compactlab.text import plain
@@ -25,7 +24,7 @@ def show_error(error: BaseException | str, *, in_a_file: bool = False) -> None:
 def plain_errors() -> Iterator[None]:
     """Shows one of our errors where it happens, and lets the page go on.
 
-    As `@plain_errors()` it belongs on callbacks, fragments and dialogs, which run without the page's set-up call.
+    As `@plain_errors()` it belongs on callbacks, fragments and dialogs, which run outside the page's frame.
     """
     try:
         yield
@@ -34,38 +33,25 @@ def plain_errors() -> Iterator[None]:
 
 
 def callback(action: Callable[..., object]) -> Callable[..., None]:
-    """A widget's callback, after which the whole page is drawn again, with the error if there was one of ours."""
+    """A widget's callback, after which the whole page is due, with the error if there was one of ours."""
 
     def run(*arguments: object, **named: object) -> None:
+        st.session_state.setdefault(_FROM_CALLBACK, "")
         try:
             action(*arguments, **named)
         except CompactlabError as error:
             st.session_state[_FROM_CALLBACK] = str(error)
-        if in_fragment_rerun():
-            st.rerun()
 
     return run
 
 
-def show_callback_error() -> None:
+def whole_page_is_due() -> bool:
+    """Whether a callback has run since the page was drawn. A fragment that holds such a widget must then rerun it."""
+    return _FROM_CALLBACK in st.session_state
+
+
+def after_callbacks() -> None:
     # The container is always there, so that an error does not move every later element to another place.
     with st.container():
         if error := st.session_state.pop(_FROM_CALLBACK, None):
             show_error(error)
-
-
-def in_fragment_rerun() -> bool:
-    context = get_script_run_ctx()
-    return bool(context and context.fragment_ids_this_run)
-
-
-def explain_uncaught_errors() -> None:
-    """For the rest of this run, one of our errors ends the page with its own message."""
-    if context := get_script_run_ctx():
-        context.on_script_error = _explain
-
-
-def _explain(error: Exception) -> bool:
-    if isinstance(error, CompactlabError):
-        show_error(error)
-    return isinstance(error, CompactlabError)

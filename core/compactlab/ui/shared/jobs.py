@@ -5,6 +5,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -15,7 +16,7 @@ from compactlab.models.calls import CallCancelledError, ModelError
 from compactlab.models.stopping import until_stopped
 from compactlab.store import open_store
 from compactlab.text import plain
-from compactlab.ui.shared.errors import in_fragment_rerun, plain_errors, show_error
+from compactlab.ui.shared.errors import plain_errors, show_error
 from compactlab.ui.shared.wording import for_the_screen
 
 T = TypeVar("T")
@@ -146,16 +147,18 @@ def watch(
         return None
     seen = replace(job)
     if seen.running:
-        st.fragment(_poll, run_every=every)(job, draw or _progress, so_far, cancel)
+        st.fragment(_poll, run_every=every)(job, draw or _progress, so_far, cancel, count())
     elif seen.status == "failed":
         show_error(seen.error)
     return seen
 
 
 @plain_errors()
-def _poll(job: Job, draw: Callable[[Job], None], so_far: Callable[[Any], None] | None, cancel: bool) -> None:
-    # In a full run a rerun from here would skip the rest of the page and drop the click that caused the run.
-    if not job.running and in_fragment_rerun():
+def _poll(
+    job: Job, draw: Callable[[Job], None], so_far: Callable[[Any], None] | None, cancel: bool, polls: Iterator[int]
+) -> None:
+    # The first poll is part of the page's own run. A rerun from there would skip the rest and drop a click.
+    if next(polls) and not job.running:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():

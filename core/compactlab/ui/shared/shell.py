@@ -1,6 +1,8 @@
 """The frame that every page shares."""
 
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -8,7 +10,7 @@ import streamlit as st
 
 from compactlab.display.messages import message_style
 from compactlab.ui.shared.chosen_conversation import close_deleted
-from compactlab.ui.shared.errors import explain_uncaught_errors, show_callback_error
+from compactlab.ui.shared.errors import after_callbacks, plain_errors
 from compactlab.ui.shared.samples import seed_samples
 
 PageName = Literal["Tune", "Conversations", "Chat", "Compare", "Optimize", "Export", "Models"]
@@ -35,20 +37,23 @@ _STYLE = "".join((_HERE / name).read_text("utf-8") for name in ("style.css", "li
 _ICON = "data:image/svg+xml;base64," + b64encode((_HERE / "icon.svg").read_bytes()).decode()
 
 
-def set_up(name: PageName, purpose: str = "") -> None:
-    """The first call of a page. The menu is a row at the top, which leaves the sidebar to the page's own controls."""
+@contextmanager
+def page(name: PageName, purpose: str = "") -> Iterator[None]:
+    """Goes around all of a page. One of our errors ends the page with its own message."""
     st.set_page_config(page_title=f"{name} · compactlab", page_icon=_ICON, layout="wide")
-    explain_uncaught_errors()
     st.html(f"<style>{message_style()}{_STYLE}</style>")
+    # The menu is a row at the top, which leaves the sidebar to the page's own controls.
     with st.container(key="cl-nav", horizontal=True, vertical_alignment="center", gap="xxsmall"):
         st.html(f'<div class="cl-brand"><img src="{_ICON}" alt=""><span>compactlab</span></div>', width="content")
-        for label, page in PAGES.items():
-            st.page_link(page.file, label=label, icon=page.icon)
+        for label, (file, icon) in PAGES.items():
+            st.page_link(file, label=label, icon=icon)
     if purpose:
         st.html(f'<div class="cl-heading"><h1>{name}</h1><span>{purpose}</span></div>')
-    show_callback_error()
-    seed_samples()
-    close_deleted()
+    after_callbacks()
+    with plain_errors():
+        seed_samples()
+        close_deleted()
+        yield
 
 
 def go_to(name: PageName) -> None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from compactlab.store.conversations import Entry
 from compactlab.ui.shared.chosen_conversation import chosen
-from compactlab.ui.shared.errors import plain_errors
+from compactlab.ui.shared.errors import plain_errors, whole_page_is_due
 from compactlab.ui.shared.working_policy import working_policy
 from compactlab.ui.tune.budget_chart import budget_chart
 from compactlab.ui.tune.details import details
@@ -23,7 +23,7 @@ from compactlab.ui.tune.timeline_view import timeline_view
 @plain_errors()
 def results(entry: Entry, slots: Slots) -> None:
     policy = working_policy()
-    if chosen() != entry or sidebar_is_stale(policy):
+    if whole_page_is_due() or chosen() != entry or sidebar_is_stale(policy):
         st.rerun()
     subject = subject_of(entry)
     pause_replays()
