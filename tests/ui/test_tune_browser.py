@@ -2,6 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from compactlab import Policy
 from compactlab.ui.shared.working_policy import change_policy, working_policy
@@ -119,15 +120,42 @@ def test_a_click_straight_after_typing_sends_the_typed_prompt(app, page, store, 
         assert server.calls and all("Write it as a limerick." in call.text for call in server.calls)
 
 
-def test_an_empty_prompt_box_does_not_erase_the_prompt(app, page):
+def test_widgets_that_start_from_their_defaults_change_nothing(app, page):
+    """Streamlit sends a value from the session's state once, and an interrupted run can lose it. Here all are lost."""
+    change_policy(summary_prompt="Write it as a limerick.", keep_recent=5, target_models=["gpt-5.4"], mode="hybrid")
+    change_policy(summarizer="current", summary_tokens=300)
+    before = working_policy()
+
+    def without_its_value(sent):
+        message = ForwardMsg.FromString(sent)
+        element = message.delta.new_element
+        if (kind := element.WhichOneof("type")) and getattr(widget := getattr(element, kind), "set_value", False):
+            widget.set_value = False
+        return message.SerializeToString()
+
+    def relay(browser):
+        browser.connect_to_server().on_message(lambda sent: browser.send(without_its_value(sent)))
+
+    page.route_web_socket("**/stream", relay)
+    visit(page, app.start().url)
+    page.get_by_role("radio", name="Summary prompt").click()
+    for _ in range(2):
+        settle(page)
+        page.get_by_text("Type exact values").click()
+    settle(page)
+    assert working_policy() == before
+    expect(page.get_by_role("textbox", name="summary prompt")).to_have_value("Write it as a limerick.")
+    expect(page.get_by_text("This is the next question")).to_be_visible()
+
+
+def test_clearing_the_prompt_box_returns_to_the_preset(app, page):
     change_policy(summary_prompt="Write it as a limerick.")
     visit(page, app.start().url)
     page.get_by_role("radio", name="Summary prompt").click()
-    settle(page)
-    box = page.get_by_role("textbox", name="summary prompt")
-    box.fill("")
-    box.blur()
-    expect(box).to_have_value("Write it as a limerick.")
+    page.get_by_role("textbox", name="Your own summary prompt").fill("")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("textbox", name="Summary prompt", exact=True)).not_to_be_empty()
+    assert working_policy().summary_prompt is None
 
 
 def test_cancel_ends_a_summary_that_hangs_and_sends_nothing_more(app, page, store):

@@ -136,6 +136,14 @@ def test_values_off_the_sliders_usual_stops_are_left_alone(open_page, typed):
     assert working_policy() == odd.replace(min_messages=6)
 
 
+def test_a_typed_value_can_be_cleared_back_to_auto(open_page):
+    at = open_page("Tune")
+    at.toggle(key="tune-typed").set_value(True).run()
+    for text, value in (("1,000", 1000), ("many", 1000), (" ", None)):
+        at.text_input(key="typed-summary_tokens").set_value(text).run()
+        assert (working_policy().summary_tokens, bool(at.error)) == (value, text == "many")
+
+
 def test_a_typed_value_out_of_bounds_is_refused_by_name(open_page):
     at = open_page("Tune")
     at.toggle(key="tune-typed").set_value(True).run()

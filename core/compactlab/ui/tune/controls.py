@@ -33,7 +33,7 @@ def sidebar(policy: Policy, subject: Subject | None) -> Slots:
             MODES,
             format_func=lambda mode: _MODES[mode][0],
             required=True,
-            **bound("policy-mode", policy.mode, lambda mode: change_policy(mode=mode)),
+            **bound("policy-mode", policy.mode, lambda mode: change_policy(mode=mode), "default"),
         )
         st.caption(_MODES[policy.mode][1])
         _cutting(policy)
@@ -93,6 +93,7 @@ def _tool_results(policy: Policy, tools: list[str]) -> None:
             "policy-keep_tools",
             list(dict.fromkeys(policy.keep_tools)),
             lambda names: change_policy(keep_tools=[name.strip() for name in names if name.strip()]),
+            "default",
         ),
     )
 

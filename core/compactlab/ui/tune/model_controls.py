@@ -10,7 +10,7 @@ from compactlab.ui.shared.errors import callback
 from compactlab.ui.shared.model_registry import model_limits as limits_from_registry
 from compactlab.ui.shared.model_registry import my_models
 from compactlab.ui.shared.working_policy import change_policy, loaded_models, use_local_limits
-from compactlab.ui.tune.widgets import bound, described, settings
+from compactlab.ui.tune.widgets import bound, bound_choice, described, settings
 
 _BUILTIN = "Built-in (no model)"
 _CURRENT = "The current model"
@@ -27,12 +27,12 @@ def summarizer(policy: Policy) -> None:
         choices[shown] = policy.summarizer
     st.selectbox(
         "Summarizer",
-        choices,
         accept_new_options=True,
         help="The current model is the one being talked to, which here is the first target model. "
         "You can also type any litellm name.",
-        **bound(
+        **bound_choice(
             "policy-summarizer",
+            choices,
             shown,
             lambda name: name and change_policy(summarizer=choices.get(name) or {"model": name.strip()}),
         ),
@@ -54,6 +54,7 @@ def target_models(policy: Policy) -> None:
             "policy-target_models",
             list(dict.fromkeys(policy.target_models)),
             lambda names: change_policy(target_models=[name.strip() for name in names if name.strip()]),
+            "default",
         ),
     )
 

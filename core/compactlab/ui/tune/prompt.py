@@ -21,12 +21,6 @@ def prompt(preview: Preview, context: Context) -> None:
     policy = preview.policy
     opening = (message for message in preview.subject.messages[:13] if message["role"] == "user")
     preset = prompts_of(main_language(read_message(m).text for m in opening)).presets[policy.summary_preset]
-
-    def save(text: str) -> None:
-        # A box that is drawn again after an interrupted run can report itself empty, which must not erase the prompt.
-        if text.strip():
-            change_policy(summary_prompt=None if text.strip() == preset else text)
-
     left, right = st.columns(2, gap="medium")
     with left:
         if policy.summary_prompt is None:
@@ -35,7 +29,11 @@ def prompt(preview: Preview, context: Context) -> None:
             "Summary prompt" if policy.summary_prompt is None else "Your own summary prompt",
             height=260,
             help="A preset follows each conversation's language. Once edited, your text is used for every language.",
-            **bound("policy-summary_prompt", printable(policy.summary_prompt or preset), save),
+            **bound(
+                "policy-summary_prompt",
+                printable(policy.summary_prompt or preset),
+                lambda text: change_policy(summary_prompt=None if text.strip() in ("", preset) else text),
+            ),
         )
         if policy.summary_prompt is not None:
             st.button("Back to the presets", on_click=callback(lambda: change_policy(summary_prompt=None)))

@@ -7,29 +7,20 @@ from compactlab.text import counted, escape, printable, shorten
 from compactlab.ui.tune.budget import stack
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.subject import Subject, change_subject, go_to_request
-from compactlab.ui.tune.widgets import bound
+from compactlab.ui.tune.widgets import bound_choice
 
 _MOST_CHIPS = 24
+_NO_QUESTION = "None. Choose or type one."
 
 
 def question_picker(subject: Subject) -> None:
     def ask(question: str | None) -> None:
-        change_subject(subject.entry, question=(question or "").strip())
+        change_subject(subject.entry, question="" if question in (None, _NO_QUESTION) else str(question).strip())
         go_to_request(subject.entry, None)
 
-    questions = [subject.question, *(probe.question for probe in subject.conversation.probes)]
-    st.selectbox(
-        "Next question",
-        list(dict.fromkeys(map(printable, filter(None, questions)))),
-        index=None,
-        accept_new_options=True,
-        placeholder="Choose or type a question",
-        **bound(
-            "tune-question",
-            printable(subject.question) or None,
-            ask,
-        ),
-    )
+    questions = [_NO_QUESTION, subject.question, *(probe.question for probe in subject.conversation.probes)]
+    options, shown = dict.fromkeys(map(printable, filter(None, questions))), printable(subject.question) or _NO_QUESTION
+    st.selectbox("Next question", accept_new_options=True, **bound_choice("tune-question", options, shown, ask))
 
 
 def scoreboard(preview: Preview) -> None:

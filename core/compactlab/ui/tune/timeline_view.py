@@ -40,13 +40,11 @@ def timeline_view(preview: Preview) -> None:
 
 
 def _slider(subject: Subject) -> None:
-    def moved() -> None:
-        number = st.session_state[key]
+    def moved(number: int) -> None:
         go_to_request(subject.entry, None if number == subject.requests else number - 1)
 
-    key = f"{_SLIDER}-{subject.requests}"
-    st.session_state[key] = subject.index + 1
-    st.slider("Request", 1, subject.requests, key=key, on_change=moved, label_visibility="collapsed")
+    arguments = bound(f"{_SLIDER}-{subject.requests}", subject.index + 1, moved, whole_page=False)
+    st.slider("Request", 1, subject.requests, label_visibility="collapsed", **arguments)
 
 
 def _heading(preview: Preview) -> str:

@@ -1,6 +1,6 @@
 """Widgets that stand for one policy key each. The stored policy is the truth, and a widget writes only when moved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain, count
 from typing import Any, get_args
 
@@ -57,11 +57,28 @@ _HELP = {
 }
 
 
-def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
-    """The arguments that make a widget show a stored value and save the user's changes."""
+def bound(
+    key: str, value: Any, save: Callable[[Any], object], default: str = "value", whole_page: bool = True
+) -> dict[str, Any]:
+    """The arguments that make a widget show a stored value and save the user's changes.
+
+    The value is also given as the widget's `default` argument. Streamlit sends a value from the session's state only
+    once, so after an interrupted run the browser can start from the default, and report that as the user's change.
+    Without `whole_page`, a widget in a fragment redraws only that fragment.
+    """
+
+    def changed() -> None:
+        save(st.session_state[key])
+
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": callback(lambda: save(st.session_state[key]))}
+    return {default: value, "key": key, "on_change": callback(changed) if whole_page else changed}
+
+
+def bound_choice(key: str, options: Iterable[Any], value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
+    """`bound` for a select box. It cannot be cleared, so "nothing" has to be one of the options."""
+    options = list(options)
+    return bound(key, value, save, "index") | {"options": options, "index": options.index(value)}
 
 
 def described(key: str) -> dict[str, Any]:
@@ -81,31 +98,42 @@ def usual_budget_below(tokens: int) -> int | None:
 
 
 def _setting(key: str, value: Any, past: int) -> None:
-    def arguments(kind: str) -> dict[str, Any]:
-        return described(key) | bound(f"{kind}-{key}", value, lambda new: change_policy(**{key: new}))
-
     unset = _UNSET.get(key, "Off" if key.startswith("trigger") else "Auto")
+    shown, name = unset if value is None else value, f"policy-{key}"
+
+    def change(new: Any) -> dict[str, Any]:
+        return {key: None if new == unset else new}
+
+    def save(new: Any) -> None:
+        change_policy(**change(new))
+
     if isinstance(value, bool):
-        st.toggle(**arguments("policy"))
+        st.toggle(**described(key), **bound(name, value, save))
     elif key not in _STOPS:
-        options = _choices(Policy.model_fields[key].annotation)
-        shown: dict[str, Any] = arguments("policy") | {"placeholder": unset, "index": None if None in options else 0}
-        st.selectbox(options=[option for option in options if option], format_func=_choice_text(key), **shown)
-    elif st.session_state.get(TYPED) and (value or 0) <= _LARGEST:
-        share = key.endswith("_share")
-        typed: dict[str, Any] = {"value": None if None in _STOPS[key] else "min", "step": 0.01 if share else 1}
-        st.number_input(placeholder=unset, **typed, **arguments("typed"))
+        options = [choice or unset for choice in _choices(Policy.model_fields[key].annotation)]
+        st.selectbox(format_func=_choice_text(key), **described(key), **bound_choice(name, options, shown, save))
+    elif st.session_state.get(TYPED) and None in _STOPS[key]:
+        # A number's box that has a default cannot be cleared.
+        text = bound(f"typed-{key}", "" if value is None else str(value), lambda text: save(_number(text)))
+        st.text_input(placeholder=unset, **described(key), **text)
+    elif st.session_state.get(TYPED) and value <= _LARGEST:
+        number = bound(f"typed-{key}", value, save)
+        st.number_input(step=0.01 if key.endswith("_share") else 1, **described(key), **number)
     else:
         st.select_slider(
             options=[unset if stop is None else stop for stop in _stops(key, value, past)],
             format_func=_stop_text,
             **described(key),
-            **bound(
-                f"policy-{key}",
-                unset if value is None else value,
-                lambda new: slide(**{key: None if new == unset else new}),
-            ),
+            **bound(name, shown, lambda new: slide(**change(new))),
         )
+
+
+def _number(text: str) -> int | str | None:
+    """Other text is passed on, so that the policy says what is wrong with it."""
+    try:
+        return int(text.replace(",", ""))
+    except ValueError:
+        return text.strip() or None
 
 
 def _stops(key: str, value: float | None, past: int) -> list[float | None]:
