@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 import streamlit as st
 
 from compactlab.display.messages import message_style
+from compactlab.errors import CompactlabError
 from compactlab.ui.shared.chosen_conversation import close_deleted
-from compactlab.ui.shared.errors import after_callbacks, plain_errors
+from compactlab.ui.shared.errors import after_callbacks, show_error
 from compactlab.ui.shared.samples import seed_samples
 
 PageName = Literal["Tune", "Conversations", "Chat", "Compare", "Optimize", "Export", "Models"]
@@ -50,10 +51,13 @@ def page(name: PageName, purpose: str = "") -> Iterator[None]:
     if purpose:
         st.html(f'<div class="cl-heading"><h1>{name}</h1><span>{purpose}</span></div>')
     after_callbacks()
-    with plain_errors():
+    try:
         seed_samples()
         close_deleted()
         yield
+    except CompactlabError as error:
+        show_error(error)
+        st.stop()
 
 
 def go_to(name: PageName) -> None:
