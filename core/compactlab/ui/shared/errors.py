@@ -36,11 +36,12 @@ def callback(action: Callable[..., object]) -> Callable[..., None]:
     """A widget's callback, after which the whole page is due, with the error if there was one of ours."""
 
     def run(*arguments: object, **named: object) -> None:
-        st.session_state.setdefault(_FROM_CALLBACK, "")
         try:
             action(*arguments, **named)
         except CompactlabError as error:
             st.session_state[_FROM_CALLBACK] = str(error)
+        # An action that reruns one fragment itself does not get this far.
+        st.session_state.setdefault(_FROM_CALLBACK, "")
 
     return run
 
