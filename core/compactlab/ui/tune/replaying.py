@@ -1,5 +1,6 @@
 """Playing a long conversation's timelines in the background, so that no slider waits for them."""
 
+import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from compactlab.ui.tune.whole_history import whole_sizes
 KIND = "tune-replay"
 _SHOWN = "tune-replay-shown"
 # It works only once the sliders have rested, since it would slow their redraws.
-_REST_SECONDS = 1.5
+_REST_SECONDS = _POLL_SECONDS = 1.5
 # It ends when no page has asked about it for this long, and goes on from there when one does.
 _UNWATCHED_SECONDS = 5
 
@@ -45,9 +46,9 @@ def replay_in_background(subject: Subject, timelines: Sequence[Timeline]) -> Non
 
     def work(job: jobs.Job) -> None:
         wait_for_rest(job)
-        whole_sizes(subject, timelines[0].policy)
         for timeline in timelines:
             for _ in timeline.play():
+                whole_sizes(subject, timeline.policy, len(timeline.steps))
                 wait_for_rest(job)
 
     def draw(job: jobs.Job) -> None:
@@ -63,5 +64,7 @@ def replay_in_background(subject: Subject, timelines: Sequence[Timeline]) -> Non
         return
     if not ((earlier := jobs.find(KIND, key)) and earlier.error):
         jobs.start(KIND, key, work)
-    if (seen := jobs.watch(KIND, key, draw=draw, every=1, cancel=False)) and seen.status in ("done", "cancelled"):
+    # A new interval restarts the browser's timer, so no poll gets in the way of a slider while the replay is paused.
+    every = _POLL_SECONDS + random.random() / 100
+    if (seen := jobs.watch(KIND, key, draw=draw, every=every, cancel=False)) and seen.status in ("done", "cancelled"):
         st.rerun()

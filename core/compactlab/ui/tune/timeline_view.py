@@ -10,6 +10,7 @@ from compactlab.ui.shared.live import chart
 from compactlab.ui.tune.preview import Preview
 from compactlab.ui.tune.replaying import replay_in_background
 from compactlab.ui.tune.subject import Subject, change_subject, go_to_request
+from compactlab.ui.tune.timeline import Timeline
 from compactlab.ui.tune.whole_history import whole_sizes
 from compactlab.ui.tune.widgets import bound
 
@@ -72,19 +73,21 @@ def _place(subject: Subject) -> str:
 
 
 def _figure(preview: Preview) -> dict[str, Any]:
-    subject, steps = preview.subject, preview.timeline.steps
-    sent, whole = [step.tokens for step in steps], list(whole_sizes(subject, preview.policy))
-    compacted = [step.compacted for step in steps]
-    if (
-        not subject.is_logged
-        and not subject.now
-        and preview.context
-        and preview.built.policy == preview.timeline.policy
-    ):
-        outcome = preview.context.outcome
-        sent.append(preview.context.tokens.total)
-        whole.append(preview.before.total)
-        compacted.append(outcome.status == "compacted" and outcome.left_out != steps[-1].outcome.left_out)
+    """It is the same for every logged request, so going to another sends and draws nothing anew."""
+    subject, timeline, context = preview.subject, preview.timeline, preview.context
+    question = None
+    if not subject.is_logged and not subject.now and context and preview.built.policy == timeline.policy:
+        anew = context.outcome.status == "compacted" and context.outcome.left_out != timeline.steps[-1].outcome.left_out
+        question = context.tokens.total, preview.before.total, anew
+    key = "requests chart", timeline, subject.requests, question
+    return subject.remembered(key, lambda: _lines(subject, timeline, question))
+
+
+def _lines(subject: Subject, timeline: Timeline, question: tuple[int, int, bool] | None) -> dict[str, Any]:
+    """`question` is one more request: its tokens, the whole history's, and whether it compacts."""
+    sizes = zip(timeline.steps, whole_sizes(subject, timeline.policy, len(timeline.steps)), strict=True)
+    requests = [(step.tokens, whole, step.compacted) for step, whole in sizes] + ([question] if question else [])
+    sent, whole, compacted = zip(*requests, strict=True)
     reach = min(max(whole), _HIGHEST * max(filter(None, sent), default=max(whole)))
     top = 1.06 * max(reach, *(tokens or 1 for tokens in sent))
     line = {"type": "scatter", "mode": "lines", "x0": 1, "dx": 1}
@@ -96,7 +99,6 @@ def _figure(preview: Preview) -> dict[str, Any]:
         line | {"y": whole, "line": _pen("headroom", 1.5) | {"dash": "dot"}, "hovertemplate": "%{y:,} whole"},
         line | hover | {"y": sent, "line": _pen("kept", 2), "fill": "tozeroy", "fillcolor": tint("kept", 0.12)},
         line | marks | {"line": _pen("summary", 2), "hoverinfo": "skip"},
-        line | {"x": [subject.index + 1] * 2, "y": [0, top], "line": _pen("question", 3), "hoverinfo": "skip"},
     ]
     axis = {"type": "linear", "fixedrange": True, "automargin": False}
     layout = base_layout(

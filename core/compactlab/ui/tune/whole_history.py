@@ -1,8 +1,10 @@
 """What requests would take with no compaction. Going to another request does not count the history again."""
 
+import threading
 from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from compactlab.engine.context import Tokens
 from compactlab.engine.history import read_message
@@ -16,12 +18,23 @@ _STRETCH = 100
 _QUESTION = {"role": "user", "content": "?"}
 
 
-def whole_sizes(subject: Subject, policy: Policy) -> list[int]:
-    """The total of each logged request."""
-    return subject.remembered(
-        ("whole sizes", policy.model_dump_json(include=COUNTING)),
-        lambda: [tokens for _, tokens in full_sizes(subject.compactor(policy), subject.conversation, None)],
-    )
+class _Sizes:
+    """They are counted only as far as they are asked for, so that a replay can pause between two requests."""
+
+    def __init__(self, sizes: Iterator[tuple[int, int]]) -> None:
+        self._rest, self._counted, self._lock = sizes, list[int](), threading.Lock()
+
+    def count(self, requests: int) -> list[int]:
+        with self._lock:
+            self._counted += (tokens for _, tokens in islice(self._rest, max(requests - len(self._counted), 0)))
+        return self._counted
+
+
+def whole_sizes(subject: Subject, policy: Policy, requests: int) -> Sequence[int]:
+    """The total of each logged request, for at least the first `requests`."""
+    key = "whole sizes", policy.model_dump_json(include=COUNTING)
+    sizes = subject.remembered(key, lambda: _Sizes(full_sizes(subject.compactor(policy), subject.conversation, None)))
+    return sizes.count(requests)
 
 
 def whole_tokens(subject: Subject, policy: Policy, model: str | None) -> Tokens:
