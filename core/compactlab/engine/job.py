@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from compactlab.engine.budget import plan_budget
-from compactlab.engine.caches import Caches
+from compactlab.engine.caches import Caches, Study
 from compactlab.engine.context import Outcome
 from compactlab.engine.fresh_results import cut_fresh_results
 from compactlab.engine.history import History, Message, read_message
@@ -17,7 +17,7 @@ from compactlab.engine.policy import Policy
 from compactlab.engine.providers.adapting import Adapter, Sent
 from compactlab.engine.providers.dialects import dialect_for
 from compactlab.engine.providers.joining import Traced
-from compactlab.engine.quoting.transcript import Transcript, read_transcript
+from compactlab.engine.quoting.transcript import read_transcript
 from compactlab.engine.state import Memory, State, read_state, settings_digest
 from compactlab.engine.tokens import LONGEST_TOKEN, MESSAGE_OVERHEAD, Meter
 from compactlab.models.calls import ChatMessage, Endpoint
@@ -172,12 +172,14 @@ class Job:
             tokens = MESSAGE_OVERHEAD + self.meter.text(self.labels.opening)
         return tokens + self.past_tokens(memory, most=most - tokens)
 
-    def transcript(self, start: int, stop: int) -> Transcript:
+    def study(self, start: int, stop: int) -> Study:
         history, reader = self.history, self.caches.reader
         # The digest leaves out the ids that pair each call with its result.
         pairing = hash(tuple(_ids(m) for m in history.between(start, stop))) if self.uses_tools else 0
         key = history.digest(stop), start, history.lead, self.language.code, pairing
-        return self.caches.transcripts.get(key, lambda: read_transcript(history, start, stop, reader, self.labels))
+        return self.caches.studies.get(
+            key, lambda: Study(read_transcript(history, start, stop, reader, self.labels), reader)
+        )
 
     @cached_property
     def text_wrapper_tokens(self) -> int:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from compactlab.engine.languages.chinese import CHINESE
+from compactlab.engine.languages.cues import Cue, CueFinder
 from compactlab.engine.languages.english import ENGLISH
-from compactlab.engine.languages.language import Cue, Labels, Language, Prompts
+from compactlab.engine.languages.language import Labels, Language, Prompts
 
 # The first that recognizes a text has it.
 LANGUAGES: list[Language] = [CHINESE, ENGLISH]
 
-_APOSTROPHES = re.compile("['’]")
-_AROUND = ' \t-*•>#"“”(（[)）].。!！?？…~～'
 _LONGEST_READ = 600
 
 
@@ -42,13 +41,20 @@ def prompts_of(language: Language) -> Prompts:
 
 
 def cues_of(sentence: str) -> frozenset[Cue]:
-    """People mix languages, so every language's phrases are looked for."""
-    text = f"^{_APOSTROPHES.sub('', sentence[:_LONGEST_READ].lower()).strip(_AROUND)}$"
-    plain = text.isascii()
-    found: set[Cue] = set()
+    return _in_every_language(CueFinder.cues, sentence[:_LONGEST_READ])
+
+
+def hints_of(text: str) -> frozenset[Cue]:
+    """Of a few cues, those that some sentence of the text may have. It is quicker than dividing the text."""
+    return _in_every_language(CueFinder.hints, text)
+
+
+def _in_every_language(find: Callable[[CueFinder, str], set[Cue]], text: str) -> frozenset[Cue]:
+    """People mix languages."""
+    text, found = text.lower(), set[Cue]()
     for language in LANGUAGES:
-        if language.spaced or not plain:
-            found |= language.cues_in(text)
+        if language.spaced or not text.isascii():
+            found |= find(language.cue_finder, text)
     return _shared(frozenset(found))
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-from compactlab.engine.languages.language import Cue, Labels, Language, Prompts, ValueKind
+from compactlab.engine.languages.cues import Cue
+from compactlab.engine.languages.language import Labels, Language, Prompts, ValueKind
 
 HAN = "\u3400-\u9fff"
 _HAN = re.compile(f"[{HAN}]")
@@ -40,6 +41,7 @@ _CUES: dict[Cue, str] = {
     "request": "请, 帮, 麻烦, 能不能, 可不可以, 可以吗, 要不要, 把, 给我, 告诉我, 我要, 我想",
     "seeks": "推荐, 找, 哪些, 有什么, 其他, 别的, 换, 有没有",
     "closing": "还有 什么|其他|别的|其它, 没有了, 没有 问题|其他|其它|别的, 没别的",
+    "address": "号, 弄, 栋, 幢",
     "failure": "失败, 错误, 异常, 无法, 不存在, 未找到, 拒绝, 超时, 无效, 逾期",
     "success": "成功, 完成, 已, 通过",
     "self": "我",

@@ -5,7 +5,8 @@ import threading
 
 import Stemmer
 
-from compactlab.engine.languages.language import Cue, Labels, Language, Prompts, ValueKind
+from compactlab.engine.languages.cues import Cue
+from compactlab.engine.languages.language import Labels, Language, Prompts, ValueKind
 
 _FUNCTION_WORDS = """a about above after again all also am an and any anything are aren as at be because been before
 being below between both but by can cannot cant could couldn d did didn didnt do does doesn doing don dont down during
@@ -31,6 +32,9 @@ sold:sell spent:spend taken:take taught:teach thought:think told:tell took:take 
 wrote:write"""
 _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 
+_STREET = "street|st|avenue|ave|road|rd|boulevard|blvd|lane"
+# These are a street's kind only after a name with its capital.
+_OTHER_STREET = "drive|dr|way|court|ct|place|pl|square|terrace|parkway|highway|circle|crescent|close|row|trail"
 _REPLY = "reply|replies|response|responses|answer|answers|message|messages|question|questions"
 _CUES: dict[Cue, str] = {
     "rule": f"""from now|here on, going|moving forward, in the future, in future, at all times, from this point,
@@ -96,6 +100,7 @@ _CUES: dict[Cue, str] = {
     "closing": """anything else|more|further, something else, further help|assistance, more help, that|thats is all,
         thats all|it|everything, that will|would be all, thatll be all, all i need|needed|wanted, for now $, im|am good,
         nothing else|more, no problem|worries, not at all, hesitate""",
+    "address": f"{_STREET}|{_OTHER_STREET}",
     "failure": """error, errors, failed, failure, failures, fail, fatal, exception, traceback, denied, refused,
         rejected, declined, invalid, timeout, timed out, not found, no such, cannot, could not, unable, panic,
         unauthorized, forbidden, aborted, overdue""",
@@ -128,12 +133,11 @@ _NUMBER_WORD = (
 )
 _HOUR = rf"(?:\d\d?(?::\d\d)?|{_NUMBER_WORD})"
 _CAPITAL = r"(?!I\b)[A-Z][\w'’-]*"
-_STREET = "street|st|avenue|ave|road|rd|boulevard|blvd|lane"
 _UNIT = r"(?:(?i:apt|apartment|suite|unit|flat|floor|room|building)\.? #?|#)(?:\d[\w-]{0,5}|[A-Z]\d{0,4}\b)"
 _POSTCODE = r"(?:\d{4,5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
 _VALUES: dict[ValueKind, str] = {
     "address": rf"(?:{_UNIT},? )?\d{{1,6}}[A-Za-z]?(?:-\d{{1,5}})? (?:(?:(?:{_CAPITAL}\.?|\d+(?:st|nd|rd|th)) ){{1,5}}"
-    rf"(?i:{_STREET}|drive|dr|way|court|ct|place|pl|square|terrace|parkway|highway|circle|crescent|close|row|trail)"
+    rf"(?i:{_STREET}|{_OTHER_STREET})"
     rf"|(?:(?!(?:the|an?|of|to|on|in|at|by|for|from|and|or|minutes?|miles?)\b)[a-z]+ ){{1,2}}(?:{_STREET}))\b"
     rf"(?:(?:\.?, | )(?:{_UNIT}|{_POSTCODE}|{_CAPITAL})){{0,9}}",
     "date": rf"(?i:(?:{_WEEKDAY},? )?(?:{_MONTH}\.? (?:the )?{_DAY}\b(?!:\d){_YEAR}|{_DAY} (?:of )?{_MONTH}{_YEAR})"

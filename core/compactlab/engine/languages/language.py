@@ -1,38 +1,12 @@
 """What a language's file of data holds."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 from typing import Literal
 
-from compactlab.engine.languages.phrases import any_of
+from compactlab.engine.languages.cues import Cue, CueFinder
 
-Cue = Literal[
-    "rule",  # A rule for the rest of the chat: "from now on".
-    "need",  # What the speaker needs, or cannot have: "I am allergic".
-    "negative",  # A denial or refusal: "cannot".
-    "refusal",  # Plainly says that something cannot be done: "unable".
-    "change",  # Takes back or alters something said earlier: "instead".
-    "consent",  # "Yes", "go ahead".
-    "done",  # Reports a result: "has been refunded".
-    "promise",  # "I will".
-    "leans",  # Cannot be read without what came before: "it", "that one".
-    "qualifies",  # Limits the sentence before it: "but", "only if".
-    "condition",  # "If", "unless".
-    "question",  # A question that was typed without its mark.
-    "request",  # "Please", "can you".
-    "seeks",  # Asks for something new, and not about what was just named: "recommend".
-    "closing",  # "Anything else?"
-    "idiom",  # Means none of what its words do apart: "no worries".
-    "failure",  # In a tool's result: "error".
-    "success",  # In a tool's result: "passed".
-    "subject",  # "I", "you": with one, a sentence is no order.
-    "self",  # "I", "my".
-    "listener",  # "You", "your".
-    "asks_again",  # Asks for what the assistant said: "you wrote".
-]
 ValueKind = Literal["email", "path", "address", "date", "phone", "amount", "time", "identifier", "quantity", "name"]
 
 
@@ -112,33 +86,6 @@ class Language:
     labels: Labels | None = None
     prompts: Prompts | None = None
 
-    def cues_in(self, sentence: str) -> set[Cue]:
-        """`sentence` is in lower case, with no apostrophes, and between ^ and $."""
-        pattern, meanings = self._cue_finder
-        phrases = pattern.findall(sentence) if meanings else []
-        if idioms := [phrase for phrase in phrases if "idiom" in meanings[phrase]]:
-            for idiom in idioms:
-                sentence = sentence.replace(idiom, "_")
-            phrases = [*idioms, *pattern.findall(sentence)]
-        return {cue for phrase in phrases for cue in meanings[phrase]}
-
     @cached_property
-    def _cue_finder(self) -> tuple[re.Pattern[str], dict[str, set[Cue]]]:
-        gap = " " if self.spaced else ""
-        own: dict[str, set[Cue]] = {}
-        for cue, phrases in self.cues.items():
-            for phrase in phrases.split(","):
-                for words in product(*(word.split("|") for word in phrase.split())):
-                    own.setdefault(gap.join(words).replace("^ ", "^").replace(" $", "$"), set()).add(cue)
-        # Only the longest phrase at a place is found, so it also means what its beginnings do.
-        meanings = {
-            phrase: {
-                cue
-                for end in range(1, len(phrase) + 1)
-                if end == len(phrase) or not ("idiom" in own[phrase] or (self.spaced and phrase[end].isalnum()))
-                for cue in own.get(phrase[:end], ())
-            }
-            for phrase in own
-        }
-        before, after = (r"(?<![a-z])", r"(?![a-z])") if self.spaced else ("", "")
-        return re.compile(f"{before}(?=({any_of(own)}){after})"), meanings
+    def cue_finder(self) -> CueFinder:
+        return CueFinder(self.cues, self.spaced)

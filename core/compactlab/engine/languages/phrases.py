@@ -1,15 +1,19 @@
 """Searching a text for many phrases at once."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
+
+import ahocorasick
+
+T = TypeVar("T")
+Finder = Callable[[str], Iterator[tuple[int, T]]]
 
 
-def any_of(phrases: Collection[str]) -> str:
-    """A pattern in which phrases share their beginnings, which `re` tries many times faster than a list."""
-    rests: dict[str, list[str]] = {}
-    for phrase in filter(None, phrases):
-        rests.setdefault(phrase[0], []).append(phrase[1:])
-    branches = [re.escape(first) + any_of(rest) for first, rest in rests.items()]
-    if not branches or (len(branches) == 1 and "" not in phrases):
-        return "".join(branches)
-    return f"(?:{'|'.join(branches)}){'?' * ('' in phrases)}"
+def finder_of(phrases: Mapping[str, T]) -> Finder[T]:
+    """A function that gives, for every phrase in a text, the place of its last character and its value."""
+    automaton = ahocorasick.Automaton()
+    for phrase, value in phrases.items():
+        automaton.add_word(phrase, value)
+    automaton.make_automaton()
+    finder: Finder[T] = automaton.iter if phrases else lambda text: iter(())
+    return finder

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from compactlab.engine.quoting.passages import Passages
+from compactlab.engine.quoting.reader import Passages
 
 Purpose = Literal["plan", "instructions", "edit", "read", "command", "other"]
 

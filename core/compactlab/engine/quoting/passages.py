@@ -1,17 +1,18 @@
 """A passage is the least that is ever quoted: a sentence, a line or a field, exactly as it stands."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from compactlab.engine.languages import cues_of
+from compactlab.engine.languages.cues import Cue
 from compactlab.engine.languages.exact_values import values_in
-from compactlab.engine.languages.language import Cue, ValueKind
+from compactlab.engine.languages.language import ValueKind
 from compactlab.engine.languages.words import IDENTIFIER, NAME, Terms
 
 _QUESTION_MARKS = ("?", "？", "؟")
 _MAY_HOLD_A_VALUE = re.compile(r"[\d@]")
+_AFTER_A_HIT = 8
 _CLOSERS = "\"'”’)）*_ "
 _STOPS = (".", "。", "!", "！", ":", "：", "，", ",")
 
@@ -92,44 +93,27 @@ class Passage:
         return self.worth >= IDENTIFIER and IDENTIFIER in self.terms.values()
 
 
-@dataclass(frozen=True, slots=True)
-class Passages:
-    """What one text comes to."""
-
-    items: tuple[Passage, ...]
-    total: int
-    """How many pieces it has. Of a very long text, only the most telling are kept as passages."""
-    length: int
-    nbytes: int
-    secrets: tuple[str, ...] = ()
-    asks_for: str = ""
-    """The kind of secret that an answer to it could be."""
-    understood: bool | None = True
-    """Whether it is in a language that has a file of data. None where it is too short to tell."""
-    keys: tuple[int, ...] = ()
-    """For a call, the passages that say what it acted on. For a result, those that say how it went."""
-    failed: bool = False
-
-    @property
-    def symbols(self) -> set[str]:
-        """Its names, numbers and identifiers."""
-        return {term for item in self.items for term, weight in item.terms.items() if weight >= 1}
-
-    @property
-    def is_whole(self) -> bool:
-        return len(self.items) == self.total
-
-
 def weighed(
-    pieces: list[Piece], terms_of: Callable[[str], Terms], most: int, always: Iterable[int] = ()
+    pieces: list[Piece],
+    terms_of: Callable[[str], Terms],
+    most: int,
+    wanted: Collection[str],
+    always: Iterable[int] = (),
 ) -> tuple[tuple[Passage, ...], dict[int, int]]:
     """The passages of about `most` pieces at most, and the place of each piece that was kept."""
     terms = [terms_of(piece.text) for piece in pieces]
     kept: Iterable[int] = range(len(pieces))
     if len(pieces) > most:
-        kept = sorted(_with_parents(pieces, [*always, *_most_telling(pieces, terms, most)]))
+        chosen = [*always, *_around_hits(terms, wanted, most), *_most_telling(pieces, terms, most)]
+        kept = sorted(_with_parents(pieces, chosen))
     places = {order: place for place, order in enumerate(kept)}
     return tuple([Passage(pieces[at], at, terms[at], places.get(pieces[at].parent, -1)) for at in places]), places
+
+
+def _around_hits(terms: list[Terms], wanted: Collection[str], most: int) -> list[int]:
+    hits = [len(own.keys() & wanted) for own in terms] if wanted else []
+    best = sorted(filter(hits.__getitem__, range(len(hits))), key=lambda at: -hits[at])[: most // _AFTER_A_HIT]
+    return [near for at in best for near in range(at, min(at + _AFTER_A_HIT, len(terms)))]
 
 
 def _most_telling(pieces: list[Piece], terms: list[Terms], most: int) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from stdnum import luhn
 
-from compactlab.engine.languages.phrases import any_of
+from compactlab.engine.languages.phrases import finder_of
 from compactlab.engine.languages.words import is_function_word
 
 # A leak in any language is a leak, so these few words are not left to the files of single languages.
@@ -20,8 +20,9 @@ _LABELS = {
         identity number, passport, aadhaar, sécurité sociale, ausweis, паспорт, マイナンバー, 주민등록번호, 身份证,
         身分證, 护照""",
 }
-_KINDS = {label.strip(): kind for kind, labels in _LABELS.items() for label in labels.split(",")}
-_LABEL = re.compile(any_of(_KINDS))
+_find_labels = finder_of(
+    {label: (kind, label) for kind, labels in _LABELS.items() for label in map(str.strip, labels.split(","))}
+)
 # A label this short also stands inside other words, as "pin" does in "shipping".
 _SHORT_LABEL = 4
 _CARD = r"card|visa|amex|karte|carte|tarjeta|карт|カード|卡"
@@ -33,23 +34,8 @@ _BY_SHAPE = re.compile(
     r"[A-Za-z0-9_.-]{12,}[A-Za-z0-9]|A[KS]IA[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,})"
     r"|://[^\s:/@]{0,80}:([^\s/]{1,200})@|(?:[Bb]earer|Basic) ((?=[A-Za-z._~+/-]*\d)[A-Za-z0-9._~+/=-]{12,})"
 )
-_SHAPE_HINTS = (
-    "k-",
-    "k_",
-    "gh",
-    "github_pat",
-    "glpat",
-    "xox",
-    "hf_",
-    "whsec",
-    "AIza",
-    "ya29",
-    "IA",
-    "eyJ",
-    "@",
-    "earer",
-    "Basic",
-)
+_SHAPE_HINTS = "k- k_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat glpat xox hf_ whsec AIza ya29 IA eyJ @ earer Basic"
+_find_shape_hints = finder_of(dict.fromkeys([*_SHAPE_HINTS.split(), "PRIVATE KEY"], True))
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY[A-Z ]*-----((?:[A-Za-z0-9+/=\s]|\\n)++)")
 _LONG_NUMBER = re.compile(r"\d(?<![A-Za-z0-9_.-]\d)(?:[ -]?\d){8,18}[Xx]?(?![A-Za-z0-9])")
 _CHINESE_IDENTITY = re.compile(r"[1-8]\d{5}(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d{4}[\dXx]")
@@ -80,25 +66,32 @@ SPREADS = 6
 
 def find_secrets(text: str, asked_for: str = "") -> tuple[str, ...]:
     """`asked_for` is the kind of secret that the text is an answer for. A bare "hunter2" is one only by that."""
-    found = [*_by_shape(text), *_long_numbers(text), *_by_label(text)]
+    found = [*_by_shape(text)] if any(_find_shape_hints(text)) else []
+    for number in _LONG_NUMBER.finditer(text):
+        found += _by_number(number)
+    for kind, label in _labels(text):
+        found += _by_label(text, kind, label)
     if asked_for and len(text) <= _SHORT_ANSWER:
         found += _answer(text, asked_for)
-    return tuple(dict.fromkeys(secret.strip() for secret in found))
+    return tuple(dict.fromkeys(map(str.strip, found))) if found else ()
 
 
 def secret_asked_for(text: str) -> str:
     """The kind of secret that the end of a message speaks of, if any."""
-    return next((kind for kind, _ in _labels(text[-200:])), "")
+    labels = _labels(text[-200:])
+    return labels[0][0] if labels else ""
 
 
-def _labels(text: str) -> Iterator[tuple[str, re.Match[str]]]:
-    lowered = text.lower()
+def _labels(text: str) -> list[tuple[str, slice]]:
+    lowered, found = text.lower(), []
     # A few letters change length with their case, which would shift every place after them.
     lowered = lowered if len(lowered) == len(text) else "".join(letter.lower()[0] for letter in text)
-    for label in _LABEL.finditer(lowered):
-        edges = lowered[max(label.start() - 1, 0) : label.start()] + lowered[label.end() : label.end() + 1]
-        if len(label[0]) > _SHORT_LABEL or not label[0].isascii() or not re.search("[a-z]", edges):
-            yield _KINDS[label[0]], label
+    for last, (kind, label) in _find_labels(lowered):
+        start, stop = last + 1 - len(label), last + 1
+        edges = lowered[max(start - 1, 0) : start] + lowered[stop : stop + 1]
+        if len(label) > _SHORT_LABEL or not label.isascii() or not re.search("[a-z]", edges):
+            found.append((kind, slice(start, stop)))
+    return found
 
 
 def masked(text: str, secrets: Collection[str], mask: str) -> str:
@@ -109,40 +102,37 @@ def masked(text: str, secrets: Collection[str], mask: str) -> str:
 
 
 def _by_shape(text: str) -> Iterator[str]:
-    if any(map(text.__contains__, _SHAPE_HINTS)):
-        yield from filter(None, (secret for groups in _BY_SHAPE.findall(text) for secret in groups))
+    yield from filter(None, (secret for groups in _BY_SHAPE.findall(text) for secret in groups))
     for body in _PRIVATE_KEY.findall(text):
         yield from (line for line in body.replace("\\n", " ").split() if not line.isdigit())
 
 
-def _long_numbers(text: str) -> Iterator[str]:
-    for match in _LONG_NUMBER.finditer(text):
-        before = text[max(match.start() - 40, 0) : match.start()]
-        # A card's expiry may follow it with only a space between.
-        for number in dict.fromkeys((match[0], match[0].rpartition(" ")[0])):
-            digits = number.replace(" ", "").replace("-", "")
-            looks_like_card = _CARD_NUMBER.fullmatch(digits) and (luhn.is_valid(digits) or _IN_GROUPS.match(number))
-            by_shape = looks_like_card or _CHINESE_IDENTITY.fullmatch(digits) or _SOCIAL_SECURITY.fullmatch(number)
-            if (by_shape or (len(digits) >= 13 and _CARD_NEARBY.search(before))) and not _ORDER_NEARBY.search(before):
-                yield from (number, digits)
-                break
+def _by_number(match: re.Match[str]) -> tuple[str, ...]:
+    before = match.string[max(match.start() - 40, 0) : match.start()]
+    # A card's expiry may follow it with only a space between.
+    for number in dict.fromkeys((match[0], match[0].rpartition(" ")[0])):
+        digits = number.replace(" ", "").replace("-", "")
+        looks_like_card = _CARD_NUMBER.fullmatch(digits) and (luhn.is_valid(digits) or _IN_GROUPS.match(number))
+        by_shape = looks_like_card or _CHINESE_IDENTITY.fullmatch(digits) or _SOCIAL_SECURITY.fullmatch(number)
+        if (by_shape or (len(digits) >= 13 and _CARD_NEARBY.search(before))) and not _ORDER_NEARBY.search(before):
+            return number, digits
+    return ()
 
 
-def _by_label(text: str) -> Iterator[str]:
-    for kind, label in _labels(text):
-        after = _SENTENCE_END.split(text[label.end() : label.end() + 300], maxsplit=1)[0]
-        if kind == "identity":
-            number = _IDENTITY_NUMBER.match(after)
-            yield from [number[1]] if number and not _ORDER_NEARBY.search(after, 0, number.start(1) + 1) else ()
-            continue
-        given = _GIVEN.match(after)
-        if given and _is_secret(given, kind == "password"):
-            yield given["quoted"] or given["bare"].rstrip(".?")
-        elif given and kind == "password" and (phrase := _passphrase(given)):
-            yield phrase
-        elif kind == "password":
-            before = _SENTENCE_END.split(text[max(label.start() - _NEARBY, 0) : label.start()])[-1]
-            yield from [word for word in _WORD.findall(f"{after[:_NEARBY]} {before}") if _looks_made_up(word)][:1]
+def _by_label(text: str, kind: str, label: slice) -> list[str]:
+    after = _SENTENCE_END.split(text[label.stop : label.stop + 300], maxsplit=1)[0]
+    if kind == "identity":
+        number = _IDENTITY_NUMBER.match(after)
+        return [number[1]] if number and not _ORDER_NEARBY.search(after, 0, number.start(1) + 1) else []
+    given = _GIVEN.match(after)
+    if given and _is_secret(given, kind == "password"):
+        return [given["quoted"] or given["bare"].rstrip(".?")]
+    if kind != "password":
+        return []
+    if given and (phrase := _passphrase(given)):
+        return [phrase]
+    before = _SENTENCE_END.split(text[max(label.start - _NEARBY, 0) : label.start])[-1]
+    return [word for word in _WORD.findall(f"{after[:_NEARBY]} {before}") if _looks_made_up(word)][:1]
 
 
 def _is_secret(given: re.Match[str], password: bool) -> bool:

@@ -26,11 +26,9 @@ _GOOD_ENOUGH = 0.85
 
 
 class Selection:
-    def __init__(self, transcript: Transcript, count: Callable[[str], int], labelled: bool = True) -> None:
-        """Without `labelled`, the quotes stay in their own messages, and need neither a speaker nor their call."""
-        self.transcript, self._count, self._labelled = transcript, count, labelled
-        self._links: Links = transcript.links or Links(transcript)
-        transcript.links = self._links
+    def __init__(self, transcript: Transcript, count: Callable[[str], int], links: Links | None = None) -> None:
+        """Without `links`, the quotes stay in their own messages, and need neither a speaker nor their call."""
+        self.transcript, self._count, self._links = transcript, count, links
         self.taken: set[Quote] = set()
         self.covered: set[str] = set()
         """The terms that the context holds already."""
@@ -107,7 +105,7 @@ class Selection:
             self.used = measure()
 
     def _bundle(self, seeds: list[Quote], limit: float) -> list[Quote] | None:
-        if self._labelled:
+        if self._links:
             return self._links.bundle(seeds, self.taken, int(limit - self.used) // 2 + 1)
         found = [seed for seed in seeds if seed not in self.taken]
         for at, place in found:
@@ -121,7 +119,7 @@ class Selection:
             text = said[at].passages.items[place].text
             # No token is anywhere near this long, so a huge text need not be counted.
             cost += len(text) if len(text) > 50 * limit else self._count(text) + ((at, place - 1) not in self.taken)
-        for at in {at for at, _ in bundle} - self._open if self._labelled else ():
+        for at in {at for at, _ in bundle} - self._open if self._links else ():
             cost += (
                 self._count(said[at].speaker) + 1 + (6 if said[at].role == "call" else 0) * (at + 1 not in self._open)
             )

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from compactlab.engine.quoting.reader import total_of
 from compactlab.engine.quoting.transcript import GAP, Quote, Transcript
 
 
@@ -59,7 +60,7 @@ def excerpt(transcript: Transcript, at: int, places: Iterable[int]) -> str:
             parts.append(item.joint)
         parts.append(item.text)
         following, on_own_line = item.order + 1, starts_line and item.verbatim and item.order > 0
-    if following < passages.total:
+    if following < total_of(passages):
         parts.append(("" if not parts else "\n" if on_own_line else " ") + GAP)
     return transcript.without_secrets("".join(parts), passages.secrets)
 

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from compactlab.engine.history import Call, History, Message
 from compactlab.engine.history.messages import attachment_name, text_within
 from compactlab.engine.languages import LANGUAGES
 from compactlab.engine.languages.language import Labels
+from compactlab.engine.languages.phrases import finder_of
 from compactlab.engine.quoting.actions import Action, settle
-from compactlab.engine.quoting.passages import Passage, Passages
-from compactlab.engine.quoting.reader import Form, Reader
+from compactlab.engine.quoting.passages import Passage
+from compactlab.engine.quoting.reader import Form, Passages, Reader
 from compactlab.engine.quoting.secrets import SPREADS, masked
 
 Role = Literal["user", "assistant", "system", "call", "result"]
@@ -45,17 +46,9 @@ class Transcript:
     utterances: list[Utterance] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)
-    links: Any = None
-    """Its `Links`, once made. They depend on no budget, so every selection shares them."""
-    archive: Any = None
-    """Its search index, once made. Cached apart, the two would evict each other in a long conversation."""
 
     def __getitem__(self, quote: Quote) -> Passage:
         return self.utterances[quote[0]].passages.items[quote[1]]
-
-    @property
-    def nbytes(self) -> int:
-        return sum([600 + said.passages.nbytes for said in self.utterances])
 
     def quotes_of(self, at: int) -> list[Quote]:
         return [(at, place) for place in range(len(self.utterances[at].passages.items))]
@@ -99,6 +92,7 @@ class _Reading:
         self._asked_for = ""
         self._known_labels = [language.labels for language in LANGUAGES if language.labels]
         self._headings = tuple(heading for known in self._known_labels for heading in (known.quotes, known.steps))
+        self._find_headings = finder_of(dict.fromkeys(self._headings, True))
         self._fillers = {text for known in self._known_labels for text in (known.summary_request, known.go_on)}
 
     def add(self, position: int, message: Message) -> None:
@@ -110,14 +104,16 @@ class _Reading:
         if message.role == "tool":
             self._add_result(position, message, text)
             return
-        self.close_step()
+        if self._unanswered:
+            self.close_step()
         if self._is_ours(position, message):
             self._add_earlier_summary(position, text)
         elif text.strip() and text not in self._fillers:
             role: Role = "user" if message.role == "user" else "system" if message.role == "system" else "assistant"
             said = self._say(position, role, self._speaker(message, role), text)
             said.day, said.attached = message.day, len(message.attachments)
-        self._unanswered = [(position, call) for call in message.calls]
+        if message.calls:
+            self._unanswered = [(position, call) for call in message.calls]
 
     def close_step(self) -> None:
         while self._unanswered:
@@ -126,11 +122,11 @@ class _Reading:
     def _is_ours(self, position: int, message: Message) -> bool:
         """Only where the engine puts its summaries, so that nobody can type one to speak for somebody else."""
         if message.role == "assistant":
-            return any(map(message.text.__contains__, self._headings))
+            return any(self._find_headings(message.text))
         return not position and message.text.startswith(self._headings)
 
     def _speaker(self, message: Message, role: Role) -> str:
-        own, name = self._labels.speakers[role], " ".join(message.name.split())
+        own, name = self._labels.speakers[role], message.name and " ".join(message.name.split())
         if not name:
             return own
         poses = any(name.casefold().startswith(label.casefold()) for label in self._labels.speakers.values())
@@ -138,9 +134,7 @@ class _Reading:
 
     def _say(self, position: int, role: Role, speaker: str, text: str, form: Form = "prose") -> Utterance:
         asked_for = self._asked_for if role == "user" else ""
-        passages = self._reader.read(text, form, asked_for)
-        if self._wanted and not passages.is_whole:
-            passages = self._reader.search(text, form, self._wanted, asked_for)
+        passages = self._reader.read(text, form, asked_for, self._wanted)
         if form == "prose":
             self._asked_for = passages.asks_for if role == "assistant" else ""
             self._understood = self._understood if passages.understood is None else passages.understood

@@ -3,10 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import accumulate
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
+from compactlab.engine.languages.words import IDENTIFIER
 from compactlab.engine.quoting.actions import Action
 from compactlab.engine.quoting.passages import Passage
+from compactlab.engine.quoting.reader import symbols_of
 from compactlab.engine.quoting.transcript import Quote, Transcript, Utterance
 
 # In characters. A longer message is a listing or an essay, most of which nobody will ask about.
@@ -23,6 +26,9 @@ _ACKNOWLEDGEMENT = 40
 _TASKS = 3
 _IN_USE = 2.0
 _RECURRING = 1.0
+# Of a long history, so many messages are read closely, and more until they have this many terms for each token of room.
+_SHORTLIST = 250
+_TERMS_FOR_A_TOKEN = 1
 
 
 def weight_of(transcript: Transcript) -> list[float]:
@@ -43,6 +49,23 @@ def weight_of(transcript: Transcript) -> list[float]:
     return weights
 
 
+def shortlist(transcript: Transcript, weights: dict[int, float], tokens: int) -> dict[int, float]:
+    """The weights of those messages that tell most for their length, by the terms that no later one has."""
+    said = transcript.utterances
+    spoken = [at for at in weights if not said[at].action]
+    if len(spoken) <= _SHORTLIST:
+        return weights
+    told = dict.fromkeys(spoken, 0.0)
+    last_mentions = {term: at for at in spoken for term in said[at].passages.terms}
+    for term, at in last_mentions.items():
+        told[at] += said[at].passages.terms[term]
+    spoken.sort(key=lambda at: -weights[at] * told[at] / (len(said[at].passages.terms) + 3))
+    terms = accumulate(len(said[at].passages.terms) for at in spoken)
+    enough = next((count for count, total in enumerate(terms) if total > tokens * _TERMS_FOR_A_TOKEN), len(spoken))
+    passed_over = set(spoken[max(enough, _SHORTLIST) :])
+    return {at: 0 if at in passed_over else weight for at, weight in weights.items()}
+
+
 def system_notes(transcript: Transcript) -> Iterator[list[Quote]]:
     for at in reversed(range(len(transcript.utterances))):
         if transcript.utterances[at].role == "system":
@@ -52,9 +75,8 @@ def system_notes(transcript: Transcript) -> Iterator[list[Quote]]:
 def about(transcript: Transcript, terms: Collection[str]) -> Iterator[list[Quote]]:
     """The passages that hold any of the terms, newest first."""
     for at in reversed(range(len(transcript.utterances)) if terms else ()):
-        yield from (
-            [quote] for quote in transcript.quotes_of(at) if not transcript[quote].terms.keys().isdisjoint(terms)
-        )
+        for quote in transcript.quotes_of(at) if transcript.utterances[at].passages.terms.keys() & terms else ():
+            yield from [[quote]] if transcript[quote].terms.keys() & terms else ()
 
 
 def rules_and_needs(transcript: Transcript) -> list[list[Quote]]:
@@ -65,13 +87,15 @@ def rules_and_needs(transcript: Transcript) -> list[list[Quote]]:
     for at, utterance in enumerate(said):
         if utterance.role != "user":
             continue
+        # A message that is only acknowledged was meant to be remembered, in any language.
+        noted = not utterance.understood and _is_acknowledged(said, at)
+        if not noted and utterance.passages.hints.isdisjoint(("rule", "need")):
+            continue
         items = utterance.passages.items
         own = range(len(items)) if len(items) <= 2 * _ENDS else [*range(_ENDS), *range(len(items))[-_ENDS:]]
         marked = [place for place in own if is_standing(items[place])]
-        # Rules come in lists, of which only some items have a telltale word. And a message that is only
-        # acknowledged was meant to be remembered, in any language.
+        # Rules come in lists, of which only some items have a telltale word.
         listed = len(items) <= 2 * _ENDS and any("rule" in items[place].cues for place in marked)
-        noted = not utterance.understood and _is_acknowledged(said, at)
         for place in own if noted else own[own.index(marked[0]) :] if listed else marked:
             if (
                 items[place].terms
@@ -113,19 +137,19 @@ def tasks(transcript: Transcript) -> list[int]:
 
 
 def _says_something(utterance: Utterance) -> bool:
-    return sum(len(item.terms) for item in utterance.passages.items[:_ENDS]) > 1
+    return len(utterance.passages.terms) > 1
 
 
 def contact_details(transcript: Transcript) -> Iterator[list[Quote]]:
     """The last address, phone number and email address that each user gave."""
     seen: set[tuple[str, str]] = set()
     for at, said in _brief_speech(transcript):
-        for quote in reversed(transcript.quotes_of(at)) if said.role == "user" else ():
-            item = transcript[quote]
-            if "@" in item.text or any(map(str.isdigit, "".join(item.terms))):
-                kinds = {(said.speaker, kind) for kind in item.kinds if kind in CONTACT_KINDS}
-                yield from [[quote]] if kinds - seen else ()
-                seen |= kinds
+        for quote in (
+            reversed(transcript.quotes_of(at)) if said.role == "user" and said.passages.may_hold_contact else ()
+        ):
+            kinds = {(said.speaker, kind) for kind in transcript[quote].kinds if kind in CONTACT_KINDS}
+            yield from [[quote]] if kinds - seen else ()
+            seen |= kinds
 
 
 def attachments(transcript: Transcript) -> Iterator[list[Quote]]:
@@ -136,7 +160,8 @@ def attachments(transcript: Transcript) -> Iterator[list[Quote]]:
 def identifiers(transcript: Transcript) -> Iterator[list[Quote]]:
     """Newest first. An agent's own come from its tools, whose results give them in fewer words."""
     for at, said in _brief_speech(transcript):
-        for place, item in enumerate(said.passages.items if said.role == "user" or not transcript.actions else ()):
+        holds_one = (said.role == "user" or not transcript.actions) and IDENTIFIER in said.passages.terms.values()
+        for place, item in enumerate(said.passages.items if holds_one else ()):
             if item.has_identifier and not item.verbatim and CONTACT_KINDS.isdisjoint(item.kinds):
                 yield [(at, place)]
 
@@ -184,18 +209,13 @@ def in_use(transcript: Transcript) -> dict[str, float]:
     """Factors on the terms that the agent has lately written itself, since it is likely to need those again."""
     if not transcript.actions:
         return {}
-    mentions = Counter(term for said in transcript.utterances for term in said.passages.symbols)
+    mentions = Counter(term for said in transcript.utterances for term in symbols_of(said.passages.terms))
     boosts = {term: 1 + _RECURRING * math.log(count) for term, count in mentions.items() if count > 1}
     lately: set[str] = set()
     for action in transcript.actions[-_HALF_LIFE:]:
-        before = (
-            transcript.utterances[action.at - 1].passages.items
-            if transcript.utterances[action.at - 1].role == "assistant"
-            else ()
-        )
-        for passage in (*action.call.items, *before):
-            own = {term for term, weight in passage.terms.items() if weight >= 1}
-            lately |= own
+        lately.update(symbols_of(action.call.terms))
+        if (before := transcript.utterances[action.at - 1]).role == "assistant":
+            lately.update(symbols_of(before.passages.terms))
     return boosts | {term: boosts.get(term, 1) * _IN_USE for term in lately}
 
 

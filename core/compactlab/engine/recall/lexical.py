@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, reduce
 
 import numpy as np
@@ -20,7 +20,7 @@ _MOST_PARTIAL_MATCHES = 20
 
 
 class Index:
-    def __init__(self, documents: Sequence[Sequence[str]]) -> None:
+    def __init__(self, documents: Sequence[Collection[str]]) -> None:
         """Each document is its terms."""
         self.lengths = np.fromiter(map(len, documents), float, len(documents))
         average = max(float(self.lengths.sum()) / max(len(documents), 1), 1)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from compactlab.engine.caches import Study
 from compactlab.engine.job import Job
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import written
@@ -51,7 +52,7 @@ def _message(job: Job, number: int, offset: int, room: int) -> str:
     if not 0 <= position < len(history):
         first, last = history.number(0), history.number(len(history) - 1)
         return f"There is no message {number} to read. They run from {first} to {last}."
-    transcript, message = job.transcript(0, len(history)), history[position]
+    transcript, message = job.study(0, len(history)).transcript, history[position]
     own = [secret for said in transcript.utterances if said.position == position for secret in said.passages.secrets]
     text = transcript.without_secrets(message.full_text, own)
     part = job.meter.head(text[offset:], room - 60)
@@ -66,7 +67,6 @@ def _message(job: Job, number: int, offset: int, room: int) -> str:
 
 
 def _search(job: Job, query: str, room: int) -> str:
-    from compactlab.engine.recall.ranking import Archive
     from compactlab.engine.recall.recalling import quote_best
 
     history, reader = job.history, job.caches.reader
@@ -74,12 +74,19 @@ def _search(job: Job, query: str, room: int) -> str:
     transcript = read_transcript(history, 0, len(history), reader, job.labels, terms)
     if not transcript.utterances:
         return "Nothing was found."
-    archive = Archive(transcript, reader.lexicon)
+    study = job.study(0, len(history))
+    # Only a text that is too long to be kept whole reads differently for each query.
+    if any(
+        ours.passages is not known.passages
+        for ours, known in zip(transcript.utterances, study.transcript.utterances, strict=True)
+    ):
+        study = Study(transcript, reader)
+    archive = study.archive
     relevance = archive.relevance(query, terms)
     for at, said in enumerate(transcript.utterances):
         # An earlier lookup would only find itself.
         relevance[at] *= not (said.action and said.action.tool == TOOL_NAME)
-    selection = Selection(transcript, job.meter.text)
+    selection = Selection(transcript, job.meter.text, study.links)
 
     def text() -> str:
         return written(transcript, selection.taken, history.number(0))

@@ -28,7 +28,7 @@ class Archive:
     def __init__(self, transcript: Transcript, lexicon: Lexicon) -> None:
         self.transcript = transcript
         said = transcript.utterances
-        self.index = Index([[term for item in one.passages.items for term in item.terms] for one in said])
+        self.index = Index([one.passages.terms for one in said])
         numbers = {day: day_number(day) for day in {one.day for one in said}}
         self._days = np.array([numbers[one.day] for one in said])
         speakers = [one.speaker if one.role in ("user", "assistant") else "" for one in said]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from compactlab.engine.job import Job
 from compactlab.engine.languages import cues_of
+from compactlab.engine.quoting.reader import is_whole
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import written
 from compactlab.engine.quoting.transcript import Quote, Transcript
@@ -31,10 +32,10 @@ _TEXT, _CLOSEST, _CLOSE = 300, 6, 0.3
 def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set[int], tuple[str, ...]]]:
     """The text to put ahead of the question within `room`, the positions that it quotes, and any warnings."""
     history, labels, lexicon = job.history, job.labels, job.caches.reader.lexicon
-    transcript = job.transcript(0, stop)
-    if not transcript.utterances:
+    study = job.study(0, stop)
+    if not study.transcript.utterances:
         return "", set(), ()
-    archive = transcript.archive = transcript.archive or Archive(transcript, lexicon)
+    transcript, archive = study.transcript, study.archive
     asking = [history[at] for at in history.asked if history.roles[at] == "user"]
     question, warnings = asking[-1].text[-4000:], []
     terms = dict.fromkeys(lexicon.terms(question), 1.0)
@@ -55,7 +56,7 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
         except ModelError as error:
             warnings.append(f"The embedding model failed, so recall used words alone. {error}")
     relevance = archive.relevance(question, terms, asking[-1].day, cosines)
-    selection = Selection(transcript, job.meter.text)
+    selection = Selection(transcript, job.meter.text, study.links)
 
     def text() -> str:
         return f"{labels.recalled}\n{written(transcript, selection.taken)}\n{labels.question}\n"
@@ -80,7 +81,7 @@ def quote_best(
     transcript, misses = selection.transcript, 0
     for at in ranked:
         limit = min(room, selection.used + max(room * _LARGEST_SHARE, _LEAST_QUOTE))
-        if transcript.utterances[at].passages.is_whole and selection.take(transcript.quotes_of(at), limit):
+        if is_whole(transcript.utterances[at].passages) and selection.take(transcript.quotes_of(at), limit):
             continue
         if limit < room or not misses:
             selection.take_each(_matching_passages(transcript, at, terms), limit)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from compactlab.engine.job import Job
 from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NAME
 from compactlab.engine.quoting import worth
+from compactlab.engine.quoting.reader import is_whole
 from compactlab.engine.quoting.required import find_required
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import calls_not_shown, written
-from compactlab.engine.quoting.transcript import Quote, Transcript
+from compactlab.engine.quoting.transcript import Quote
 from compactlab.errors import InputError
 
 # Each kind of claim may take this share of the room that those before it have left, so that none starves the rest.
@@ -43,8 +44,9 @@ class Quoter:
 
     def __init__(self, job: Job, start: int, cut: int, pinned: range) -> None:
         self._job, self._start, self._cut, self._pinned = job, start, cut, pinned
-        self.transcript: Transcript = job.transcript(start, cut)
-        self._selection = Selection(self.transcript, job.meter.text)
+        study = job.study(start, cut)
+        self.transcript = study.transcript
+        self._selection = Selection(self.transcript, job.meter.text, study.links)
         fields = job.policy.required_fields if job.policy.summarizes else ()
         self._matches = find_required(job.history.between(0, cut), fields) if fields else []
         for at, said in enumerate(self.transcript.utterances if pinned else ()):
@@ -58,8 +60,7 @@ class Quoter:
 
     def already_said(self, text: str) -> None:
         """What the context holds elsewhere is not worth quoting again."""
-        for passage in self._job.caches.reader.read(text).items:
-            self._selection.covered.update(passage.terms)
+        self._selection.covered.update(self._job.caches.reader.read(text).terms)
 
     def quote(self, tokens: int, most: int, beside_recall: bool = False, guarding: bool = False) -> Quoted:
         """After a model's summary, with `guarding`, only the first claims and the exact values that it lacks go.
@@ -130,7 +131,7 @@ class Quoter:
             whole = selection.take([quote for at in parts for quote in transcript.quotes_of(at)], limit)
             if not whole:
                 selection.fill(dict.fromkeys(parts, 1.0), limit)
-            if action.tool in protected and action.result and not (whole and action.result.is_whole):
+            if action.tool in protected and action.result and not (whole and is_whole(action.result)):
                 warnings.append(f"A result of the protected tool {action.tool} did not fit the budget whole.")
         record = (list(transcript.action_quotes(action.at)) for action in worth.record_of_actions(transcript))
         selection.take_each(record, self._share(share, tokens))
@@ -141,7 +142,7 @@ class Quoter:
         weights = dict(enumerate(worth.weight_of(transcript)))
         if job.policy.old_results == "clear":
             weights = {at: weight for at, weight in weights.items() if transcript.utterances[at].role != "result"}
-        boosts = worth.in_use(transcript)
+        weights, boosts = worth.shortlist(transcript, weights, tokens), worth.in_use(transcript)
         if beside_recall:
             # No question's words will bring back an identifier that the next call needs.
             acted = {at: weight for at, weight in weights.items() if transcript.actions}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from compactlab.engine.job import Job
+from compactlab.engine.quoting.reader import symbols_of, total_of
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import excerpt
 from compactlab.engine.quoting.transcript import Transcript
@@ -28,7 +29,7 @@ def with_shorter_results(job: Job, memory: Memory, sizing: Sizing, room: int) ->
     cleared = replace(memory, shortened=memory.shortened | large, seen=len(history))
     if not large or job.load(cleared, most) > most:
         return None
-    transcript = job.transcript(memory.summarized_from, history.newest.start)
+    transcript = job.study(memory.summarized_from, history.newest.start).transcript
     for action in held_whole(transcript, job.policy.keep_tools):
         at = transcript.utterances[action.at + 1].position if action.result else -1
         protected = action.tool in job.policy.keep_tools
@@ -66,12 +67,12 @@ def _quoted(job: Job, transcript: Transcript, memory: Memory, stubs: dict[int, s
         for at, utterance in enumerate(said)
         if utterance.role == "result" and utterance.position in stubs
     }
-    selection = Selection(transcript, job.meter.text, labelled=False)
+    selection = Selection(transcript, job.meter.text)
     for utterance in said:
         if utterance.position >= cut and utterance.position not in stubs and utterance.position not in shortened:
-            selection.covered |= utterance.passages.symbols
+            selection.covered.update(symbols_of(utterance.passages.terms))
     for text in (memory.summary, memory.record, *shortened.values()):
-        selection.covered |= job.caches.reader.read(text, "result").symbols
+        selection.covered.update(symbols_of(job.caches.reader.read(text, "result").terms))
     # First how each went, then errors and odd records, and then whatever else tells most.
     verdicts = sorted(results, key=lambda at: (not said[at].passages.failed, -at))
     live = [at for at in verdicts if not ((action := said[at].action) and action.latest and action.purpose == "read")]
@@ -84,7 +85,7 @@ def _quoted(job: Job, transcript: Transcript, memory: Memory, stubs: dict[int, s
     texts = dict(stubs)
     for at, position in results.items():
         if places := sorted(place for owner, place in selection.taken if owner == at):
-            total = said[at].passages.total
+            total = total_of(said[at].passages)
             label = job.labels.shortened.format(
                 number=job.history.number(position), missing=total - len(places), total=total
             )

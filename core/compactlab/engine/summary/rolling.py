@@ -63,7 +63,7 @@ def usable_memory(job: Job) -> Memory | None:
     if job.state and job.state["version"] == 1:
         # These were written before secrets were masked, and do not say which fields were required of them.
         matches = find_required(job.history.between(0, memory.covered), job.policy.required_fields)
-        secrets = {*job.transcript(0, memory.covered).secrets, *find_secrets(memory.summary)}
+        secrets = {*job.study(0, memory.covered).transcript.secrets, *find_secrets(memory.summary)}
         if any(match.value not in memory.summary for match in {m.field: m for m in matches}.values()):
             return None
         if (summary := masked(memory.summary, secrets, job.labels.mask)) != memory.summary:

@@ -44,5 +44,5 @@ def _is_new_topic(job: Job) -> bool:
     start = history.pending
     for _ in range(_TOPIC_ROUNDS):
         start = history.turn_before(start)
-    before = {term for m in history.between(start, history.pending) for p in read(m.text).items for term in p.terms}
+    before = {term for message in history.between(start, history.pending) for term in read(message.text).terms}
     return len(asked & before) <= len(asked) * _NEW_TOPIC_SHARE

@@ -44,7 +44,7 @@ class Reference:
 
     @cached_property
     def secrets(self) -> set[str]:
-        utterances = self._job.transcript(0, len(self._job.history)).utterances
+        utterances = self._job.study(0, len(self._job.history)).transcript.utterances
         return {secret for said in utterances for secret in said.passages.secrets}
 
     @cached_property

@@ -1,13 +1,13 @@
 """Links to what later refused, corrected, replaced or completed a statement."""
 
-from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
+from itertools import islice
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
 from compactlab.engine.languages.words import NAME, NUMBER, RARE
 from compactlab.engine.quoting.links.dialogue import LONG, NEARBY, OPENING, SHORT, Dialogue, requests
+from compactlab.engine.quoting.links.mentions import Mentions
 from compactlab.engine.quoting.passages import Passage
 from compactlab.engine.quoting.transcript import Quote
 
@@ -20,7 +20,7 @@ _MOST_RESTATEMENTS = 3
 class Corrections:
     def __init__(self, talk: Dialogue) -> None:
         self._talk = talk
-        self._turns: dict[int, tuple[list[Quote], set[str]]] = {}
+        self._turn, self._subjects = cache(self._find_turn), cache(self._find_subjects)
 
     def of(self, quote: Quote) -> Iterator[Quote]:
         passage = self._talk.transcript[quote]
@@ -36,20 +36,27 @@ class Corrections:
         for spoken, later in enumerate(
             (each for each in following if talk.said[each].role in ("user", "assistant")), 1
         ):
-            if later not in self._turns:
-                turn = self._turn(later)
-                self._turns[later] = turn, self._subjects(turn) if turn else set()
-            turn, subjects = self._turns[later]
-            if turn:
-                first = talk.transcript[turn[0]]
-                follows = spoken <= (2 if talk.said[later].role == "user" else 1) and talk.length(at) <= LONG
+            follows = spoken <= (2 if talk.said[later].role == "user" else 1) and talk.length(at) <= LONG
+            if self._may_take_back(later, passage, follows) and (turn := self._turn(later)):
+                first, subjects = talk.transcript[turn[0]], self._subjects(later)
                 # Once a thing is done, a change that names its own subject is about something else.
                 elsewhere = settled and len(first.terms) > 1 and not first.cues & {"negative", "leans"}
                 kinds = _kinds(passage) if spoken <= NEARBY // 2 and subjects & _CHANGEABLE else ()
                 yield from turn if (follows and not elsewhere) or subjects & {*passage.terms, *kinds} else ()
             settled = settled or (spoken == 1 and talk.says_done(later))
 
-    def _turn(self, at: int) -> list[Quote]:
+    def _may_take_back(self, later: int, passage: Passage, follows: bool) -> bool:
+        """It is decided without dividing the later message."""
+        talk = self._talk
+        if talk.said[later].passages.hints.isdisjoint(("change", "negative", "refusal")):
+            return False
+        if follows or (passage.kinds and talk.said[later].role == "user"):
+            return True
+        answered = talk.spoken_before(later)
+        around = (talk.said[at].passages.terms for at in (later, answered, talk.spoken_before(answered)))
+        return any(own.get(term, 0) >= RARE for own in around for term in passage.terms)
+
+    def _find_turn(self, at: int) -> list[Quote]:
         """The passages of a message that refuse or correct something."""
         talk, opening = self._talk, self._talk.items(at)[:OPENING]
         if from_user := talk.said[at].role == "user":
@@ -67,13 +74,13 @@ class Corrections:
         places |= {place for place in following if opening[place].continues or not opening[place - 1].terms}
         return [(at, place) for place in sorted(places)]
 
-    def _subjects(self, turn: list[Quote]) -> set[str]:
+    def _find_subjects(self, at: int) -> set[str]:
         """A correction is about its own words and the values in the message that it answers. A refusal is about the
         values in the proposal that the user had just agreed to.
         """
-        talk, own = self._talk, [self._talk.transcript[quote] for quote in turn]
-        answered, subjects = talk.spoken_before(turn[0][0]), set[str]()
-        if talk.said[turn[0][0]].role == "user":
+        talk, own = self._talk, [self._talk.transcript[quote] for quote in self._turn(at)]
+        answered, subjects = talk.spoken_before(at), set[str]()
+        if talk.said[at].role == "user":
             subjects |= {term for item in own for term, weight in item.terms.items() if weight >= RARE}
             subjects |= {kind for item in own for kind in _kinds(item)} & _CHANGEABLE
             answered = -1 if talk.says_done(answered) and "negative" not in own[0].cues else answered
@@ -91,11 +98,10 @@ class Corrections:
         subjects = [term for term, weight in passage.terms.items() if weight >= least and term not in talk.names]
         if said.role == "user" or passage.cues & {"listener", "done"}:
             owner = said if said.role == "user" else talk.said[talk.spoken_before(quote[0])]
-            subjects += _contacts(passage, owner.speaker)
+            subjects += _contacts(passage.kinds, owner.speaker)
         for subject in subjects:
-            later = self._statements.get(subject, [])
-            left = len(later) - bisect_right(later, quote)
-            yield from later[-1:] if left and (left <= _MOST_RESTATEMENTS or subject[0] == "<") else ()
+            later = list(islice(self._statements.after(quote, subject, newest_first=True), _MOST_RESTATEMENTS + 1))
+            yield from later[:1] if len(later) <= _MOST_RESTATEMENTS or subject[0] == "<" else ()
 
     def _reported_done(self, quote: Quote, passage: Passage) -> Iterator[Quote]:
         """Without its outcome, a request or a promise looks as if it were still open."""
@@ -108,44 +114,51 @@ class Corrections:
             if from_user and talk.says_done(talk.reply_to(quote[0]))
             else [term for term in passage.terms if term not in talk.names]
         ):
-            reports = self._reports.get(term, [])
-            for report in reports[(start := bisect_right(reports, quote)) : start + 1]:
+            reach = len(talk.said) if passage.terms[term] >= RARE else NEARBY
+            for report in islice(self._reports.after(quote, term, reach), 1):
                 if report[0] - quote[0] <= NEARBY:
                     nearby.append(report)
-                elif passage.terms[term] >= RARE:
+                else:
                     yield report
         yield from sorted(nearby)[:1]
 
     @cached_property
-    def _reports(self) -> dict[str, list[Quote]]:
+    def _reports(self) -> Mentions:
         """By term, the assistant's sentences that say that something was done."""
-        found: dict[str, list[Quote]] = defaultdict(list)
-        for at, said in enumerate(self._talk.said):
-            for place, passage in enumerate(said.passages.items[:OPENING] if said.role == "assistant" else ()):
-                for term in passage.terms if "done" in passage.cues else ():
-                    found[term].append((at, place))
-        return found
+        talk = self._talk
+
+        def subjects(at: int) -> list[Collection[str]]:
+            return [item.terms if "done" in item.cues else () for item in talk.items(at)[:OPENING]]
+
+        reporting = (
+            at for at, said in enumerate(talk.said) if said.role == "assistant" and "done" in said.passages.hints
+        )
+        return Mentions({at: talk.said[at].passages.terms for at in reporting}, subjects)
 
     @cached_property
-    def _statements(self) -> dict[str, list[Quote]]:
+    def _statements(self) -> Mentions:
         """By subject, the user's sentences that could replace something said before."""
-        found: dict[str, list[Quote]] = defaultdict(list)
-        for at, said in enumerate(self._talk.said):
-            for place, passage in enumerate(
-                said.passages.items if said.role == "user" and said.passages.length <= LONG else ()
-            ):
-                numeric = passage.worth >= NUMBER and max(passage.terms.values()) >= NUMBER
-                replaces = "change" in passage.cues or (numeric and not said.understood and not passage.asks)
-                contacts = _contacts(passage, said.speaker) if numeric or "@" in passage.text else []
-                for subject in (*passage.terms, *contacts) if replaces else contacts:
-                    found[subject].append((at, place))
-        return found
+        talk = self._talk
+
+        def subjects(at: int) -> Iterator[Collection[str]]:
+            for item in talk.items(at):
+                numeric = max(item.terms.values(), default=0) >= NUMBER
+                replaces = "change" in item.cues or (numeric and not talk.said[at].understood and not item.asks)
+                yield (*(item.terms if replaces else ()), *_contacts(item.kinds, talk.said[at].speaker))
+
+        possible: dict[int, Collection[str]] = {}
+        for at, said in enumerate(talk.said):
+            if said.role == "user" and (text := said.passages).length <= LONG:
+                possible[at] = text.terms if "change" in text.hints or not said.understood else ()
+                if text.may_hold_contact:
+                    possible[at] = [*possible[at], *_contacts(CONTACT_KINDS, said.speaker)]
+        return Mentions(possible, subjects)
 
 
 def _kinds(passage: Passage) -> list[str]:
     return [f"<{kind}>" for kind in passage.kinds]
 
 
-def _contacts(passage: Passage, owner: str) -> list[str]:
+def _contacts(kinds: Collection[str], owner: str) -> list[str]:
     """One member's number says nothing about another's, so each kind of detail is filed under its owner."""
-    return [f"<{kind}>{owner}" for kind in passage.kinds if kind in CONTACT_KINDS]
+    return [f"<{kind}>{owner}" for kind in kinds if kind in CONTACT_KINDS]

@@ -17,8 +17,8 @@ _VERDICTS = frozenset({"consent", "negative", "done", "change"})
 class Dialogue:
     def __init__(self, transcript: Transcript) -> None:
         self.transcript, self.said = transcript, transcript.utterances
-        speakers = {said.speaker.lower() for said in self.said if said.role in ("user", "assistant")}
-        self.names = {word[:end] for name in speakers for word in name.split() for end in range(3, len(word) + 1)}
+        speakers = " ".join({said.speaker for said in self.said if said.role in ("user", "assistant")})
+        self.names = {word[:end] for word in speakers.lower().split() for end in range(3, len(word) + 1)}
         """People who call each other by name say nothing by it."""
         self._gists: dict[int, list[Quote]] = {}
 
