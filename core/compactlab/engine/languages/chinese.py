@@ -35,12 +35,13 @@ _CUES: dict[Cue, str] = {
     "done": "已, 好了, 成功, 完成",
     "promise": "会, 将, 马上, 稍后, 这就, 尽快, 给您, 为您, 帮您",
     "leans": "^ 它|他|她|这|那个|那家|该|其, 它, 这 个|家|款|里, 那 个|家|款|里, 第 一|二|三 个|种|家|款",
+    "refers": "它, 他|她 家|们|的, 这|那|该 家|里|儿|店, 地址, 电话",
     "qualifies": "^ 但|不过|可是|只是|除非|前提|只有|只要|否则|然而",
     "condition": "如果, 要是, 假如, 若, 除非, 只要, 前提, 的话, 万一, 否则, 才, 听说",
     "question": "有没有, 是不是, 能不能, 行不行, 对不对, 吗|呢|么 $, 怎么, 多少, 什么, 哪",
     "request": "请, 帮, 麻烦, 能不能, 可不可以, 可以吗, 要不要, 把, 给我, 告诉我, 我要, 我想",
     "seeks": "推荐, 找, 哪些, 有什么, 其他, 别的, 换, 有没有",
-    "closing": "还有 什么|其他|别的|其它, 没有了, 没有 问题|其他|其它|别的, 没别的",
+    "closing": "还有 什么|其他|别的|其它, 没有了, 没有 问题|其他|其它|别的, 没别的, 祝 你|您, 再见, 不客气, 不用 谢|客气, 欢迎 下次|再次",
     "address": "号, 弄, 栋, 幢",
     "failure": "失败, 错误, 异常, 无法, 不存在, 未找到, 拒绝, 超时, 无效, 逾期",
     "success": "成功, 完成, 已, 通过",
@@ -142,8 +143,11 @@ def _is_name(word: str) -> bool:
     """The dictionary tags it as a name, or does not know it."""
     import rjieba
 
-    (_, tag), *rest = rjieba.tag(word, False)
-    return bool(rest) or tag.startswith(("nr", "ns", "nt", "nz"))
+    known = rjieba.tag(word, False)
+    if len(known) == 1:
+        return bool(known[0][1].startswith(("nr", "ns", "nt", "nz")))
+    # Dividing also joins everyday characters into words that do not exist, such as 我想.
+    return not any(part in CHINESE.function_words for part, _ in known)
 
 
 CHINESE = Language(

@@ -16,6 +16,7 @@ Cue = Literal[
     "done",  # Reports a result: "has been refunded".
     "promise",  # "I will".
     "leans",  # Cannot be read without what came before: "it", "that one".
+    "refers",  # Points to something that was named before, from anywhere in the sentence: "their".
     "qualifies",  # Limits the sentence before it: "but", "only if".
     "condition",  # "If", "unless".
     "question",  # A question that was typed without its mark.

@@ -64,7 +64,8 @@ _CUES: dict[Cue, str] = {
         denied, rejected""",
     "change": """hang on, ^ no|nope|nah|wait|oops|sorry|stop|actually|correction|wrong, ^ not that|this|yet|really,
         instead, rather than, i|we actually want|need|meant|prefer,
-        change|update|switch|correct it|that|the|my|our|to|of, has|have changed, typo, i|we meant|moved,
+        change|update|switch|correct it|that|the|my|our|to|of, has|have changed,
+        changed my|our mind|minds, typo, i|we meant|moved,
         ive|weve moved|changed, never mind, nevermind, nvm, cancel, undo,
         forget|scratch|ignore|disregard it|that|the|my|what, make it|that a|for|two|three|four|five, no longer, anymore,
         after all, second thought|thoughts, is|was|thats wrong|incorrect, my mistake, hold on|off, leave it, is|are now,
@@ -88,6 +89,7 @@ _CUES: dict[Cue, str] = {
     "leans": """
         ^ it|its|they|theyre|their|he|hes|his|she|shes|her|that|thats|this|these|those|both|then|otherwise|same,
         ^ the first|second|third|last|other|former|latter, that|this|first|second|last one, option""",
+    "refers": "it, its, they, their, them, the address|phone|number|contact|price|cost|name, this|that one|place",
     "qualifies": """^ but|however|only|unless|except|although|though|provided|assuming|just|not, ^ as long, ^ that said,
         ^ on condition""",
     "condition": "if, unless, when, until, provided, as long as, only, except, in case, said, says, suppose, whether",
@@ -99,7 +101,8 @@ _CUES: dict[Cue, str] = {
         different, options, show me, tell me about, i|we want|need, would|id like""",
     "closing": """anything else|more|further, something else, further help|assistance, more help, that|thats is all,
         thats all|it|everything, that will|would be all, thatll be all, all i need|needed|wanted, for now $, im|am good,
-        nothing else|more, no problem|worries, not at all, hesitate""",
+        nothing else|more, no problem|worries, not at all, hesitate, have a nice|good|great|lovely|wonderful|pleasant,
+        youre|are|very welcome, my pleasure, goodbye, bye, been helpful, very|so helpful""",
     "address": f"{_STREET}|{_OTHER_STREET}",
     "failure": """error, errors, failed, failure, failures, fail, fatal, exception, traceback, denied, refused,
         rejected, declined, invalid, timeout, timed out, not found, no such, cannot, could not, unable, panic,
@@ -124,7 +127,8 @@ _CLAUSE_BREAK = (
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = tuple(_MONTH_NAMES.split())
 _MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + r"|sept)\b"
-_WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_DAY_NAMES = "monday tuesday wednesday thursday friday saturday sunday"
+_WEEKDAY = f"(?:{'|'.join(_DAY_NAMES.split())})"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (?:19|20)\d\d\b)?"
 _NUMBER_WORD = (
@@ -228,6 +232,7 @@ ENGLISH = Language(
     cues=_CUES,
     values=_VALUES,
     months=_MONTHS,
+    calendar=frozenset([*_MONTHS, *_DAY_NAMES.split(), "tomorrow"]),
     days=(
         rf"\b(?P<day>\d\d?)(?:st|nd|rd|th)? (?:of )?{_NAMED_MONTH}(?:,? (?P<year>\d{{4}}))?",
         rf"\b{_NAMED_MONTH}\b(?: (?P<day>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? (?P<year>\d{{4}}))?",

@@ -75,6 +75,8 @@ class Language:
     values: Mapping[ValueKind, str] = field(default_factory=dict)
     """Regular expressions."""
     months: tuple[str, ...] = ()
+    calendar: frozenset[str] = frozenset()
+    """The words for months and days, in lower case."""
     days: tuple[str, ...] = ()
     """Regular expressions for a day, with groups named year, month and day, or `ago` and `unit`."""
     units: Mapping[str, int] = field(default_factory=dict)

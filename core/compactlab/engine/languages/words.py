@@ -11,14 +11,18 @@ from compactlab.engine.languages.language import Language
 from compactlab.models.tokenizers import encoder
 
 Terms = dict[str, float]
-"""Words in their base form, each with its weight: near 0 for an everyday word, and 1 for a rare one."""
+"""Words in their base form, each with its weight: near 0 for an everyday word, and most for an identifier."""
 
 EVERYDAY = 0.3
 """The weight of the rarest word that is neither a name nor a number."""
 RARE = 0.55 * EVERYDAY
 """From this weight on, two passages that share a word are likely to be about the same thing."""
+VALUE = 1.0
+"""From this weight on, a term is a name, a number or the like. A small count has just this."""
 NAME = 1.1
-NUMBER = 1.6
+CALENDAR = 1.15
+"""A month or a day of the week: a value like a name, but never what a sentence is about."""
+NUMBER = 2.4
 IDENTIFIER = 3.0
 _SYMBOL = 1.2
 # A word as common as this is no name, even with a capital.
@@ -37,7 +41,10 @@ _WORD = re.compile(f"{_LETTERS}+{_TAIL.format(_LETTERS)}")
 _COUNT = re.compile(rf"\d(?<![\w.,:-]\d)\d?(?![\w.,:-]\d|[\dA-Za-z])(?: ?[{_UNSPACED}]| [^\W\d]{{1,3}})?", re.ASCII)
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _HAS_HAN = re.compile(f"[{HAN}]")
-_IDENTIFIER = re.compile(r"(?!\d{4}-\d\d-\d\d)(?:[A-Za-z].{3}|\d+[A-Z]+\d|\d[A-Z]{4}|(?:\d-?){5})")
+# A date is none, nor is a range of round numbers.
+_IDENTIFIER = re.compile(
+    r"(?!\d{4}-\d\d-\d\d|[1-9]\d{0,2}0-[1-9]\d{0,2}0$)(?:[A-Za-z].{3}|\d+[A-Z]+\d|\d[A-Z]{4}|(?:\d-?){5})"
+)
 _CODE_IN_CAPITALS = re.compile(r"[A-Z]{6,8}")
 _FILE_NAME = re.compile(r"\w{2,}\.[a-z]{1,4}")
 _SYMBOLIC = re.compile(r"[A-Za-z][_.][A-Za-z]|[a-z][A-Z]")
@@ -66,10 +73,10 @@ def is_name(word: str) -> bool:
     if not _UNSPACED_RUN.match(word):
         return len(word) > 1 and word[0].isupper() and (word.isupper() or rarity(word.lower()) > _COMMON)
     # The tokenizer holds everyday words whole, and lacks the rare characters that names are made of.
-    if len(encoder("o200k_base")(word)) == 1:
+    if len(word) == 1 or len(encoder("o200k_base")(word)) == 1:
         return False
     knowing = [language for language in LANGUAGES if language.is_name and language.recognizes(word)]
-    return any(language.is_name and (len(word) == 1 or language.is_name(word)) for language in knowing)
+    return any(language.is_name and language.is_name(word) for language in knowing)
 
 
 def _term(word: str) -> tuple[str, float] | None:
@@ -84,6 +91,8 @@ def _term(word: str) -> tuple[str, float] | None:
         return lower, IDENTIFIER
     if _SYMBOLIC.search(word):
         return lower, _SYMBOL
+    if any(lower in language.calendar for language in LANGUAGES):
+        return lower, CALENDAR
     weight = NAME if is_name(word) else EVERYDAY * rarity(lower)
     for language in LANGUAGES:
         if language.stem and lower.isascii():
@@ -109,7 +118,7 @@ class Lexicon:
             words[0] = words[0].lower()
         terms = dict(filter(None, map(self._term, words)))
         for count in _COUNT.findall(sentence) if EVERYDAY in terms.values() else ():
-            terms[count.lower()] = NUMBER
+            terms[count.lower()] = VALUE
         return terms
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from compactlab.engine.job import Job, Plan
-from compactlab.engine.languages.words import NAME
+from compactlab.engine.languages.words import VALUE
 from compactlab.engine.modes.dropping import keeping, newest_turns, room_for_turns
 from compactlab.engine.steps import Steps
 
@@ -76,7 +76,7 @@ class _Window:
             if message.calls or message.attachments or message.role in ("tool", "system"):
                 return False
             for passage in self._job.caches.reader.read(message.text).items:
-                exact = any(weight >= NAME or term.isdigit() for term, weight in passage.terms.items())
+                exact = any(weight >= VALUE or term.isdigit() for term, weight in passage.terms.items())
                 if (
                     exact
                     or passage.cues & _TELLING_CUES - {"done"}

@@ -8,7 +8,7 @@ from compactlab.engine.languages import cues_of
 from compactlab.engine.languages.cues import Cue
 from compactlab.engine.languages.exact_values import values_in
 from compactlab.engine.languages.language import ValueKind
-from compactlab.engine.languages.words import IDENTIFIER, NAME, Terms
+from compactlab.engine.languages.words import IDENTIFIER, NAME, VALUE, Terms
 
 _QUESTION_MARKS = ("?", "？", "؟")
 _MAY_HOLD_A_VALUE = re.compile(r"[\d@]")
@@ -45,6 +45,7 @@ class Passage:
         "odd",
         "order",
         "parent",
+        "share_of_a_name",
         "size",
         "terms",
         "text",
@@ -62,6 +63,8 @@ class Passage:
         self.size = len(self.text) if self.text.isascii() else len(self.text.encode())
         """In bytes, which say about as much in any script."""
         self.worth = sum(terms.values())
+        self.share_of_a_name = 1 / (1 + self.text.count("、") + self.text.count(", "))
+        """One name in a list is less likely to be needed than one that stands alone."""
         self._cues: frozenset[Cue] | None = None
         self._kinds: tuple[ValueKind, ...] | None = None
 
@@ -89,8 +92,12 @@ class Passage:
         return NAME in self.terms.values()
 
     @property
+    def has_value(self) -> bool:
+        return self.worth >= VALUE and max(self.terms.values()) >= VALUE
+
+    @property
     def has_identifier(self) -> bool:
-        return self.worth >= IDENTIFIER and IDENTIFIER in self.terms.values()
+        return IDENTIFIER in self.terms.values()
 
 
 def weighed(

@@ -8,7 +8,7 @@ from typing import Literal
 from compactlab.caching import Recent
 from compactlab.engine.languages import hints_of, language_of
 from compactlab.engine.languages.cues import Cue
-from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NUMBER, Lexicon, Terms
+from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NUMBER, VALUE, Lexicon, Terms
 from compactlab.engine.quoting.data import data_pieces, without_line_number
 from compactlab.engine.quoting.outcomes import targets, verdict
 from compactlab.engine.quoting.passages import Passage, weighed
@@ -22,7 +22,8 @@ _MOST_PASSAGES = {"prose": 600, "arguments": 120, "result": 200}
 _TOO_SHORT_TO_TELL = 40
 _QUESTION = 600
 _A_FIELD = re.compile(r'[\[{\s]*"[^"]*"(?::|[,\]}]+$)')
-_IN_A_LINE = {NUMBER: EVERYDAY, IDENTIFIER: 1.2}
+_IN_A_FIELD = {NUMBER: 1.6}
+_IN_A_LINE = {NUMBER: EVERYDAY, VALUE: EVERYDAY, IDENTIFIER: 1.2}
 _PHONE_OR_EMAIL = re.compile(r"[@\d](?:(?<=@)|(?:\D{0,2}\d){6})")
 
 
@@ -95,7 +96,7 @@ def is_whole(passages: Passages) -> bool:
 
 def symbols_of(terms: Terms) -> list[str]:
     """The names, numbers and identifiers."""
-    return [term for term, weight in terms.items() if weight >= 1]
+    return [term for term, weight in terms.items() if weight >= VALUE]
 
 
 class Reader:
@@ -121,7 +122,5 @@ class Reader:
 
 def _terms_of_data(lexicon: Lexicon, piece: str) -> Terms:
     """In a field a number is a value. In a line of code or of a log, it is mostly a place or a time."""
-    terms = lexicon.terms(without_line_number(piece))
-    if _A_FIELD.match(piece):
-        return terms
-    return {term: _IN_A_LINE.get(weight, weight) for term, weight in terms.items()}
+    reweighed = _IN_A_FIELD if _A_FIELD.match(piece) else _IN_A_LINE
+    return {term: reweighed.get(weight, weight) for term, weight in lexicon.terms(without_line_number(piece)).items()}

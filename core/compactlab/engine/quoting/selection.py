@@ -6,13 +6,12 @@ from collections.abc import Callable, Container, Iterable
 from compactlab.engine.languages.overruling import overrules
 from compactlab.engine.languages.words import NAME
 from compactlab.engine.quoting.links import Links
-from compactlab.engine.quoting.transcript import Quote, Transcript
+from compactlab.engine.quoting.passages import Passage
+from compactlab.engine.quoting.transcript import Quote, Role, Transcript
 
 # What a passage that stands out among its like is worth beyond its words.
 _ODD = 6.0
-_LEAST_GAIN = 0.1
-# The words of one long name, or the names of a list, are together worth less than as many names apart.
-_MANY_NAMES = 0.6
+_LEAST_GAIN = 0.2
 # One field of a long listing is less likely to be needed than one that stands alone.
 _ONE_OF_MANY = 0.5
 _LEAST_TOKENS = 5
@@ -73,28 +72,34 @@ class Selection:
         waiting = []
         for at, weight in weights.items() if self.used + _LEAST_TOKENS <= limit else ():
             for place, item in enumerate(said[at].passages.items if weight else ()):
-                if (item.worth or item.odd) and (among is None or among((at, place))):
+                if _stands_alone(item, said[at].role) and (among is None or among((at, place))):
                     gain = self._gain((at, place), boosts) if boosts or item.odd else item.worth
                     waiting.append((-weight * gain / (item.size / _BYTES_A_TOKEN + _FRAMING), -at, place))
         heapq.heapify(waiting)
         misses = 0
+        # By companion, the entries that were put back for its cost. Once it is taken, they get another hearing.
+        held_back: dict[Quote, list[tuple[float, int, int]]] = {}
         while waiting and misses <= _MOST_MISSES and self.used + _LEAST_TOKENS <= limit:
             hoped, newest, place = heapq.heappop(waiting)
             quote, rival = (-newest, place), -waiting[0][0] if waiting else 0
             if quote in self.taken or (gain := self._gain(quote, boosts)) < _LEAST_GAIN:
                 continue
             # Its own gain and length bound it cheaply, before its links are followed.
-            value = weights[-newest] * gain / (self.transcript[quote].size / _BYTES_A_TOKEN + _FRAMING)
+            value = alone = weights[-newest] * gain / (self.transcript[quote].size / _BYTES_A_TOKEN + _FRAMING)
             if value >= _GOOD_ENOUGH * min(rival, -hoped):
-                bundle = self._bundle([quote], limit)
+                bundle = self._bundle(self._least_with(quote), limit)
                 if not bundle or self.used + (cost := self._cost(bundle, limit)) > limit:
                     misses += 1
                     continue
                 value = self._bundle_gain(bundle, weights, boosts) / cost
                 if value >= _GOOD_ENOUGH * min(rival, -hoped):
                     self._add(bundle, cost)
+                    for entry in {entry for taken in bundle for entry in held_back.pop(taken, ())}:
+                        heapq.heappush(waiting, entry)
                     misses = 0
                     continue
+                for companion in bundle[1:]:
+                    held_back.setdefault(companion, []).append((-alone, newest, place))
             heapq.heappush(waiting, (-value, newest, place))
 
     def shrink_to(self, limit: int, measure: Callable[[], int]) -> None:
@@ -103,6 +108,16 @@ class Selection:
         while self.used > limit and self._bundles:
             self.taken.difference_update(self._bundles.pop())
             self.used = measure()
+
+    def _least_with(self, quote: Quote) -> list[Quote]:
+        """A clause goes apart from its sentence only for a value. Without one, too little of it can be understood."""
+        items, first, last = self.transcript.utterances[quote[0]].passages.items, quote[1], quote[1]
+        if not items[first].has_value:
+            while first and items[first].continues:
+                first -= 1
+            while last + 1 < len(items) and items[last + 1].continues:
+                last += 1
+        return [quote, *((quote[0], place) for place in range(first, last + 1) if place != quote[1])]
 
     def _bundle(self, seeds: list[Quote], limit: float) -> list[Quote] | None:
         if self._links:
@@ -128,14 +143,11 @@ class Selection:
 
     def _gain(self, quote: Quote, boosts: dict[str, float], also_covered: Container[str] = ()) -> float:
         passage, covered = self.transcript[quote], self.covered
-        gain = names = 0.0
+        gain = 0.0
         for term, weight in passage.terms.items():
             if term not in covered and term not in also_covered:
-                if weight == NAME:
-                    names += boosts.get(term, 1)
-                else:
-                    gain += weight * boosts.get(term, 1)
-        return float((gain + NAME * names**_MANY_NAMES) * passage.alike**-_ONE_OF_MANY + _ODD * passage.odd)
+                gain += weight * boosts.get(term, 1) * (passage.share_of_a_name if weight == NAME else 1)
+        return float(gain * passage.alike**-_ONE_OF_MANY + _ODD * passage.odd)
 
     def _bundle_gain(self, bundle: list[Quote], weights: dict[int, float], boosts: dict[str, float]) -> float:
         gain, told = 0.0, set[str]()
@@ -154,3 +166,11 @@ class Selection:
             said = self.transcript.utterances[at]
             self.covered.update(said.passages.items[place].terms)
             self._open.update((at, said.day))
+
+
+def _stands_alone(passage: Passage, role: Role) -> bool:
+    """A goodbye, or a question of the assistant's that names nothing, is quoted only with something that needs it."""
+    if passage.odd or passage.has_value:
+        return True
+    idle = not passage.verbatim and ("closing" in passage.cues or (role == "assistant" and passage.asks))
+    return passage.worth >= _LEAST_GAIN and not idle

@@ -63,7 +63,7 @@ def shortlist(transcript: Transcript, weights: dict[int, float], tokens: int) ->
     terms = accumulate(len(said[at].passages.terms) for at in spoken)
     enough = next((count for count, total in enumerate(terms) if total > tokens * _TERMS_FOR_A_TOKEN), len(spoken))
     passed_over = set(spoken[max(enough, _SHORTLIST) :])
-    return {at: 0 if at in passed_over else weight for at, weight in weights.items()}
+    return {at: weight for at, weight in weights.items() if at not in passed_over}
 
 
 def system_notes(transcript: Transcript) -> Iterator[list[Quote]]:

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from compactlab.engine.job import Job
-from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NAME
+from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, VALUE
 from compactlab.engine.quoting import worth
 from compactlab.engine.quoting.reader import is_whole
 from compactlab.engine.quoting.required import find_required
@@ -148,7 +148,7 @@ class Quoter:
             acted = {at: weight for at, weight in weights.items() if transcript.actions}
             selection.fill(acted, tokens, boosts, lambda quote: selection.tells_something(quote, IDENTIFIER))
             tokens = min(tokens, selection.used + int(job.budget.history * _PASSAGES_BESIDE_RECALL))
-        among = (lambda quote: selection.tells_something(quote, NAME)) if guarding else None
+        among = (lambda quote: selection.tells_something(quote, VALUE)) if guarding else None
         for _ in range(_ROUNDS):
             before = len(selection.taken)
             selection.fill(weights, tokens, boosts, among)

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from itertools import islice
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
-from compactlab.engine.languages.words import NAME, NUMBER, RARE
+from compactlab.engine.languages.words import EVERYDAY, RARE, VALUE
 from compactlab.engine.quoting.links.dialogue import LONG, NEARBY, OPENING, SHORT, Dialogue, requests
 from compactlab.engine.quoting.links.mentions import Mentions
 from compactlab.engine.quoting.passages import Passage
@@ -67,11 +67,12 @@ class Corrections:
             places = {place for _, place in talk.gist(at) if "negative" in opening[place].cues}
             places |= {place for place, item in enumerate(opening) if "refusal" in item.cues and item.terms}
             places |= {place for place, item in enumerate(opening) if item.cues >= {"qualifies", "negative"}}
+        # "No, that is all" refuses nothing, but a refusal that goes on with "Anything else?" still does.
         if places and any("closing" in item.cues for item in (*opening, *talk.items(talk.spoken_before(at))[-1:])):
-            places = {place for place in places if opening[place].worth >= NAME}
+            places = {place for place in places if opening[place].has_value or "refusal" in opening[place].cues}
         # "No." and "That is wrong," leave what is right to the words that follow.
         following = {place + 1 for place in places if from_user and place + 1 < len(opening)}
-        places |= {place for place in following if opening[place].continues or not opening[place - 1].terms}
+        places |= {place for place in following if opening[place].continues or opening[place - 1].worth < EVERYDAY}
         return [(at, place) for place in sorted(places)]
 
     def _find_subjects(self, at: int) -> set[str]:
@@ -88,7 +89,7 @@ class Corrections:
             answered = talk.spoken_before(answered) if talk.agrees(answered) else -1
         items = talk.items(answered) if talk.length(answered) <= SHORT else ()
         return (
-            subjects | {term for item in items for term, weight in item.terms.items() if weight >= NAME}
+            subjects | {term for item in items for term, weight in item.terms.items() if weight >= VALUE}
         ) - talk.names
 
     def _restated(self, quote: Quote, passage: Passage) -> Iterator[Quote]:
@@ -142,7 +143,7 @@ class Corrections:
 
         def subjects(at: int) -> Iterator[Collection[str]]:
             for item in talk.items(at):
-                numeric = max(item.terms.values(), default=0) >= NUMBER
+                numeric = any(weight >= VALUE and not term.isalpha() for term, weight in item.terms.items())
                 replaces = "change" in item.cues or (numeric and not talk.said[at].understood and not item.asks)
                 yield (*(item.terms if replaces else ()), *_contacts(item.kinds, talk.said[at].speaker))
 

@@ -40,6 +40,20 @@ class Dialogue:
             self._gists[at] = [(at, place) for place in (*verdicts, telling)] if opening else []
         return self._gists[at]
 
+    def point(self, at: int) -> Quote:
+        """Of a short answer's opening, the first passage that gives a name or a value, or else its gist."""
+        opening = enumerate(self.items(at)[:OPENING])
+        giving = ((at, place) for place, item in opening if item.has_name or set(item.kinds) - {"quantity"})
+        return next(giving, self.gist(at)[-1])
+
+    def named(self, at: int) -> list[Quote]:
+        return [(at, place) for place, item in enumerate(self.items(at)[: 2 * OPENING]) if item.has_name]
+
+    def asked_before(self, at: int) -> int:
+        """The user's message that this one answers, or -1."""
+        before = self.spoken_before(at)
+        return before if before >= 0 and self.said[before].role == "user" else -1
+
     def agrees(self, at: int) -> bool:
         return any("consent" in item.cues for item in self.items(at)[:1])
 

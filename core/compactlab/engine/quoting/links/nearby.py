@@ -3,23 +3,26 @@
 from collections.abc import Iterator
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
-from compactlab.engine.languages.words import NAME
+from compactlab.engine.languages.words import VALUE
 from compactlab.engine.quoting.links.dialogue import LONG, NEARBY, OPENING, REMARK, SHORT, Dialogue, requests
 from compactlab.engine.quoting.transcript import Quote
 
 _LIMITING = frozenset({"negative", "condition", "change", "qualifies"})
 _MOST_TERMS_OF_A_BARE_ANSWER = 3
+_PLAIN_KINDS = CONTACT_KINDS | {"amount"}
 
 
 def its_sentence(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
-    """A clause keeps its sentence's beginning, and any later clause or sentence that could negate or limit it."""
+    """A clause keeps what its sentence is about, and any clause or next sentence that could negate or limit it."""
     items = talk.items(at)
-    passage, earlier, later = items[place], place, place + 1
-    while items[earlier].continues and earlier:
-        earlier -= 1
-        if items[earlier].terms or items[earlier].cues & _LIMITING:
-            yield at, earlier
-            break
+    passage, first, later = items[place], place, place + 1
+    while items[first].continues and first:
+        first -= 1
+    earlier = [
+        before for before in range(first, place)[-NEARBY:] if items[before].terms or items[before].cues & _LIMITING
+    ]
+    head = [before for before in earlier if items[before].has_name][-1:] or earlier[:1]
+    yield from ((at, before) for before in earlier if before in head or items[before].cues & _LIMITING)
     dangles = not passage.terms or "condition" in passage.cues
     while later < min(len(items), place + NEARBY) and items[later].continues:
         is_tag = items[later].asks and len(items[later].terms) <= 1
@@ -27,7 +30,8 @@ def its_sentence(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
             yield at, later
         later += 1
     completes = bool(place) and items[place - 1].asks and not CONTACT_KINDS.isdisjoint(passage.kinds)
-    if not passage.continues and (completes or passage.cues & {"leans", "qualifies"}):
+    only_values = passage.continues and min(passage.terms.values(), default=0) >= VALUE
+    if only_values or (place == first and (completes or passage.cues & {"leans", "qualifies"})):
         yield from [(at, before) for before in range(place)[-OPENING:] if items[before].terms][-1:]
     for after in range(later, len(items))[:OPENING]:
         corrects = talk.said[at].role == "user" and "change" in items[after].cues
@@ -50,39 +54,14 @@ def its_question(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
         return
     reacts = questions and passage.cues & {"consent", "change"} and not passage.has_name
     sentence = " ".join(item.text.lower() for item in items[max(asked - items[asked].continues, 0) : asked + 1])
-    brief = passage.size <= REMARK and len(passage.terms) <= _MOST_TERMS_OF_A_BARE_ANSWER and not passage.asks
-    bare = brief and not any(term in sentence for term in passage.terms)
+    fragment = talk.said[at].understood and "subject" not in passage.cues and passage.text.isascii()
+    few = len(passage.terms) <= _MOST_TERMS_OF_A_BARE_ANSWER * (1 + fragment)
+    brief = passage.size <= REMARK and few and not passage.asks
+    # A sentence that gives a phone number or a price says what it is. `its_subject` finds whose.
+    explains_itself = talk.said[at].role == "assistant" and not _PLAIN_KINDS.isdisjoint(passage.kinds)
+    bare = brief and not explains_itself and not any(term in sentence for term in passage.terms)
     if reacts or (bare and (questions or passage.cues & {"negative", "done", "leans"})):
         yield before, asked
-
-
-def its_subject(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
-    """A price or a phone number that stands without its owner's name would pass for another's. The owner was named
-    where the run of follow-up questions began.
-    """
-    said, passage, answer = talk.said[at], talk.items(at)[place], at
-    if said.role != "assistant" or talk.length(at) > LONG or max(passage.terms.values(), default=0) < NAME:
-        return
-    candidates = [(at, earlier) for earlier in range(place)]
-    for _ in range(NEARBY // 2):
-        before = talk.spoken_before(answer)
-        if before < 1 or talk.said[before].role != "user" or talk.length(before) > SHORT:
-            break
-        asked = talk.items(before)
-        introduces = not said.understood and passage.has_name and not passage.kinds
-        if introduces or any("seeks" in item.cues for item in asked):
-            break
-        named = [(before, there) for there, item in enumerate(asked) if item.has_name]
-        if named and (answer == at or not passage.has_name):
-            yield named[-1]
-            return
-        follows_up = "leans" in passage.cues or any(item.asks or item.cues & {"request", "leans"} for item in asked)
-        if named or not follows_up or (answer := talk.spoken_before(before)) < 0:
-            break
-        candidates = [*talk.transcript.quotes_of(answer)[:OPENING], talk.gist(answer)[-1]]
-        passage = talk.transcript[candidates[-1]]
-    named = [quote for quote in candidates if talk.transcript[quote].has_name]
-    yield from (named or [quote for quote in candidates[-1:] if quote[0] != at])[:1]
 
 
 def its_answer(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
@@ -95,33 +74,53 @@ def its_answer(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
     closes = "closing" in passage.cues and len(passage.terms) <= 1
     if reply < 0 or closes or not (passage.terms or passage.asks or "change" in passage.cues):
         return
-    gist, brief = talk.gist(reply), max(talk.length(at), talk.length(reply)) <= SHORT
-    wants = brief and any(item.asks or item.cues & {"request", "seeks"} for item in items)
     if said.role == "system":
-        yield from gist if reply == at + 1 else ()
-    elif passage.asks and (brief or not said.understood):
-        yield from gist
-    elif said.role == "user" and said.understood and (reply > at + 1 or wants or requests(passage)):
-        # A question back is no outcome.
-        answers_later = "change" in passage.cues and any(
-            item.asks and not item.continues for item in items[place + 1 :]
-        )
-        told = talk.outcome(reply) if answers_later else (*gist[-1:], *talk.outcome(reply))
-        yield from (quote for quote in told if not talk.transcript[quote].asks)
-    elif passage.asks and place >= len(items) - OPENING:
-        yield from [quote for quote in gist if talk.transcript[quote].cues & {"consent", "negative", "done"}][:1]
-    if said.role == "assistant" and talk.length(at) <= LONG and talk.agrees(reply):
-        yield from talk.outcome(talk.reply_to(reply))
+        yield from talk.gist(reply) if reply == at + 1 else ()
+    elif said.role == "assistant":
+        yield from _users_verdict(talk, at, place, reply)
+    else:
+        yield from _assistants_answer(talk, at, place, reply)
+
+
+def _users_verdict(talk: Dialogue, at: int, place: int, reply: int) -> list[Quote]:
+    """An offer that was agreed to and carried out needs only its outcome. A question back is no verdict."""
+    if talk.length(at) <= LONG and talk.agrees(reply) and (outcome := talk.outcome(talk.reply_to(reply))):
+        return outcome
+    if not talk.items(at)[place].asks or place < len(talk.items(at)) - OPENING:
+        return []
+    gist = [quote for quote in talk.gist(reply) if not talk.transcript[quote].asks]
+    verdicts = [quote for quote in gist if talk.transcript[quote].cues & {"consent", "negative", "done"}]
+    brief = max(talk.length(at), talk.length(reply)) <= SHORT
+    return verdicts[:1] or (gist if brief or not talk.said[at].understood else [])
+
+
+def _assistants_answer(talk: Dialogue, at: int, place: int, reply: int) -> list[Quote]:
+    items, passage = talk.items(at), talk.items(at)[place]
+    brief = max(talk.length(at), talk.length(reply)) <= SHORT
+    answer = [talk.point(reply) if brief else talk.gist(reply)[-1]] if talk.items(reply) else []
+    if passage.asks and (brief or not talk.said[at].understood):
+        return [*talk.gist(reply)[:-1], *answer]
+    wants = brief and any(item.asks or item.cues & {"request", "seeks"} for item in items)
+    if talk.said[at].understood and (reply > at + 1 or wants or requests(passage)):
+        # Where a change is followed by a question, the reply may be to that.
+        asks_on = "change" in passage.cues and any(item.asks and not item.continues for item in items[place + 1 :])
+        told = talk.outcome(reply) or ([] if asks_on else answer)
+        return [quote for quote in told if not talk.transcript[quote].asks]
+    # Of a long answer, the opening at least shows that the question is not open.
+    return answer if passage.asks and place >= len(items) - OPENING else []
 
 
 def when_in_doubt(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
-    """In a language with no file of data, any short remark that follows could be a refusal or a correction."""
+    """In a language with no file of data, any short remark that follows could be a refusal or a correction. So could
+    the user's next one after their own request.
+    """
     said, items = talk.said[at], talk.items(at)
     if said.understood or said.role not in ("user", "assistant"):
         return
     if place + 1 < len(items) and items[place + 1].size <= REMARK:
         yield at, place + 1
-    reply = talk.reply_to(at)
-    moves_on = said.role == "assistant" and any(item.asks for item in talk.items(reply))
-    if reply >= 0 and talk.length(reply) <= SHORT and not moves_on:
-        yield from talk.transcript.quotes_of(reply)[: OPENING - 1]
+    for _ in range(2 if said.role == "user" else 1):
+        at = talk.reply_to(at)
+        if at < 0 or talk.length(at) > SHORT or (talk.said[at].role == "user" and any(i.asks for i in talk.items(at))):
+            return
+        yield from talk.transcript.quotes_of(at)[: OPENING - 1]
