@@ -108,7 +108,7 @@ _CUES: dict[Cue, str] = {
         rejected, declined, invalid, timeout, timed out, not found, no such, cannot, could not, unable, panic,
         unauthorized, forbidden, aborted, overdue""",
     "success": """ok, passed, pass, success, successful, successfully, succeeded, done, created, updated, edited,
-        deleted, sent, delivered, saved, written, completed, applied, confirmed, cancelled, exit code""",
+        deleted, sent, delivered, saved, written, completed, applied, confirmed, cancelled, exit code, exited with""",
     "subject": "i, im, ive, we, you, youre, is, are, was",
     "self": "i, im, ive, my, me, we, our",
     "listener": "you, your, youre",

@@ -34,19 +34,19 @@ _UNSPACED = f"{HAN}\u3040-\u30ff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # `\w` lacks the vowel signs of Indic scripts, and other combining marks.
 _LETTERS = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
 # "KT-40417", "7:30", "1,200.50" and "cart.py" are one word each.
-_TAIL = r"(?:[-.:,]\d{0}*|\.[a-z]{{1,4}}\b)*"
+_TAIL = r"(?:[-.:,]\d{0}*|\.[a-z]{{1,5}}\b)*"
 _ASCII_WORD = re.compile(r"\w+" + _TAIL.format(r"\w"), re.ASCII)
 _WORD = re.compile(f"{_LETTERS}+{_TAIL.format(_LETTERS)}")
 # A small number recurs by chance, so it is known by what follows it: "4 pm", "46元".
 _COUNT = re.compile(rf"\d(?<![\w.,:-]\d)\d?(?![\w.,:-]\d|[\dA-Za-z])(?: ?[{_UNSPACED}]| [^\W\d]{{1,3}})?", re.ASCII)
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _HAS_HAN = re.compile(f"[{HAN}]")
-# A date is none, nor is a range of round numbers.
+# A date is none, nor is a range of round numbers, nor a word with one digit such as "address2".
 _IDENTIFIER = re.compile(
-    r"(?!\d{4}-\d\d-\d\d|[1-9]\d{0,2}0-[1-9]\d{0,2}0$)(?:[A-Za-z].{3}|\d+[A-Z]+\d|\d[A-Z]{4}|(?:\d-?){5})"
+    r"(?!\d{4}-\d\d-\d\d|[1-9]\d{0,2}0-[1-9]\d{0,2}0$|[a-z]{3,}\d$)(?:[A-Za-z].{3}|\d+[A-Z]+\d|\d[A-Z]{4}|(?:\d-?){5})"
 )
 _CODE_IN_CAPITALS = re.compile(r"[A-Z]{6,8}")
-_FILE_NAME = re.compile(r"\w{2,}\.[a-z]{1,4}")
+_FILE_NAME = re.compile(r"\w{2,}\.[a-z]{1,5}")
 _SYMBOLIC = re.compile(r"[A-Za-z][_.][A-Za-z]|[a-z][A-Z]")
 _LONGEST_WORD = 80
 _CACHE_BYTES = 16_000_000

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from compactlab.engine.quoting.outcomes import names_a_file
 from compactlab.engine.quoting.reader import Passages
 
 Purpose = Literal["plan", "instructions", "edit", "read", "command", "other"]
@@ -20,6 +22,8 @@ _READS = frozenset(
 _COMMAND = re.compile(r'"(?:command|cmd|action)":\s*\[?\s*"(?:\w*sh",\s*"-\w*c",\s*")?(?:cd \S+ && )?(sed -n|\w+)')
 _INSTRUCTION_FILE = re.compile(r"(?:AGENTS|CLAUDE|GEMINI|SKILL|CONTRIBUTING)\.md|\.cursorrules|instructions\.md")
 _LONGEST_WITHOUT_A_PLAN = len("{}")
+_LABEL = re.compile(r"[A-Z][A-Za-z ]{1,30}(?=:| \d+$)")
+_ENVELOPE = 8
 _DIGITS = re.compile(r"\d+")
 
 
@@ -39,6 +43,10 @@ class Action:
     """How many times the very same call has had this outcome."""
     likeness: int = 0
     """How many later calls differ from it only in their numbers."""
+    usual_arguments: Collection[int] = ()
+    """The call's passages that most calls of this tool have too, such as a working folder."""
+    envelope: Collection[int] = ()
+    """The result's passages that only frame it, as in most results of this tool: "Wall time: 0.2 s"."""
 
     @property
     def failed(self) -> bool:
@@ -54,7 +62,11 @@ class Action:
 
 
 def settle(actions: list[Action]) -> None:
-    """Works out what each was for, and which were done again."""
+    """Works out what each was for, and which were done again, and which of its parts say nothing new."""
+    for action, usual in zip(actions, _usual(actions, _later_arguments), strict=True):
+        action.usual_arguments = usual
+    for action, usual in zip(actions, _usual(actions, _opening_labels), strict=True):
+        action.envelope = usual
     newest: dict[tuple[str, int], Action] = {}
     shapes: Counter[tuple[str, str]] = Counter()
     for action in reversed(actions):
@@ -75,6 +87,29 @@ def settle(actions: list[Action]) -> None:
         shape = action.tool, _DIGITS.sub("0", f"{target} {outcome}")
         action.likeness = shapes[shape]
         shapes[shape] += 1
+
+
+def _usual(actions: list[Action], parts_of: Callable[[Action], dict[int, str]]) -> list[list[int]]:
+    """For each action, the places of those parts that most actions of its tool have."""
+    parts, calls = list(map(parts_of, actions)), Counter(action.tool for action in actions)
+    counts = Counter(
+        (action.tool, part) for action, own in zip(actions, parts, strict=True) for part in set(own.values())
+    )
+    return [
+        [place for place, part in own.items() if counts[action.tool, part] > max(calls[action.tool] / 2, 2)]
+        for action, own in zip(actions, parts, strict=True)
+    ]
+
+
+def _later_arguments(action: Action) -> dict[int, str]:
+    """The first argument and any file stay, to say what was acted on."""
+    fields = {place: action.call.items[place].text for place in action.call.keys[1:]}
+    return {place: text.strip("{},") for place, text in fields.items() if not names_a_file(text)}
+
+
+def _opening_labels(action: Action) -> dict[int, str]:
+    opening = enumerate(action.result.items[:_ENVELOPE] if action.result else ())
+    return {place: label[0] for place, item in opening if (label := _LABEL.match(item.text))}
 
 
 def _purpose(tool: str, target: str) -> Purpose:

@@ -16,6 +16,7 @@ _FIELD = re.compile(
 )
 _LINE = re.compile(r"(\s*\n)?([^\S\n]*\S(?:[^\n]*\S)?)")
 _LINE_NUMBER = re.compile(r" *\d+(?:\t|→|\| |$)")
+_FOUND_IN = re.compile(r"[\w./-]{1,200}\.\w{1,8}(?=:\d+:.{1,320}$)")
 _DIGITS = re.compile(r"\d+")
 _LONGEST_LINE = 320
 _PART_OF_LINE = re.compile(rf"(\s*+)(.{{1,{_LONGEST_LINE}}}(?<=\S)(?!\S)|\S{{1,{_LONGEST_LINE}}})", re.DOTALL)
@@ -94,6 +95,11 @@ def _lines(text: str, first: int = 0, owner: int = -1) -> list[Piece]:
         if code.endswith(_OPENS_A_BLOCK):
             blocks.append((depth, at))
         shapes.append((_DIGITS.sub("0", code), len(pieces)))
+        if found := _FOUND_IN.match(line):
+            # A search's file can be quoted without the line that matched, but not the other way round.
+            pieces.append(Piece(found[0], joint or "\n", parent, verbatim=True))
+            pieces.append(Piece(line[found.end() :], "", at, verbatim=True))
+            continue
         if len(line) <= _LONGEST_LINE:
             pieces.append(Piece(line, joint or "\n", parent, verbatim=True))
             continue

@@ -9,19 +9,21 @@ from compactlab.engine.quoting.passages import Piece
 
 _SHORT_RESULT = 160
 _TARGET_LENGTH = 140
-_NAMES_A_FILE = re.compile(r'\W*"\w*(?:path|file|filename)"\s*:\s*"|\*\*\* \w+ File: |\+\+\+ ', re.IGNORECASE)
+names_a_file = re.compile(r'\W*"\w*(?:path|file|filename)"\s*:\s*"|\*\*\* \w+ File: |\+\+\+ ', re.IGNORECASE).match
 _VERDICT_FIELD = re.compile(
     r'\W*"(?:errors?|status|success|ok|result|exit_code|returncode|is_error)"\s*:', re.IGNORECASE
 )
-_BAD_VERDICT = re.compile(r'(?i)"(?:success|ok)"\s*:\s*false|(?:exit.?code|returncode|exit status)"?[\s:=]*-?[1-9]')
+_BAD_VERDICT = re.compile(
+    r'(?i)"(?:success|ok)"\s*:\s*false|(?:exit(?:ed with)?.?(?:code|status)|returncode)"?[\s:=]*-?[1-9]'
+)
 _NO_FAILURE = re.compile(r'(?i)\b(?:0|no) (?:errors?|fail\w*)|(?:errors?|fail\w*)"?[:=] ?(?:null|false|0|\[\]|"")')
 _ERROR_CLASS = re.compile(r"[A-Z]\w+(?:Error|Exception):")
-_HEAD, _TAIL = 3, 8
+_HEAD, _TAIL = 5, 8
 
 
 def targets(pieces: list[Piece]) -> list[int]:
     """What a call acted on: the files that it names, or else its first arguments."""
-    files = [at for at, piece in enumerate(pieces) if _NAMES_A_FILE.match(piece.text)][:_TAIL]
+    files = [at for at, piece in enumerate(pieces) if names_a_file(piece.text)][:_TAIL]
     length = 0
     for at, piece in enumerate(pieces):
         length += len(piece.text)

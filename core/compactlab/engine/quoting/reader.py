@@ -21,7 +21,7 @@ _CACHE_BYTES = 64_000_000
 _MOST_PASSAGES = {"prose": 600, "arguments": 120, "result": 200}
 _TOO_SHORT_TO_TELL = 40
 _QUESTION = 600
-_A_FIELD = re.compile(r'[\[{\s]*"[^"]*"(?::|[,\]}]+$)')
+_A_FIELD = re.compile(r'[\[{\s]*(?:"(?P<name>[^"]*)":|"[^"]*"[,\]}]*$)')
 _IN_A_FIELD = {NUMBER: 1.6}
 _IN_A_LINE = {NUMBER: EVERYDAY, VALUE: EVERYDAY, IDENTIFIER: 1.2}
 _PHONE_OR_EMAIL = re.compile(r"[@\d](?:(?<=@)|(?:\D{0,2}\d){6})")
@@ -122,5 +122,12 @@ class Reader:
 
 def _terms_of_data(lexicon: Lexicon, piece: str) -> Terms:
     """In a field a number is a value. In a line of code or of a log, it is mostly a place or a time."""
-    reweighed = _IN_A_FIELD if _A_FIELD.match(piece) else _IN_A_LINE
-    return {term: reweighed.get(weight, weight) for term, weight in lexicon.terms(without_line_number(piece)).items()}
+    terms = lexicon.terms(without_line_number(piece))
+    field = _A_FIELD.match(piece)
+    reweighed = _IN_A_FIELD if field else _IN_A_LINE
+    # A field's name can be searched for, but only its value is news. In a map, the name may be an identifier.
+    name = lexicon.terms(field["name"]) if field and field["name"] else {}
+    return {
+        term: EVERYDAY / 3 if term in name and weight < IDENTIFIER else reweighed.get(weight, weight)
+        for term, weight in terms.items()
+    }

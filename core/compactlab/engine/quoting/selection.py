@@ -2,9 +2,10 @@
 
 import heapq
 from collections.abc import Callable, Container, Iterable
+from functools import partial
 
 from compactlab.engine.languages.overruling import overrules
-from compactlab.engine.languages.words import NAME
+from compactlab.engine.languages.words import IDENTIFIER, NAME
 from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.passages import Passage
 from compactlab.engine.quoting.transcript import Quote, Role, Transcript
@@ -61,19 +62,18 @@ class Selection:
                 return
 
     def fill(
-        self,
-        weights: dict[int, float],
-        limit: float,
-        boosts: dict[str, float] | None = None,
-        among: Callable[[Quote], bool] | None = None,
+        self, weights: dict[int, float], limit: float, boosts: dict[str, float] | None = None, least: float = 0.0
     ) -> None:
-        """Takes whatever tells most that is new for each token. `weights` are by utterance, and `boosts` by term."""
-        said, boosts = self.transcript.utterances, boosts or {}
+        """Takes whatever tells most that is new for each token. `weights` are by utterance, and `boosts` by term.
+        A term that weighs less than `least` tells nothing.
+        """
+        said, gain_of = self.transcript.utterances, partial(self._gain, boosts or {}, least)
         waiting = []
         for at, weight in weights.items() if self.used + _LEAST_TOKENS <= limit else ():
+            role, routine = said[at].role, said[at].routine
             for place, item in enumerate(said[at].passages.items if weight else ()):
-                if _stands_alone(item, said[at].role) and (among is None or among((at, place))):
-                    gain = self._gain((at, place), boosts) if boosts or item.odd else item.worth
+                if (item.worth >= least or item.odd) and _stands_alone(item, role) and place not in routine:
+                    gain = gain_of((at, place)) if boosts or least or item.odd else item.worth
                     waiting.append((-weight * gain / (item.size / _BYTES_A_TOKEN + _FRAMING), -at, place))
         heapq.heapify(waiting)
         misses = 0
@@ -82,7 +82,7 @@ class Selection:
         while waiting and misses <= _MOST_MISSES and self.used + _LEAST_TOKENS <= limit:
             hoped, newest, place = heapq.heappop(waiting)
             quote, rival = (-newest, place), -waiting[0][0] if waiting else 0
-            if quote in self.taken or (gain := self._gain(quote, boosts)) < _LEAST_GAIN:
+            if quote in self.taken or (gain := gain_of(quote)) < _LEAST_GAIN:
                 continue
             # Its own gain and length bound it cheaply, before its links are followed.
             value = alone = weights[-newest] * gain / (self.transcript[quote].size / _BYTES_A_TOKEN + _FRAMING)
@@ -91,7 +91,7 @@ class Selection:
                 if not bundle or self.used + (cost := self._cost(bundle, limit)) > limit:
                     misses += 1
                     continue
-                value = self._bundle_gain(bundle, weights, boosts) / cost
+                value = self._bundle_gain(bundle, weights, gain_of) / cost
                 if value >= _GOOD_ENOUGH * min(rival, -hoped):
                     self._add(bundle, cost)
                     for entry in {entry for taken in bundle for entry in held_back.pop(taken, ())}:
@@ -141,18 +141,18 @@ class Selection:
             cost += 0 if said[at].day in self._open else self._count(f"[{said[at].day}]\n")
         return max(cost, 1)
 
-    def _gain(self, quote: Quote, boosts: dict[str, float], also_covered: Container[str] = ()) -> float:
+    def _gain(self, boosts: dict[str, float], least: float, quote: Quote, also_covered: Container[str] = ()) -> float:
         passage, covered = self.transcript[quote], self.covered
         gain = 0.0
         for term, weight in passage.terms.items():
-            if term not in covered and term not in also_covered:
+            if weight >= least and term not in covered and term not in also_covered:
                 gain += weight * boosts.get(term, 1) * (passage.share_of_a_name if weight == NAME else 1)
-        return float(gain * passage.alike**-_ONE_OF_MANY + _ODD * passage.odd)
+        return float(gain * passage.alike**-_ONE_OF_MANY + _ODD * (passage.odd and least < IDENTIFIER))
 
-    def _bundle_gain(self, bundle: list[Quote], weights: dict[int, float], boosts: dict[str, float]) -> float:
+    def _bundle_gain(self, bundle: list[Quote], weights: dict[int, float], gain_of: Callable[..., float]) -> float:
         gain, told = 0.0, set[str]()
         for quote in bundle:
-            gain += weights.get(quote[0], 0) * self._gain(quote, boosts, told)
+            gain += weights.get(quote[0], 0) * gain_of(quote, told)
             told.update(self.transcript[quote].terms)
         return gain
 

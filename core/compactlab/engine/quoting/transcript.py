@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal
 
 from compactlab.engine.history import Call, History, Message
@@ -39,6 +40,13 @@ class Utterance:
     partial: bool = False
     """It was read back from an earlier summary, which had a gap after it."""
 
+    @property
+    def routine(self) -> Collection[int]:
+        """The passages that only repeat what its tool always has."""
+        if self.action is None:
+            return ()
+        return self.action.usual_arguments if self.role == "call" else self.action.envelope
+
 
 @dataclass
 class Transcript:
@@ -62,9 +70,10 @@ class Transcript:
         latest = action.latest
         differs = latest and (latest.outcome != action.outcome or latest.arguments != action.arguments)
         for each in (action, latest) if latest and differs else (action,):
-            yield from ((each.at, key) for key in each.call.keys)
+            yield from ((each.at, key) for key in each.call.keys if key not in each.usual_arguments)
             if result := each.result:
-                plain = [0] if result.items and each.purpose in ("edit", "command", "other") else []
+                own = (place for place in range(len(result.items)) if place not in each.envelope)
+                plain = islice(own, each.purpose in ("edit", "command", "other"))
                 yield from ((each.at + 1, key) for key in result.keys or plain)
 
     def without_secrets(self, text: str, own: Collection[str] = ()) -> str:

@@ -1,13 +1,15 @@
 """Quoting the old messages that bear on the current question, to go ahead of it."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from compactlab.engine.job import Job
 from compactlab.engine.languages import cues_of
+from compactlab.engine.languages.words import IDENTIFIER
 from compactlab.engine.quoting.reader import is_whole
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import written
 from compactlab.engine.quoting.transcript import Quote, Transcript
+from compactlab.engine.quoting.worth import in_use, weight_of
 from compactlab.engine.recall.lexical import Scores
 from compactlab.engine.recall.ranking import Archive
 from compactlab.engine.recall.vectors import similarities
@@ -66,13 +68,23 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
     selection.used = job.meter.text(text())
     if (again := _asked_for_again(archive, question, relevance)) is not None:
         selection.take(transcript.quotes_of(again), room)
-    quote_best(selection, archive.ranked(relevance), terms, room, lambda: job.meter.text(text()))
+    if transcript.actions:
+        # No question's words will bring back an identifier that the next call needs.
+        for held in (summary, *(message.full_text for message in history.between(stop, history.asked.stop))):
+            selection.covered.update(job.caches.reader.read(held).terms)
+        selection.fill(dict(enumerate(weight_of(transcript))), room, in_use(transcript), IDENTIFIER)
+    missing = (
+        at
+        for at in archive.ranked(relevance)
+        if not all(item.text in summary for item in transcript.utterances[at].passages.items)
+    )
+    quote_best(selection, missing, terms, room, lambda: job.meter.text(text()))
     positions = {transcript.utterances[at].position for at, _ in selection.taken}
     return text() if positions else "", positions, tuple(warnings)
 
 
 def quote_best(
-    selection: Selection, ranked: list[int], terms: Collection[str], room: int, measure: Callable[[], int]
+    selection: Selection, ranked: Iterable[int], terms: Collection[str], room: int, measure: Callable[[], int]
 ) -> None:
     """Whole messages in their order of rank, and of a long one the passages that hold the terms.
 

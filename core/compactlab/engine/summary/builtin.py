@@ -119,7 +119,10 @@ class Quoter:
             if any(new([quotes], EVERYDAY / 2)) and not selection.take(quotes, room):
                 selection.fill({at: 1.0}, room)
         if transcript.actions:
-            selection.take_each(details, self._share(_DETAILS, tokens))
+            # Beside recall, the user's identifiers are weighed with those of the tools.
+            selection.take_each(
+                worth.attachments(transcript) if beside_recall else details, self._share(_DETAILS, tokens)
+            )
 
     def _take_actions(self, tokens: int, share: float) -> tuple[str, ...]:
         """Returns a warning for each protected tool whose result did not fit."""
@@ -146,12 +149,11 @@ class Quoter:
         if beside_recall:
             # No question's words will bring back an identifier that the next call needs.
             acted = {at: weight for at, weight in weights.items() if transcript.actions}
-            selection.fill(acted, tokens, boosts, lambda quote: selection.tells_something(quote, IDENTIFIER))
+            selection.fill(acted, tokens, boosts, IDENTIFIER)
             tokens = min(tokens, selection.used + int(job.budget.history * _PASSAGES_BESIDE_RECALL))
-        among = (lambda quote: selection.tells_something(quote, VALUE)) if guarding else None
         for _ in range(_ROUNDS):
             before = len(selection.taken)
-            selection.fill(weights, tokens, boosts, among)
+            selection.fill(weights, tokens, boosts, VALUE if guarding else 0)
             selection.take_each(worth.loose_ends(transcript, selection.taken), tokens)
             selection.shrink_to(tokens, self._size)
             if len(selection.taken) <= before or tokens - selection.used < max(tokens // 50, 6):

@@ -14,7 +14,9 @@ from compactlab.engine.summary.sizing import Sizing
 # A result of fewer tokens is no longer than its stub would be.
 _WORTH_SHRINKING = 60
 # The share of the freed room that the results' own lines may take. The rest lets this be done several times over.
-_QUOTED_SHARE = 0.4
+_QUOTED_SHARE = 0.25
+# Of a small budget that share would hold no identifier. So it is this many tokens, within a share of all that is free.
+_LEAST_QUOTED, _MOST_OF_THE_FREE = 120, 0.6
 # A plan or loaded instructions stay whole up to this share of the budget.
 _HELD_SHARE = 0.25
 
@@ -40,10 +42,8 @@ def with_shorter_results(job: Job, memory: Memory, sizing: Sizing, room: int) ->
         return None
     if job.policy.old_results == "clear":
         return cleared
-    quoted = replace(
-        cleared,
-        shortened=memory.shortened | _quoted(job, transcript, memory, large, int((most - load) * _QUOTED_SHARE)),
-    )
+    free = int(max((most - load) * _QUOTED_SHARE, min(_LEAST_QUOTED, (room - load) * _MOST_OF_THE_FREE)))
+    quoted = replace(cleared, shortened=memory.shortened | _quoted(job, transcript, memory, large, free))
     return quoted if job.load(quoted, room) <= room else cleared
 
 

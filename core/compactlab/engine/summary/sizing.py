@@ -7,12 +7,15 @@ from statistics import median
 from compactlab.engine.job import Job
 from compactlab.engine.state import Memory
 
-# A compaction leaves room for this many typical rounds or steps, within this share of the past's room.
+# In a chat, a compaction leaves room for this many typical rounds, within this share of the past's room.
 _ROUNDS_AHEAD = 2.8
-_STEPS_AHEAD = 9
 _MOST_HEADROOM = 0.5
-_HEADROOM_AFTER_SHRINKING = 0.4
+# An agent's steps come fast and unevenly, and each compaction is paid for at the full price. So it frees these shares.
+_HEADROOM_FOR_STEPS = 0.68
+_HEADROOM_AFTER_SHRINKING = 0.5
 _REQUESTS_SAMPLED = 9
+# A tool result among this many last messages shows an agent at work.
+_AT_WORK = 4
 # A longer question is passing: it is the past by the next turn.
 _USUAL_QUESTION = 0.25
 # Headroom gives way before the summary falls below this share of the budget.
@@ -44,9 +47,10 @@ def size(job: Job, memory: Memory, room: int, recalls: bool) -> Sizing:
     next_room = max(budget - staying, budget // 2)
     growth, most = _typical_growth(job, budget), next_room * _MOST_HEADROOM
     # Beside recall, whose quotes give way to each new round, room for less than two would only be wasted.
-    ahead = 0 if recalls and 2 * growth > most else _STEPS_AHEAD if history.newest else _ROUNDS_AHEAD
-    target = min(room, int(next_room - min(ahead * growth, most)))
-    tolerable = min(room, int(next_room - min(_ROUNDS_AHEAD * growth, next_room * _HEADROOM_AFTER_SHRINKING)))
+    headroom = 0 if recalls and 2 * growth > most else min(_ROUNDS_AHEAD * growth, most)
+    at_work = not recalls and "tool" in history.roles[-_AT_WORK:]
+    target = min(room, int(next_room - (next_room * _HEADROOM_FOR_STEPS if at_work else headroom)))
+    tolerable = min(room, int(next_room * (1 - _HEADROOM_AFTER_SHRINKING)))
     wanted = _wanted_cut(job, memory)
     # The input counts as a recent message, but a long one does not push out the reply that it answers.
     allowance = min(max(budget // 2 - job.input_tokens, room // 3), room - job.text_wrapper_tokens)
