@@ -1,7 +1,7 @@
 """BM25, in any language."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property, reduce
 
@@ -21,7 +21,7 @@ _MOST_PARTIAL_MATCHES = 20
 
 class Index:
     def __init__(self, documents: Sequence[Collection[str]]) -> None:
-        """Each document is its terms."""
+        """Each document is its distinct terms."""
         self.lengths = np.fromiter(map(len, documents), float, len(documents))
         average = max(float(self.lengths.sum()) / max(len(documents), 1), 1)
         self._damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * self.lengths / average)
@@ -34,10 +34,9 @@ class Index:
     def scores(self, term: str) -> Scores:
         """Each text's score for one stem."""
         scores = np.zeros(len(self.lengths))
-        if found := Counter(self._postings.get(term, ())):
-            holders, counts = list(found), np.fromiter(found.values(), float)
+        if holders := self._postings.get(term):
             rarity = math.log(1 + (len(self.lengths) - len(holders) + 0.5) / (len(holders) + 0.5))
-            scores[holders] = rarity * counts * (_SATURATION + 1) / (counts + self._damping[holders])
+            scores[holders] = rarity * (_SATURATION + 1) / (1 + self._damping[holders])
         return scores
 
     def loose_scores(self, term: str) -> Scores:

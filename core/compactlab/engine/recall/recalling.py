@@ -1,6 +1,6 @@
 """Quoting the old messages that bear on the current question, to go ahead of it."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from compactlab.engine.job import Job
 from compactlab.engine.languages import cues_of
@@ -73,18 +73,13 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
         for held in (summary, *(message.full_text for message in history.between(stop, history.asked.stop))):
             selection.covered.update(job.caches.reader.read(held).terms)
         selection.fill(dict(enumerate(weight_of(transcript))), room, in_use(transcript), IDENTIFIER)
-    missing = (
-        at
-        for at in archive.ranked(relevance)
-        if not all(item.text in summary for item in transcript.utterances[at].passages.items)
-    )
-    quote_best(selection, missing, terms, room, lambda: job.meter.text(text()))
+    quote_best(selection, archive.ranked(relevance), terms, room, lambda: job.meter.text(text()))
     positions = {transcript.utterances[at].position for at, _ in selection.taken}
     return text() if positions else "", positions, tuple(warnings)
 
 
 def quote_best(
-    selection: Selection, ranked: Iterable[int], terms: Collection[str], room: int, measure: Callable[[], int]
+    selection: Selection, ranked: list[int], terms: Collection[str], room: int, measure: Callable[[], int]
 ) -> None:
     """Whole messages in their order of rank, and of a long one the passages that hold the terms.
 

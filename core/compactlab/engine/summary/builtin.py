@@ -24,9 +24,8 @@ _HELD = 0.35
 _ACTIONS = 0.65
 _ACTIONS_BESIDE_RECALL = 0.3
 _FOCUS = 0.6
-# Where quotes are also recalled for each question, the shares of the budget for rules, and for ordinary passages.
+# Where quotes are also recalled for each question, the share of the budget for rules.
 _RULES_BESIDE_RECALL = 0.05
-_PASSAGES_BESIDE_RECALL = 0.02
 # In tokens. A share of a very small room would hold no quote at all.
 _LEAST_SHARE = 70
 _ROUNDS = 3
@@ -142,15 +141,17 @@ class Quoter:
 
     def _fill(self, tokens: int, beside_recall: bool, guarding: bool) -> None:
         job, transcript, selection = self._job, self.transcript, self._selection
+        if beside_recall and not transcript.actions:
+            # Whatever a question is about is recalled for it.
+            return
         weights = dict(enumerate(worth.weight_of(transcript)))
         if job.policy.old_results == "clear":
             weights = {at: weight for at, weight in weights.items() if transcript.utterances[at].role != "result"}
         weights, boosts = worth.shortlist(transcript, weights, tokens), worth.in_use(transcript)
         if beside_recall:
             # No question's words will bring back an identifier that the next call needs.
-            acted = {at: weight for at, weight in weights.items() if transcript.actions}
-            selection.fill(acted, tokens, boosts, IDENTIFIER)
-            tokens = min(tokens, selection.used + int(job.budget.history * _PASSAGES_BESIDE_RECALL))
+            selection.fill(weights, tokens, boosts, IDENTIFIER)
+            return
         for _ in range(_ROUNDS):
             before = len(selection.taken)
             selection.fill(weights, tokens, boosts, VALUE if guarding else 0)

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from itertools import islice
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
-from compactlab.engine.languages.words import EVERYDAY, RARE, VALUE
+from compactlab.engine.languages.words import RARE, VALUE
 from compactlab.engine.quoting.links.dialogue import LONG, NEARBY, OPENING, SHORT, Dialogue, requests
 from compactlab.engine.quoting.links.mentions import Mentions
 from compactlab.engine.quoting.passages import Passage
@@ -72,7 +72,9 @@ class Corrections:
             places = {place for place in places if opening[place].has_value or "refusal" in opening[place].cues}
         # "No." and "That is wrong," leave what is right to the words that follow.
         following = {place + 1 for place in places if from_user and place + 1 < len(opening)}
-        places |= {place for place in following if opening[place].continues or opening[place - 1].worth < EVERYDAY}
+        gives_the_value = {place for place in following if opening[place].has_value > opening[place - 1].has_value}
+        places |= {place for place in following if opening[place].continues or not opening[place - 1].terms}
+        places |= gives_the_value
         return [(at, place) for place in sorted(places)]
 
     def _find_subjects(self, at: int) -> set[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from compactlab.engine.languages.words import NAME
+from compactlab.engine.languages.words import NAME, NUMBER
 from compactlab.engine.quoting.links.dialogue import LONG, NEARBY, SHORT, Dialogue
 from compactlab.engine.quoting.transcript import Quote
 
@@ -12,10 +12,13 @@ def its_subject(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
     passage, asked = talk.items(at)[place], talk.asked_before(at)
     if talk.said[at].role != "assistant" or talk.length(at) > LONG or not passage.has_value:
         return
+    names = {term for item in talk.items(asked) for term, weight in item.terms.items() if _can_name(weight)}
     own = [quote for quote in talk.named(at) if quote[1] <= place]
-    names = {term for quote in own for term, weight in talk.transcript[quote].terms.items() if weight == NAME}
-    repeats_the_name = asked >= 0 and not names.isdisjoint(talk.said[asked].passages.terms)
-    if own and (repeats_the_name or not _follows_up(talk, at)):
+    if repeating := [
+        (at, there) for there, item in enumerate(talk.items(at)[: place + 1]) if names & item.terms.keys()
+    ]:
+        yield repeating[-1]
+    elif own and not _follows_up(talk, at):
         yield from own[:1] if own[-1] == (at, place) and passage.kinds else own[-1:]
     else:
         yield from _last_named(talk, at) or own[:1] or [quote for quote in talk.gist(at)[-1:] if quote[1] < place]
@@ -26,14 +29,24 @@ def _last_named(talk: Dialogue, answer: int) -> list[Quote]:
     for _ in range(NEARBY // 2):
         if (asked := talk.asked_before(answer)) < 0 or talk.length(asked) > SHORT:
             return []
-        if named := talk.named(asked):
-            return named[-1:]
+        naming = [
+            quote
+            for quote in talk.transcript.quotes_of(asked)
+            if any(map(_can_name, talk.transcript[quote].terms.values()))
+        ]
+        if naming:
+            return naming[-1:]
         answer = talk.spoken_before(asked)
         if answer < 0 or _starts_afresh(talk, asked):
             return []
         if talk.named(answer) and not _follows_up(talk, answer):
             return talk.named(answer)[:1]
     return []
+
+
+def _can_name(weight: float) -> bool:
+    """In a question, a number names a thing as well as a name does: "And order 5512?"."""
+    return weight == NAME or weight >= NUMBER
 
 
 def _follows_up(talk: Dialogue, answer: int) -> bool:
