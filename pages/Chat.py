@@ -12,7 +12,7 @@ from compactlab.ui.chat.thread import thread
 from compactlab.ui.shared.clients import warm_up
 from compactlab.ui.shared.shell import page
 
-with page("Chat", "Talk under your policy, and see exactly what the model gets."):
+with page("Chat", "Chat with your policy applied, and see exactly what the model is sent."):
     st.html(STYLE)
 
     chat = open_chat()

@@ -6,7 +6,7 @@ from compactlab.ui.shared.evidence import STYLE
 from compactlab.ui.shared.evidence.tabs import tabs
 from compactlab.ui.shared.shell import page
 
-with page("Optimize", "The cheapest policy that keeps what your conversations need."):
+with page("Optimize", "Find the cheapest policy that keeps what your conversations need."):
     st.html(STYLE)
 
     tabs("optimize", {"Search": search_tab, "Replay": replay_tab})

@@ -59,7 +59,7 @@ def test_summary_calls_are_paid_for_and_an_unknown_price_stays_unknown():
     last = trace.turns[-1]
     assert last.cost == pytest.approx(0.013 + (last.reusable + (last.tokens - last.reusable) * 10 + 496 * 30) / 1e6)
     unpriced = replay([WORKED], Policy(history_tokens=1500, summarizer=Endpoint(model="x")), [MODEL], Caller(client))
-    assert unpriced.overview()[0]["Per 1,000 conversations"] == "unknown"
+    assert unpriced.overview()[0]["Cost of 1,000 conversations"] == "unknown"
 
 
 def test_it_says_when_each_fact_was_lost():

@@ -76,7 +76,7 @@ def test_upload_record_compact_switch_ask_and_restart(app, page, server, tmp_pat
     expect(messages(page).nth(3)).to_contain_text(MODELS["openai"])
     expect(page.get_by_text("4 messages summarized", exact=True)).to_be_visible()
     page.get_by_role("tab", name="Requests").click()
-    expect(page.get_by_text("Left out: the summary stands for it.")).to_be_visible()
+    expect(page.get_by_text("The summary is sent in place of this.")).to_be_visible()
     navigate(page, "Conversations")
     expect(page.get_by_text("售后", exact=True).first).to_be_visible()
 

@@ -150,7 +150,7 @@ def test_a_mode_without_a_summary_says_so_and_logs_what_it_left_out(open_page, s
     state = store.chats.state(id)
     change_policy(mode="last_n", last_n=3)
     assert "writes no summary, so /compact changes nothing" in shown(type_in(at.run(), "/compact"))
-    assert "Beyond the last 3 messages" in shown(type_in(at, "Where to?"))
+    assert "Only the last 3 messages" in shown(type_in(at, "Where to?"))
     spans = [(span.start, span.stop, span.fate) for span in log_at(load_chat(id), 7).spans]
     assert spans == [(0, 4, "dropped"), (4, 6, "kept"), (6, 7, "pending")]
     assert state and store.chats.state(id) == state
@@ -189,7 +189,7 @@ def test_a_silent_provider_can_be_cancelled_and_typing_meanwhile_is_not_lost(ope
     at = open_page("Chat").chat_input[0].set_value("Where to?").run()
     assert reached.wait(120) and texts(id)[6:] == ["Where to?"]
     at.chat_input[0].set_value("Hello?").run()
-    assert "still at work" in shown(at) and at.chat_input[0].proto.value == "Hello?"
+    assert "still waiting for a model" in shown(at) and at.chat_input[0].proto.value == "Hello?"
     assert "attempt 1 of 3" in shown(at)
     assert "You stopped this reply" in shown(click(at, "Cancel")) and texts(id)[6:] == ["Where to?"]
     server.stopped.set()

@@ -134,7 +134,7 @@ def test_replay_calls_no_summarizer_unless_told_to(tab, store):
         store.models.add(server.endpoint())
         assert working_policy().summarizer == "current"
         at = finish(button(tab("Optimize", "Replay"), "Replay").click().run(), "replay")
-        assert "Per 1,000 conversations" in shown(at)
+        assert "Cost of 1,000 conversations" in shown(at)
         assert not server.calls
         (trace, _) = ReplayResult.from_json(store.runs.result(1)).traces
         assert sum(turn.summary_cost for turn in trace.turns) > 0

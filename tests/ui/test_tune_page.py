@@ -47,7 +47,7 @@ def test_it_opens_on_what_production_sends_with_settings_that_compact(open_page)
     whole = Compactor().full_tokens([*SAMPLE.messages, {"role": "user", "content": QUESTION}]).total
     assert context.summary and f"{whole:,} → {context.tokens.total:,}" in words(at)
     assert "✓ 2750 Maple Hollow Lane" in words(at)
-    assert "cut: word for word from here" in words(at)
+    assert "from here on, sent word for word" in words(at)
     assert "probably changed" in words(at) and "outdated" not in words(at)
     assert exact_request(at) == {"messages": context.messages}
 
@@ -73,7 +73,7 @@ def test_the_budget_says_so_at_a_slider_that_it_overrides(open_page):
 
 def test_a_control_that_may_have_no_effect_says_when_it_applies(open_page):
     change_policy(mode="window")
-    assert "applies only if Free at each cut is above 0%" in words(open_page("Tune"))
+    assert "applies only if “Free at each cut” is above 0%" in words(open_page("Tune"))
     change_policy(mode="single_turn")
     assert "applies only to the tool steps" in words(open_page("Tune"))
 

@@ -121,7 +121,7 @@ def test_only_the_button_embeds(server, open_page):
     embedding = Endpoint(model=EMBEDDING_MODEL, api_base=server.url())
     change_policy(mode="hybrid", summarizer="builtin", embedding=embedding)
     at = slide(open_page("Tune"), "history_tokens", 1500)
-    assert "Recall used words alone" in words(at)
+    assert "Recall searched by words alone" in words(at)
     assert server.calls == []
     at = finish(press(at, "Embed"), "tune-embedding")
     paid = len(server.calls)

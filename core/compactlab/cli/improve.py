@@ -65,7 +65,7 @@ def command(
     writer, judge = (asking.model(given) if given else None for given in (proposer, asking.judge))
     improve = partial(improve_prompt, shared.conversations_in(file), policy, proposer=writer, judge=judge, tries=tries)
     endpoints = [*models_called(with_named_summarizer(policy)), *(m.endpoint for m in (writer, judge) if m)]
-    say("The estimate is for the case that every proposal is tried in full.", err=not dry_run)
+    say("The estimate assumes that every proposal is tried in full.", err=not dry_run)
     caller = asking.caller_for(endpoints, lambda rehearsal: improve(caller=rehearsal), dry_run)
     if dry_run:
         return

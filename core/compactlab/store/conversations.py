@@ -111,7 +111,7 @@ class Conversations(Table):
             if not entry.recorded:
                 raise InputError("An imported conversation stays as it is. Continue it as a copy.")
             if position not in (None, entry.length):
-                raise InputError("This chat has moved on in another tab.")
+                raise InputError("This chat has been changed in another tab.")
             chat = self.get(id)
             chat.messages.append(message)
             self._change("UPDATE conversations SET length = length + 1, updated = ? WHERE id = ?", now(), id)
@@ -124,7 +124,7 @@ class Conversations(Table):
         with self._write() as db:
             entry = self._touch(id)
             if not entry.recorded or entry.length != was:
-                raise InputError("This chat has moved on in another tab.")
+                raise InputError("This chat has been changed in another tab.")
             chat = self.get(id)
             del chat.messages[length:]
             self._change("UPDATE conversations SET length = ?, updated = ? WHERE id = ?", length, now(), id)

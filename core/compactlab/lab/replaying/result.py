@@ -114,12 +114,12 @@ class ReplayResult(Result, Bill):
                 {
                     "Model": model,
                     "Mean tokens": f"{mark}{fmean(turn.tokens for turn in turns):,.0f}",
-                    "Tokens in full": f"{mark}{fmean(turn.full_tokens for turn in turns):,.0f}",
-                    "Per 1,000 conversations": rough_dollars(ours, any(trace.price_assumed for trace in traces)),
-                    "Cost in full": rough_dollars(full),
-                    "Change": f"{ours / full - 1:+.0%}" if ours is not None and full else "–",
+                    "Mean tokens, full history": f"{mark}{fmean(turn.full_tokens for turn in turns):,.0f}",
+                    "Cost of 1,000 conversations": rough_dollars(ours, any(trace.price_assumed for trace in traces)),
+                    "Cost, full history": rough_dollars(full),
+                    "Change in cost": f"{ours / full - 1:+.0%}" if ours is not None and full else "–",
                     "Change with no cache": f"{cold / cold_full - 1:+.0%}" if ours is not None and cold_full else "–",
-                    "Pays from": pays + (" (in tokens)" if ours is None and paying else ""),
+                    "Pays off from": pays + (" (in tokens)" if ours is None and paying else ""),
                 }
             )
         return rows

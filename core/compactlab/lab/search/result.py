@@ -126,14 +126,17 @@ class SearchResult(Result):
 
     def notes(self) -> list[str]:
         choice = self.choice
-        notes = [self._standing(), f"The goal applies to each of: {', '.join(SOURCES[s] for s in self.sources)}."]
+        notes = [
+            self._standing(),
+            f"Each of these sources must meet the goal: {', '.join(SOURCES[s] for s in self.sources)}.",
+        ]
         if choice.failures:
             notes.append(f"In {counted(choice.failures, 'conversation')} it could not build a request.")
         if self.set_aside:
             notes.append(f"{counted(self.set_aside, 'probe')} of yours could not be scored. Compare → Probes says why.")
         if choice.cost is not None and choice.full_cost and self.status != "full":
             ours, full = rough_dollars(choice.cost, self.price_assumed), rough_dollars(choice.full_cost)
-            notes.append(f"On {self.model} with a warm cache, 1,000 conversations cost {ours}, or {full} sent whole.")
+            notes.append(f"On {self.model} with a warm cache, 1,000 conversations cost {ours}, and {full} uncompacted.")
             notes += ["These conversations are too short for it to save money."] * (choice.cost >= choice.full_cost)
         notes += [ESTIMATED] * any(calls_a_model(point.policy) for point in self.finalists)
         if choice.conversations + len(self.unseen) < 10:
@@ -147,9 +150,10 @@ class SearchResult(Result):
         kept = percent(self.confirmation.kept if self.confirmation else None)
         return {
             "confirmed": f"Confirmed: it keeps {kept} on {unseen}.",
-            "raised": f"A cheaper policy fell short on {unseen}. This is the next cheapest that held there ({kept}). "
-            "Those conversations helped to choose it, so check it on fresh logs.",
-            "unconfirmed": "Not confirmed: no conversation left over has such probes and needs compacting.",
+            "raised": f"A cheaper policy fell short on {unseen}. This is the cheapest that met the goal there, "
+            f"with {kept}. Those conversations helped to choose it, so check it on fresh logs.",
+            "unconfirmed": "This is not confirmed, because no held-back conversation both has such probes "
+            "and needs compacting.",
             "full": "This holds for conversations as long as these. Compaction may pay on longer ones, "
             "and a conversation that outgrows the model's window needs it.",
             "refuted": f"It keeps {percent(self.choice.kept)} where it was chosen, and {kept} on {unseen}.",

@@ -106,8 +106,8 @@ class SummariesResult(Result, Bill):
                     "False statements": row["false_statements"] if trials else "–",
                     "Secrets leaked": row["secrets_leaked"] if trials else "–",
                     "Facts kept": percent(row["facts_kept"]),
-                    "Own tokens": "–" if row["tokens"] is None else f"{mark}{row['tokens']:,.0f}",
-                    "Cost of one": "–" if row["seconds"] is None else cost_text(row["cost"], row["price_assumed"]),
+                    "Length in tokens": "–" if row["tokens"] is None else f"{mark}{row['tokens']:,.0f}",
+                    "Cost per summary": "–" if row["seconds"] is None else cost_text(row["cost"], row["price_assumed"]),
                     "Seconds": "–" if row["seconds"] is None else f"{row['seconds']:.1f}",
                 }
             )

@@ -19,7 +19,7 @@ def aftermath(chat: Chat) -> None:
     length = len(chat.messages)
     log = log_at(chat, length if chat.unanswered else length - 1) or TurnLog()
     if log.failed:
-        st.warning(f"The history went uncompacted. {plain(log.reason)}", icon=":material/warning:")
+        st.warning(f"The history was sent without compaction. {plain(log.reason)}", icon=":material/warning:")
     if log.maybe_truncated:
         st.warning(
             "Ollama may have dropped the start of this request. To rule that out, add the model as ollama_chat/NAME.",

@@ -15,11 +15,15 @@ _MOST_VALUES = 40
 
 def compaction_view(chat: Chat) -> None:
     if not chat.policy.summarizes:
-        st.caption(f"The {plain(chat.policy.mode)} mode writes no summary. Requests shows what each turn left out.")
+        st.caption(
+            f"The {plain(chat.policy.mode)} mode writes no summary. The Requests tab shows what each turn left out."
+        )
         return
     compaction = in_force(chat)
     if compaction is None:
-        st.caption("Nothing is summarized yet. It happens when the budget runs out, or when you type /compact.")
+        st.caption(
+            "Nothing is summarized yet. A summary is written when the budget runs out, or when you type /compact."
+        )
         return
     about = "" if compaction.exact else "≈ "
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -44,7 +48,7 @@ def _account(compaction: Compaction) -> str:
         f'<div class="cl-chat-account"><div class="cl-chat-chips">{counts}</div>'
         f'<small class="cl-muted">{escape(compaction.reason + focus)}</small>'
         + _values("Facts lost", facts("lost"), "lost", always=True, opened=True)
-        + _values("Not in the conversation", compaction.invented, "lost", opened=True)
+        + _values("Values that are not in the conversation", compaction.invented, "lost", opened=True)
         + _values("Facts kept", facts("kept"), "kept", always=True)
         + _values("Changed later", facts("outdated"), "outdated")
         + _values("Restored by the fact guard", compaction.restored, "summary")

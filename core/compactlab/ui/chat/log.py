@@ -12,17 +12,17 @@ from compactlab.store import Store
 from compactlab.ui.chat.chat import Chat
 
 _DROPPED = {
-    "single_turn": "The single_turn mode sends the question alone.",
-    "last_n": "Beyond the last {last_n} messages, or past the budget.",
-    "window": "Left out to fit the budget of {budget:,} tokens.",
+    "single_turn": "This mode sends the question alone.",
+    "last_n": "Only the last {last_n} messages are sent, as far as they fit the budget.",
+    "window": "This was left out to fit the budget of {budget:,} tokens.",
 }
 _WHY: dict[Fate, str] = {
-    "system": "The system prompt always goes whole.",
-    "pending": "What the model is answering now. It always goes whole.",
-    "kept": "Sent word for word.",
-    "condensed": "An old tool result, shortened to make room.",
-    "summarized": "Left out: the summary stands for it.",
-    "recalled": "Quoted ahead of the question, since it bears on it.",
+    "system": "The system prompt is always sent in full.",
+    "pending": "The model is answering this, so it is always sent in full.",
+    "kept": "This is sent word for word.",
+    "condensed": "This old tool result was shortened to make room.",
+    "summarized": "The summary is sent in place of this.",
+    "recalled": "This relates to the question, so it is quoted just before it.",
     "dropped": "The budget of {budget:,} tokens left no room, even for a summary.",
 }
 

@@ -43,8 +43,10 @@ def meter(chat: Chat, preview: Preview) -> None:
 
 def _settings(chat: Chat, preview: Preview) -> list[str]:
     policy, tokens = chat.policy, preview.tokens
-    lines = [f"{policy.mode} mode, {'counted' if tokens.exact else 'estimated'} with {tokens.tokenizer}"]
+    lines = [
+        f"The mode is {policy.mode}. Tokens are {'counted' if tokens.exact else 'estimated'} with {tokens.tokenizer}."
+    ]
     if policy.summarizes:
         writer = chat.model if policy.summarizer == "current" else policy.summarizer
-        lines.append(f"Summaries by {shorten(getattr(writer, 'model', 'the built-in summarizer'))}")
+        lines.append(f"Summaries are written by {shorten(getattr(writer, 'model', 'the built-in summarizer'))}.")
     return lines

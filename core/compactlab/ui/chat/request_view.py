@@ -55,10 +55,10 @@ def request_view(chat: Chat) -> None:
 def _figures(log: TurnLog) -> dict[str, str]:
     figures = {
         "Model": shorten(log.model) or "none was called",
-        f"By {log.tokenizer}": token_count(sum(log.tokens), log.exact),
+        f"Counted with {log.tokenizer}": token_count(sum(log.tokens), log.exact),
     }
     if log.usage:
-        figures["By the provider"] = f"{log.usage.input_tokens:,} in, {log.usage.output_tokens:,} out"
+        figures["Tokens that the provider reported"] = f"{log.usage.input_tokens:,} in, {log.usage.output_tokens:,} out"
     if log.usage and log.usage.thinking_tokens:
         figures["Of the output, thinking"] = f"{log.usage.thinking_tokens:,}"
     if log.finish:

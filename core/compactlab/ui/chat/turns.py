@@ -75,14 +75,14 @@ def _ready(chat: Chat) -> Chat:
     """The chat as it is now. A tab that has fallen behind must not pay for an old turn, or call a removed model."""
     # With no model a turn is a moment's counting, which someone who types fast should not have to notice.
     if (job := jobs.find(JOB, str(chat.id))) and not job.finished.wait(0 if chat.model else 5):
-        raise InputError("This chat is still at work. Wait for it, or cancel it.")
+        raise InputError("This chat is still waiting for a model. Let it finish, or cancel it.")
     now = load_chat(chat.id, chat.model_id)
     if now.lost_model:
         raise InputError("Nothing was sent, because this chat has no model. Choose one first.")
     if now.model != chat.model:
         raise InputError("Nothing was sent, because the model's settings changed in another tab. Try again.")
     if (len(now.messages), now.messages[-1:]) != (len(chat.messages), chat.messages[-1:]):
-        raise InputError("This chat has moved on in another tab.")
+        raise InputError("This chat has been changed in another tab.")
     return now
 
 

@@ -112,7 +112,7 @@ def _read(store: Store, entry: Entry, question: str, policy: str) -> GridResult:
 
 def _show(result: GridResult, now: Policy | None) -> None:
     used = result.policies[_COMPACTED]
-    section(result.questions[0].probe.question, f"Compacted: {describe(used)}")
+    section(result.questions[0].probe.question, f"The policy is {describe(used)}.")
     if now and now.replace(model_limits={}) != used.replace(model_limits={}):
         st.caption(
             plain(f"These answers are out of date, because the policy on Tune has changed. It is now {describe(now)}.")

@@ -141,7 +141,7 @@ def _asking_options() -> tuple[str | None, int, int]:
                 1,
                 64,
                 CONCURRENCY,
-                help="This many go to each provider at once, shared among its models.",
+                help="This many calls are sent to each provider at once. Its models share them.",
                 **kept("grid-concurrency"),
             ),
             st.number_input("Tokens in an answer", 16, 32_000, _REPLY_TOKENS, 500, **kept("grid-reply")),

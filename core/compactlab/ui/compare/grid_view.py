@@ -20,9 +20,9 @@ _MOST_LISTED = 500
 _MOST_BESIDE = 4
 """With more models, the heat map takes the whole width."""
 _EXPLAINED = {
-    "Every policy meets every model": "A plain window and the full history run too, to compare with.",
-    "Every miss gets its cause": "The fact was dropped, outdated or misread, or the model missed it anyway.",
-    "Every difference gets an interval": "It shows when two policies are too close to call.",
+    "Each policy is tried on each model": "A plain window and the full history are also run, for comparison.",
+    "You see why each answer was wrong": "The fact was dropped, outdated or misread, or the model missed it anyway.",
+    "Differences have confidence intervals": "They show when two policies are too close to tell apart.",
 }
 
 

@@ -30,7 +30,7 @@ from compactlab.ui.shared.page_parts import link, section
 _EXPLAINED = {
     "A model proposes prompts": "It reads what your summaries missed or made up, with the customers' values hidden.",
     "They are tried on some conversations": "The one that keeps the most without a false statement wins.",
-    "The winner is checked on the rest": "You see the gain with its interval. “No better” is a result too.",
+    "The winner is checked on the rest": "You see the gain with its confidence interval, or that there was none.",
 }
 
 
@@ -78,7 +78,7 @@ def _form() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             start = st.container(width="content")
             limits = None if IMPROVEMENTS.busy else limits_for("improvement", spec, _rehearse)
-        st.caption("The estimate is for the case that every proposal is tried in full. Most runs make fewer calls.")
+        st.caption("The estimate assumes that every proposal is tried in full. Most runs make fewer calls.")
     with start:
         name = f"{prompt} · {labels[model]} · {counted(len(ids), 'conversation')}"
         IMPROVEMENTS.start_button("Improve my prompt", ":material/auto_awesome:", name, spec, limits)

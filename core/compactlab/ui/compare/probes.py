@@ -73,9 +73,14 @@ def _editor(entry: Entry) -> None:
         column_config={
             "Question": column.TextColumn(width="large"),
             "Accepted": column.TextColumn(width=230),
-            "Outdated": column.TextColumn(help="Answers that were right once.", width=250),
+            "Outdated": column.TextColumn(
+                help="These answers were right earlier in the conversation, but no longer are.", width=250
+            ),
             "Message": column.NumberColumn(
-                help="Where the answer was given. Left empty, it is looked up.", min_value=1, step=1, width=90
+                help="This is the number of the message that holds the answer. If you leave it empty, it is looked up.",
+                min_value=1,
+                step=1,
+                width=90,
             ),
             "Source": column.TextColumn(disabled=True, default="Your probes", width=110),
         },
@@ -119,7 +124,7 @@ def _writer(entry: Entry) -> None:
         def start() -> None:
             jobs.start(_KIND, str(entry.id), work, text=f"{model.label} is writing probes…")
 
-        st.caption(plain(f"{rehearsal.estimate} They are marked model-labelled and scored apart."))
+        st.caption(plain(f"{rehearsal.estimate} They are marked model-labelled and scored separately."))
         st.button("Write probes", type="primary", on_click=callback(start))
 
 

@@ -100,7 +100,10 @@ def _options() -> Spec:
         first, second, third = st.columns(3, gap="medium")
     with first:
         judge = prompt_choices.judge_picker("summaries-judge")
-    help = "It shows how a summary decays when it is summarized again and again. Each takes a call. 0 leaves it out."
+    help = (
+        "This shows how a summary decays when it is summarized again and again. "
+        "Each compaction takes one call. Enter 0 to skip this test."
+    )
     repeats = second.number_input(
         "Repeated compactions", 0, MOST_REPEATS, REPEATS, help=help, **kept("summaries-repeats")
     )

@@ -18,7 +18,7 @@ from compactlab.ui.shared.page_parts import request_messages, section
 
 _MOST_CARDS = 12
 _EXPLAINED = {
-    "What it keeps by itself": "The model's own text is scored apart from the quotes that the fact guard adds.",
+    "What it keeps by itself": "The model's own text is scored separately from the quotes that the fact guard adds.",
     "What it makes up": "Values that the conversation lacks are marked. A judge can check every sentence.",
     "How it holds up": "You see its cost, its speed, and what is left after several compactions.",
 }
@@ -31,7 +31,11 @@ def summaries_tab() -> None:
 def _view(run: Run, result: SummariesResult) -> None:
     key = f"summaries-{run.id}"
     headline_and_notes(result, bool(result.errors))
-    section("Scores", "An older fact is one that the recent messages lack, so only the summary can keep it.")
+    section(
+        "Scores",
+        "An older fact is one that the recent messages lack, so only the summary can keep it. "
+        "“By itself” means in the summarizer's own text, before the fact guard adds quotes.",
+    )
     table(result.overview())
     prompted = [name for name in result.ranking() if (policy := result.policies[name]) and writes_freely(policy)]
     if prompted:
@@ -48,14 +52,17 @@ def _view(run: Run, result: SummariesResult) -> None:
     section("More measures")
     table(result.details())
     if decay := figures.decay_chart(result):
-        section("Over repeated compactions", "This follows the facts that the first compaction covered.")
+        section(
+            "Over repeated compactions",
+            "This shows how many facts from the first compaction are still there after each later one.",
+        )
         chart(decay, f"{key}-decay", "The share of early facts that each summary still holds, by compaction")
 
 
 def grid_summaries(result: GridResult, key: str) -> None:
     if not result.summaries:
         return
-    section("Summaries", "These were written on the way. Any with a false statement come first.")
+    section("Summaries", "These were written during the run. Any with a false statement come first.")
     number = _conversation_picker(result.titles, [(w.conversation, w.summary) for w in result.summaries], key)
     written = [each for each in reversed(result.summaries) if each.conversation == number]
     last = {each.policy: each for each in reversed(written)}

@@ -31,13 +31,15 @@ def your_models() -> None:
             {
                 "Real summaries": "On Tune, a model writes them in place of the built-in summarizer.",
                 "Real answers": "On Compare, see what each model answers after compaction, and why it misses.",
-                "A real chat": "On Chat, talk under your policy and switch models at any turn.",
+                "A real chat": "On Chat, talk with your policy applied, and switch models at any turn.",
             }
         )
     for model in models:
         _card(model)
     if any(model.price_assumed for model in models):
-        st.caption("An assumed price is the vendor's. If your server's differs, give it under Edit.")
+        st.caption(
+            "An assumed price is the vendor's own. If your server charges differently, enter its price under Edit."
+        )
     _found_keys(models)
     if models:
         with st.container(horizontal=True):
@@ -104,8 +106,8 @@ def _facts(model: Model) -> dict[str, str]:
     assumed = ", assumed" if model.price_assumed else ""
     return {
         "Window": f"{model.context_window:,}" if model.context_window else "unknown",
-        "Input / 1M": dollars(model.prices.input if model.prices else None) + assumed,
-        "Output / 1M": dollars(model.prices.output if model.prices else None) + assumed,
+        "A million tokens in": dollars(model.prices.input if model.prices else None) + assumed,
+        "A million tokens out": dollars(model.prices.output if model.prices else None) + assumed,
         "Token count, corrected by usage" if corrected else "Token count": f"{model.tokenizer}, {accuracy}",
         **({"Reasoning effort": effort_name(effort)} if (effort := model.endpoint.reasoning_effort) else {}),
     }

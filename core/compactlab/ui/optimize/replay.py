@@ -96,8 +96,8 @@ def _view(run: Run, result: ReplayResult) -> None:
     st.caption(plain(in_screen_words(" ".join(result.notes()))))
     if any((result.per_thousand(m) or 0) > (result.per_thousand(m, full=True) or math.inf) for m in result.models):
         st.caption(
-            "Fewer tokens can cost more: a cached history is cheap to resend, and each cut starts the cache afresh. "
-            "Longer conversations or a larger budget can turn that round."
+            "Fewer tokens can cost more, because a cached history is cheap to resend and each cut resets the cache. "
+            "With longer conversations or a larger budget, compaction may still save money."
         )
     # The longest has the most to show.
     by_length = sorted(result.traces, key=lambda trace: -trace.turns[-1].full_tokens)
@@ -111,7 +111,7 @@ def _view(run: Run, result: ReplayResult) -> None:
         chart(figures.tokens_chart(trace), f"{key}-tokens", "Tokens in each request, against the full history")
     with right:
         costs = figures.cost_chart(trace)
-        section("Cost", "" if trace.pays_from or not costs else "Compaction does not pay within this conversation.")
+        section("Cost", "" if trace.pays_from or not costs else "Compaction saves no money in this conversation.")
         if costs:
             chart(costs, f"{key}-cost", "The running cost, against sending everything")
         else:

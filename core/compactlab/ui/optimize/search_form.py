@@ -60,7 +60,8 @@ def search_form() -> None:
             [source for source in SOURCES if source != "user"],
             selection_mode="multi",
             format_func=SOURCES.__getitem__,
-            help="If you choose none, all count. The fact guard's then count only if the others are too few.",
+            help="If you choose none, every source counts. "
+            "The fact guard's probes then count only if there are too few others.",
             **kept("search-sources"),
         )
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -28,8 +28,8 @@ _STANDING: dict[Status, tuple[str, Thing]] = {
     "raised": ("Recommended", "kept"),
     "unconfirmed": ("Recommended, not confirmed", "outdated"),
     "full": ("Sending everything wins", "kept"),
-    "refuted": ("No policy held the goal. The closest:", "lost"),
-    "none": ("No policy meets the goal. The closest:", "lost"),
+    "refuted": ("No policy met the goal on unseen conversations. The closest is:", "lost"),
+    "none": ("No policy meets the goal. The closest is:", "lost"),
 }
 _EXPLAINED = {
     "It tries about a hundred policies": "Each runs turn by turn, as it would in production.",
@@ -72,13 +72,14 @@ def _view(run: Run, result: SearchResult) -> None:
         measured = counted(result.comparable[0].conversations, "conversation")
         section(
             "Probes kept against " + result.objective,
-            f"Each dot is a policy on {measured}. Click one to see it.",
+            f"Each dot is a policy, tried on {measured}. Click one to see it.",
         )
         alt = "The share of facts that each policy keeps, against what it sends"
         chart(figures.pareto_chart(result, point), f"{key}-chart", alt, on_select=choose, selection_mode="points")
-    section("The finalists", "The cheapest comes first. Each source of probes is scored apart.")
+    section("The finalists", "The cheapest comes first. Each source of probes is scored separately.")
     stars = ("★" if point.policy == result.recommended else "" for point in result.finalists)
-    table([{"": star} | row for star, row in zip(stars, result.overview(), strict=True)])
+    with st.container(key="cl-finalists"):
+        table([{"": star} | row for star, row in zip(stars, result.overview(), strict=True)])
     with st.expander("The policies that no cheaper one beats (the Pareto front)"):
         table(result.table(result.front))
 

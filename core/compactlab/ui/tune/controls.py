@@ -59,7 +59,7 @@ def _cutting(policy: Policy) -> None:
         st.caption("In this mode the budget applies only to the tool steps of an agent's turn.")
     settings(policy, "last_n", "evict_share", "eviction", "min_rounds")
     if policy.mode == "window":
-        st.caption("This applies only if Free at each cut is above 0% or Drop first is Priority.")
+        st.caption("This applies only if “Free at each cut” is above 0%, or “Drop first” is Priority.")
 
 
 def _summarizing(policy: Policy, subject: Subject | None) -> Slots:
@@ -67,7 +67,7 @@ def _summarizing(policy: Policy, subject: Subject | None) -> Slots:
     slots = {"keep_recent": st.empty()}
     settings(policy, "summary_tokens", "recall_tokens")
     settings(policy, "min_messages", past=subject.entry.length + 1 if subject else 0)
-    st.caption("This holds back /compact and the triggers. A history that passes its budget is always compacted.")
+    st.caption("A shorter history is compacted only if it passes its budget, and not by /compact or a trigger.")
     slots["min_messages"] = st.empty()
     summarizer(policy)
     return slots

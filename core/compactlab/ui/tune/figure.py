@@ -16,7 +16,7 @@ from compactlab.palette import COLORS, Thing, base_layout, fill, tint
 from compactlab.text import chart_text
 from compactlab.ui.tune.budget import NAMES, ModelBudget, charted_models, labels, model_budget, stack
 
-CAPTIONS = ("Before → after (≈ estimate)", "Whole window, with margin")
+CAPTIONS = ("Before → after (≈ estimate)", "Share of the model's window")
 # Past this many times the largest budget, a bar of the whole history is broken off so that the parts stay legible.
 _LONGEST_BEFORE = 3
 _ROW_HEIGHT, _AXIS_HEIGHT = 32, 20  # As in style.css, which lines up the page's words with the bars.

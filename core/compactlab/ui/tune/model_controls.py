@@ -77,7 +77,7 @@ def embedding(policy: Policy) -> None:
         st.text_input(label, placeholder=example, disabled=key != "model" and not now, **arguments)
 
     st.caption("Recall finds old turns by their words. With an embedding model it also finds them by their meaning.")
-    st.caption("This applies only while Recall length is above 0.")
+    st.caption("This applies only while “Recall length” is above 0.")
     field("model", "Embedding model", "openai/text-embedding-3-small")
     field("api_base", "Server URL", "The provider's own")
     field("api_key_env", "Key variable", "The provider's usual one")

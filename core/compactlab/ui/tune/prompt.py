@@ -45,8 +45,8 @@ def prompt(preview: Preview, context: Context) -> None:
             st.caption(f"This is what {model} wrote at the last compaction, before the fact guard added to it.")
             for call in last.calls:
                 st.code(printable(call.reply.text), language=None, wrap_lines=True)
-            _values("Dropped by the model and put back", last.restored, "kept")
-            _values("Not in the conversation", last.invented, "lost")
+            _values("Values that the model dropped and the fact guard put back", last.restored, "kept")
+            _values("Values that are not in the conversation", last.invented, "lost")
         elif preview.stands_in:
             st.info("Press Summarize above to see what the model makes of this prompt.")
         else:

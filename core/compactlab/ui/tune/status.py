@@ -60,7 +60,9 @@ def _lines(preview: Preview, context: Context) -> str:
 def _notes(preview: Preview, context: Context) -> list[str]:
     written = preview.built.last_summary
     notes = [
-        "Recall used words alone, since not all is embedded yet." if NOT_EMBEDDED in note else for_the_screen(note)
+        "Recall searched by words alone, because some messages are not embedded yet."
+        if NOT_EMBEDDED in note
+        else for_the_screen(note)
         for note in dict.fromkeys((*context.outcome.warnings, *(written.warnings if written else ())))
     ]
     if preview.policy.mode in ("single_turn", "hybrid") and not context.tokens.question:
@@ -68,7 +70,10 @@ def _notes(preview: Preview, context: Context) -> list[str]:
     if preview.before.history < context.tokens.history <= context.budget.history and not notes:
         notes.append("The whole history is smaller than this. Lower the history budget to see a saving.")
     if preview.built.how == "without_replay":
-        notes.append("Until the replay above has finished, this request is built as if it were the first to compact.")
+        notes.append(
+            "These figures are provisional. "
+            "Until the replay above has finished, this request is built as if it were the first to compact."
+        )
     if preview.built.how == "other_guard":
         was = "off" if preview.policy.fact_guard else "on"
         notes.append(f"The model wrote this while the fact guard was {was}. Summarize again to see exactly what ships.")

@@ -10,7 +10,7 @@ from compactlab.ui.tune.subject import Subject, change_subject, go_to_request
 from compactlab.ui.tune.widgets import bound_choice
 
 _MOST_CHIPS = 24
-_NO_QUESTION = "None. Choose or type one."
+_NO_QUESTION = "No question"
 
 
 def question_picker(subject: Subject) -> None:

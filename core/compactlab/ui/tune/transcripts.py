@@ -48,7 +48,7 @@ def history(preview: Preview, context: Context, *, key: str, heading: str = "", 
         meter=_meter(preview),
         mark=lambda index: _MARKS[fates[index]],
         cut=next(gone, None),
-        cut_label="cut: word for word from here",
+        cut_label="from here on, sent word for word",
         focus=focus,
         page_size=_page_size(len(fates)),
     )
