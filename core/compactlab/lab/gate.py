@@ -12,7 +12,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from compactlab.engine.compactor import Compactor
-from compactlab.engine.conversation import ProbeOrigin
+from compactlab.engine.conversation import Conversation, ProbeOrigin
 from compactlab.engine.policy import Policy
 from compactlab.errors import CompactlabError, InputError
 from compactlab.lab.grid.result import CAUSES, NO_MODEL, Answer, GridResult
@@ -116,7 +116,12 @@ def check(
     if not all(isinstance(arm, Policy) for arm in grid.arms.values()):
         raise InputError("The gate checks a policy. Score a function or a vendor's compaction in a grid.")
     caller = caller or Caller()
-    result = run_grid(replace(grid, controls=False), caller, progress)
+    walked: dict[tuple[str, str], list[int]] = {}
+
+    def note(conversation: Conversation, model: str, sizes: list[int]) -> None:
+        walked[conversation.digest, model] = sizes
+
+    result = run_grid(replace(grid, controls=False), caller, progress, on_walk=note)
     if result.errors:
         why, _ = result.errors.most_common(1)[0]
         raise CompactlabError(f"Cannot judge: {result.errors.total():,} probes were not scored. {why}")
@@ -124,7 +129,7 @@ def check(
     if not gated:
         raise InputError(NO_PROBES)
     ((name, policy),) = result.policies.items()
-    requests = list(_request_sizes(grid, policy, caller))
+    requests = list(_request_sizes(grid, policy, caller, walked))
     result.set_bill(caller.bill)
     sizes = [tokens for _, _, each in requests for tokens in each]
     keys = [_key(result, answer) for answer in result.answers]
@@ -160,14 +165,22 @@ def _count_false(gate: GateResult, most: int) -> None:
         raise CompactlabError("Cannot judge: on one of the summaries, the judge gave no verdict with real evidence.")
 
 
-def _request_sizes(grid: Grid, policy: Policy, caller: Caller) -> Iterator[tuple[str, str, list[int]]]:
-    """Each conversation's digest and each model's label, with the tokens of every request."""
+def _request_sizes(
+    grid: Grid, policy: Policy, caller: Caller, walked: dict[tuple[str, str], list[int]]
+) -> Iterator[tuple[str, str, list[int]]]:
+    """Each conversation's digest and each model's label, with the tokens of every request.
+
+    A conversation is replayed here only if the grid has not `walked` through all of it.
+    """
     readers: dict[str, Endpoint | None] = {model.label: model.endpoint for model in grid.named_models}
     shared = Compactor(policy)
     for conversation in filter(request_points, grid.conversations):
         for label, endpoint in (readers or {ANY_MODEL: None}).items():
-            walk = Walk(variant(shared, policy, caller.about(conversation)), conversation, model=endpoint)
-            yield conversation.digest, label, [context.tokens.total for _, context in walk.turns()]
+            sizes = walked.get((conversation.digest, label if endpoint else NO_MODEL), [])
+            if len(sizes) < len(request_points(conversation)):
+                walk = Walk(variant(shared, policy, caller.about(conversation)), conversation, model=endpoint)
+                sizes = [context.tokens.total for _, context in walk.turns()]
+            yield conversation.digest, label, sizes
 
 
 def _compare(gate: GateResult, before: Baseline, answers: dict[str, Answer], sources: Collection[ProbeOrigin]) -> None:

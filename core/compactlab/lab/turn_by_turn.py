@@ -88,6 +88,8 @@ class Walk:
         self._method, self._stop = method, stop or threading.Event()
         self._on_compaction = on_compaction
         self._points = request_points(conversation)[::-1]
+        self.sizes: list[int] = []
+        """The tokens of each request that has been made."""
         self._state: State | None = None
         self._last: tuple[int, Context] | None = None
 
@@ -97,6 +99,7 @@ class Walk:
             point = self._points[-1]
             context = self._build(self._conversation.messages[:point], self._state)
             self._points.pop()
+            self.sizes.append(context.tokens.total)
             self._state, self._last = context.state, (point, context)
             yield self._last
 

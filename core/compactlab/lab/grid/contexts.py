@@ -1,6 +1,5 @@
 """The contexts of one arm in one conversation, and the summaries in them."""
 
-from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Context
 from compactlab.engine.policy import Policy
 from compactlab.lab.arms import Arm
@@ -12,14 +11,14 @@ from compactlab.models.calls import Endpoint, Request
 
 
 class Contexts:
-    """For an outside arm, `compactor` has the mode `full`."""
+    """For an outside arm, `policy` has the mode `full`."""
 
-    def __init__(self, arm: Arm, compactor: Compactor, examiner: Examiner, method: Method, model: Endpoint | None):
+    def __init__(self, arm: Arm, policy: Policy, examiner: Examiner, method: Method, model: Endpoint | None):
         self._arm, self._examiner, self._model = arm, examiner, model
         self._conversation, self._stop = examiner.reference.conversation, examiner.caller.stop
         self.client = examiner.caller.about(self._conversation)
-        self._compactor = compactor.variant(compactor.policy, self.client)
-        self._walk = Walk(self._compactor, self._conversation, method, model, self._stop, self._examine)
+        self._compactor = examiner.shared.variant(policy, self.client)
+        self.walk = Walk(self._compactor, self._conversation, method, model, self._stop, self._examine)
         self._written: dict[str, Summary] = {}
         self._quoted: Context | None = None
 
@@ -40,7 +39,7 @@ class Contexts:
     def at(self, moment: Moment) -> tuple[Context, Summary | None]:
         """With the summary in it, where that is more than quotes. Ask for moments in order."""
         if isinstance(self._arm, Policy):
-            context = self._walk.at(moment)
+            context = self.walk.at(moment)
         else:
             check_running(self._stop)
             upto, question = moment

@@ -33,6 +33,8 @@ from compactlab.models.calls import ChatMessage, Request
 READER = "Built-in reader (not a model)"
 _CHANGED = "Not asked: its conversation has been changed or deleted since the run began."
 
+OnWalk = Callable[[Conversation, str, list[int]], None]
+
 
 def run_grid(
     grid: Grid,
@@ -41,6 +43,7 @@ def run_grid(
     *,
     earlier: GridResult | None = None,
     on_start: Callable[[GridResult], None] | None = None,
+    on_walk: OnWalk | None = None,
 ) -> GridResult:
     """Scores each policy with each model on every probe.
 
@@ -48,11 +51,12 @@ def run_grid(
         caller: Makes the calls. Its cancel or cap ends the run early, and the probes not asked are not scored.
         earlier: An unfinished result of the same grid. Its answers and its bill are kept, and the rest is asked.
         on_start: Is given the result before any call. Its answers are `waiting`, and are filled in as they come.
+        on_walk: Is given a conversation, a model's label and the tokens of the requests that were replayed for it.
     """
     result = _reopened(grid, earlier) if earlier else _blank(grid)
     if on_start:
         on_start(result)
-    return _Run(grid, caller or Caller(), result).run(progress)
+    return _Run(grid, caller or Caller(), result, on_walk).run(progress)
 
 
 def estimate_grid(
@@ -99,8 +103,8 @@ def _reopened(grid: Grid, earlier: GridResult) -> GridResult:
 
 
 class _Run:
-    def __init__(self, grid: Grid, caller: Caller, result: GridResult) -> None:
-        self.grid, self.caller, self.result = grid, caller, result
+    def __init__(self, grid: Grid, caller: Caller, result: GridResult, on_walk: OnWalk | None) -> None:
+        self.grid, self.caller, self.result, self._on_walk = grid, caller, result, on_walk
         self.judge = Model.of(grid.judge) if grid.judge else None
         caller.learn([*grid.named_models, *filter(None, [self.judge])])
         caller.expect(grid.endpoints)
@@ -138,8 +142,8 @@ class _Run:
         """The answers are those of one conversation, policy and model."""
         name, judge = answers[0].policy, self.judge.endpoint if self.judge else None
         arm, policy = self.grid.arms[name], self.result.policies[name]
-        examiner, endpoint = Examiner(Reference(conversation), self.caller, judge), model.endpoint if model else None
-        contexts = Contexts(arm, self._shared.variant(policy), examiner, self.grid.method, endpoint)
+        examiner = Examiner(Reference(conversation), self.caller, self._shared, judge)
+        contexts = Contexts(arm, policy, examiner, self.grid.method, model.endpoint if model else None)
         if contexts.unreadable:
             self._end(answers, "unreadable", contexts.unreadable)
             return
@@ -174,6 +178,8 @@ class _Run:
                 else:
                     answering.look_up(answer, probes[place], context, present)
                 self._answered.append(answer)
+        if self._on_walk:
+            self._on_walk(conversation, answers[0].model, contexts.walk.sizes)
         number = self.result.questions[answers[0].question].conversation
         for summary in contexts.summaries:
             with self._lock:

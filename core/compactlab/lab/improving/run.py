@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.languages import main_language, prompts_of
 from compactlab.engine.policy import Policy
@@ -93,7 +94,8 @@ def _worth_summarizing(
 ) -> list[Examiner]:
     """By digest, so that the split depends neither on the order of a file nor on its repeats."""
     ordered = (c for _, c in sorted({c.digest: c for c in conversations}.items()))
-    examiners = [Examiner(Reference(c, policy.required_fields), caller, judge) for c in ordered]
+    shared = Compactor()
+    examiners = [Examiner(Reference(c, policy.required_fields), caller, shared, judge) for c in ordered]
     useful = [each for each in examiners if kept([each.trial(0, "", without_models(policy))]).total]
     if len(useful) < _LEAST and not caller.stop.is_set():
         raise InputError(

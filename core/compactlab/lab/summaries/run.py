@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from compactlab.engine.compactor import Compactor
 from compactlab.engine.conversation import Conversation
 from compactlab.engine.policy import Policy
 from compactlab.errors import InputError
@@ -83,9 +84,8 @@ def compare_summaries(
     if on_start:
         on_start(result)
     fields = tuple(dict.fromkeys(field for policy in given for field in policy.required_fields))
-    examiners = {
-        c.digest: Examiner(Reference(c, fields), caller, checker.endpoint if checker else None) for c in conversations
-    }
+    shared, judging = Compactor(), checker.endpoint if checker else None
+    examiners = {c.digest: Examiner(Reference(c, fields), caller, shared, judging) for c in conversations}
     _fill_in(result, arms, examiners, repeats, caller, progress)
     result.add_bill(caller.bill)
     result.stopped = "cancelled" if caller.stop.is_set() else "cap" if caller.spending.capped else ""

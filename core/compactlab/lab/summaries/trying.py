@@ -36,6 +36,8 @@ class Examiner:
 
     reference: Reference
     caller: Caller
+    shared: Compactor
+    """One for the whole run, so that every arm and every repeat gains from what the others have read."""
     judge: Endpoint | None = None
 
     def texts(self, arm: Arm, context: Context) -> tuple[str, str]:
@@ -91,7 +93,7 @@ class Examiner:
             trial.outdated = [old for old, new in changed if held.has(old) and not held.has(new)]
             if summary.text:
                 trial.same_language = language_in(summary.text.splitlines()) == reference.language
-            meter = Compactor(arm if isinstance(arm, Policy) else None).meter()
+            meter = self.shared.variant(arm if isinstance(arm, Policy) else Policy()).meter()
             trial.tokens, trial.context_tokens = meter.text(summary.text), context.tokens.total
             trial.exact = context.tokens.exact
 
@@ -100,8 +102,9 @@ class Examiner:
         conversation = self.reference.conversation
         messages = conversation.messages[:upto]
         if not isinstance(arm, Policy):
-            return arm.context(messages, conversation, client, Compactor(Policy(mode="full")), before=before)
-        context = Compactor(arm, client).compact(messages, before.state if before else None, tools=conversation.tools)
+            return arm.context(messages, conversation, client, self.shared.variant(Policy(mode="full")), before=before)
+        state = before.state if before else None
+        context = self.shared.variant(arm, client).compact(messages, state, tools=conversation.tools)
         if context.outcome.status == "failed" and (client.failure or not context.outcome.calls):
             raise client.failure or CompactlabError(context.outcome.reason)
         return context
