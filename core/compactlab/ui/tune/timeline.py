@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from compactlab.engine.compactor import Compactor
 from compactlab.engine.context import Outcome
 from compactlab.engine.policy import Policy
 from compactlab.engine.state import State
@@ -36,7 +37,7 @@ class Timeline:
         """How many steps at the start rest on no made-up or failed summary."""
         self.rehearsal, self.policy, self._subject = rehearsal, policy, subject
         # Recall leaves no trace in the state, so earlier requests need no vectors.
-        self._compactor = subject.compactor(policy.replace(embedding=None), client)
+        self._compactor = _replayer(subject).variant(policy.replace(embedding=None), client)
         self._lock = threading.Lock()
 
     @property
@@ -95,6 +96,11 @@ def timeline_of(subject: Subject, policy: Policy, summarizer: Endpoint | None = 
 def rehearsing(subject: Subject, summarizer: Endpoint) -> tuple[TuneClient, Rehearsal]:
     rehearsal = Rehearsal(subject.store.replies, lab_models())
     return TuneClient(subject, summarizer, rehearsal.about(subject.conversation).complete), rehearsal
+
+
+def _replayer(subject: Subject) -> Compactor:
+    """A long replay has caches of its own. Its many compactions would push out what the sliders need."""
+    return subject.source.compactor if is_short(subject) else subject.remembered("replayer", Compactor)
 
 
 def is_short(subject: Subject) -> bool:
