@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from compactlab.caching import SharedCache
+from compactlab.engine.history.turns import Digests
 from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.reader import Reader
 from compactlab.engine.quoting.transcript import Transcript
@@ -48,6 +49,7 @@ class Study:
 class Caches:
     def __init__(self) -> None:
         self.counts = Counts()
+        self.digests = Digests()
         self.reader = Reader()
         self.studies: SharedCache[Hashable, Study] = SharedCache(48_000_000, lambda study: study.nbytes)
         """By the digest of their messages."""

@@ -57,18 +57,19 @@ class Job:
     manual: bool = False
     focus: str = ""
     _blocks: dict[tuple[int, bool], list[Sent]] = field(default_factory=dict)
+    _sizes: dict[tuple[int, bool, bool], int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         policy = self.policy
         clean = without_instructions if policy.filter_instructions else None
-        self.history = history = History(self.messages, clean, prefill=not self.manual)
+        self.history = history = History(self.messages, clean, not self.manual, self.caches.digests)
         self.meter = meter = Meter.for_models(policy, [target.model for target in self.targets], self.caches.counts)
         # The opening sets the language, so that the fixed words stay the same from turn to turn.
         opening = history.between(0, _LANGUAGE_SAMPLE)
         self.language = main_language(message.text for message in opening if message.role == "user")
         self.labels = labels_of(self.language)
         self.dialect = dialect_for(self.targets)
-        self.uses_tools = bool(self.tools) or "tool" in history.roles
+        self.uses_tools = bool(self.tools) or "tool" in history.has
         self._adapter = Adapter(self.dialect, self.labels, self.uses_tools)
         self.system: list[Traced] = [
             (self._adapter.system_prompt(m), (at,)) for at, m in enumerate(history.system_prompt) if m.text.strip()
@@ -115,8 +116,7 @@ class Job:
         return sent if shorter else self._blocks.setdefault(key, sent)
 
     def send_results_whole(self) -> None:
-        self.cut_results = {}
-        self._blocks.clear()
+        self._cut({})
 
     def own(self, message: ChatMessage) -> ChatMessage:
         """One of the engine's own messages, as the target will get it."""
@@ -126,10 +126,15 @@ class Job:
         """What the messages from `start` to `stop` take. Counting stops once it is past `most`."""
         total, shortened, seen = 0, memory.shortened if memory else {}, memory.seen if memory else 0
         for block in self.history.blocks_back(start, stop):
-            for message, _ in self.block(block, shortened, block.start < seen):
-                if isinstance(text := message.get("content"), str) and len(text) > most * LONGEST_TOKEN > 0:
-                    return len(text)
-                total += self.meter.message(message)
+            key = block.start, block.start < seen, bool(shortened)
+            if shortened or (size := self._sizes.get(key)) is None:
+                size = 0
+                for message, _ in self.block(block, shortened, block.start < seen):
+                    if isinstance(text := message.get("content"), str) and len(text) > most * LONGEST_TOKEN > 0:
+                        return len(text)
+                    size += self.meter.message(message)
+                self._sizes[key] = size
+            total += size
             if total > most:
                 break
         return total
@@ -187,6 +192,9 @@ class Job:
         longest = max(map(self.meter.text, (self.labels.summary_request, f"{self.labels.summary_follows}\n")))
         return 2 * MESSAGE_OVERHEAD + longest
 
+    def _cut(self, results: dict[int, str]) -> None:
+        self.cut_results, self._blocks, self._sizes = results, {}, {}
+
     def _opens_with_user(self, position: int) -> bool:
         first = next(
             (m for m in map(self.history.__getitem__, range(position, len(self.history))) if not m.is_empty), None
@@ -199,8 +207,7 @@ class Job:
         if ceiling is not None and (excess := self.asked_tokens + self.tokens(newest.start, newest.stop) - ceiling) > 0:
             spare = min(self.budget.history // 2, int(ceiling * _PAST_BESIDE_A_CUT_RESULT))
             excess += min(spare, self.load(Memory(), spare))
-            self.cut_results = cut_fresh_results(self.history, excess, self.meter, self.labels)
-            self._blocks.clear()
+            self._cut(cut_fresh_results(self.history, excess, self.meter, self.labels))
             self.asked_tokens = self.tokens(self.history.asked.start, self.history.asked.stop)
 
 

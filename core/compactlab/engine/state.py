@@ -64,7 +64,7 @@ def settings_digest(policy: Policy, history: History, start: int) -> str:
     keys = _SHAPING if policy.summarizer == BUILTIN else _SHAPING_FOR_A_MODEL
     applying = {key for key in keys if Policy.applies(key, policy.mode)}
     # Stubs and quotes show message numbers, which count the system prompt.
-    numbered_from = history.lead if "tool" in history.roles else 0
+    numbered_from = history.lead if "tool" in history.has else 0
     settings = policy.model_dump_json(include=applying, exclude_defaults=True)
     return hashlib.sha256(f"{settings} {numbered_from} {start}".encode()).hexdigest()[:16]
 

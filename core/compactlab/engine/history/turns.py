@@ -1,15 +1,29 @@
 """A caller's whole history, divided into turns and steps. Messages are read only when they are needed."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+import marshal
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from compactlab.caching import Recent
 from compactlab.engine.history.messages import ROLES, Message, read_message
 from compactlab.errors import InputError
 from compactlab.models.calls import ChatMessage
 
+if TYPE_CHECKING:
+    from _hashlib import HASH as Hash
+
 _DIGEST_BATCH = 64
+# Later versions write equal values differently, depending on which of them are the same object.
+_PLAIN_MARSHAL = 2
+
+
+class Digests(Recent[Hashable, "Hash"]):
+    """The running digests of the histories that a Compactor has seen. It holds none of their text."""
+
+    def __init__(self) -> None:
+        super().__init__(4_000_000, lambda key, digest: 400)
 
 
 class History:
@@ -20,17 +34,25 @@ class History:
     """
 
     def __init__(
-        self, messages: Sequence[ChatMessage], clean: Callable[[str], str] | None = None, prefill: bool = False
+        self,
+        messages: Sequence[ChatMessage],
+        clean: Callable[[str], str] | None = None,
+        prefill: bool = False,
+        known: Digests | None = None,
     ) -> None:
         """`clean` rewrites the text of finished turns. With `prefill`, a last reply is one that the model goes on."""
         roles = _roles(messages)
         self.lead = next((index for index, role in enumerate(roles) if role != "system"), len(roles))
         """How many messages the system prompt takes."""
-        self.roles = roles[self.lead :]
+        self.roles = roles[self.lead :] if self.lead else roles
+        self.has = set(self.roles)
+        """The roles that occur."""
         self.indices = range(self.lead, len(roles))
         self._raw = messages
         self._read: list[Message | None] = [None] * len(self.roles)
-        self._digests: dict[int, str] = {}
+        self._known = Digests() if known is None else known
+        self._running = [hashlib.sha256()]
+        """The digest after each whole batch so far."""
         self._clean = None
         self.asked, self.newest = self._find_input(prefill)
         """The input: the user's latest messages, and the newest step or prefill. Either may be empty."""
@@ -78,9 +100,11 @@ class History:
     def block_before(self, stop: int) -> int:
         """Where the block that ends at `stop` starts."""
         start = stop - 1
+        if self.roles[start] != "tool":
+            return start
         while start > 0 and self.roles[start] == "tool":
             start -= 1
-        return start if start == stop - 1 or self.roles[start] == "tool" or self[start].calls else start + 1
+        return start if self.roles[start] == "tool" or self[start].calls else start + 1
 
     def blocks_back(self, start: int, stop: int) -> Iterator[range]:
         while stop > start:
@@ -105,19 +129,33 @@ class History:
 
     def digest(self, stop: int) -> str:
         """A fingerprint of what the first `stop` messages say. Stored states hold it, so it may never change."""
-        if stop not in self._digests:
-            digest = hashlib.sha256()
-            for start in range(0, stop, _DIGEST_BATCH):
-                fields = [""] if start else []
-                for role, text, name, timestamp, calls, attached, _ in self.between(
-                    start, min(start + _DIGEST_BATCH, stop)
-                ):
-                    fields += (role, str(len(text)), text, name, timestamp)
-                    if calls or attached:
-                        fields += (*(call.name + call.arguments for call in calls), ascii(_unmarked(attached)))
-                digest.update("\0".join(fields).encode())
-            self._digests[stop] = digest.hexdigest()[:32]
-        return self._digests[stop]
+        while len(self._running) <= stop // _DIGEST_BATCH:
+            start, before = (len(self._running) - 1) * _DIGEST_BATCH, self._running[-1]
+            batch = range(start, start + _DIGEST_BATCH)
+            if (key := self._key(batch, before)) is None:
+                self._running.append(self._digested(batch, before))
+            else:
+                self._running.append(self._known.find(key) or self._known.put(key, self._digested(batch, before)))
+        rest = range(stop - stop % _DIGEST_BATCH, stop)
+        return self._digested(rest, self._running[stop // _DIGEST_BATCH]).hexdigest()[:32]
+
+    def _key(self, batch: range, before: "Hash") -> Hashable:
+        """Under this a batch is recognized in later calls, many times faster than it is read. None if it cannot be."""
+        try:
+            packed = marshal.dumps(list(self._raw[self.lead + batch.start : self.lead + batch.stop]), _PLAIN_MARSHAL)
+        except ValueError:
+            return None
+        cleaned = min(max(self.pending, batch.start), batch.stop) if self._clean else None
+        return before.digest(), len(packed), hash(packed), cleaned
+
+    def _digested(self, batch: range, before: "Hash") -> "Hash":
+        digest, fields = before.copy(), [""] if batch.start and batch else []
+        for role, text, name, timestamp, calls, attached, _ in self.between(batch.start, batch.stop):
+            fields += (role, str(len(text)), text, name, timestamp)
+            if calls or attached:
+                fields += (*(call.name + call.arguments for call in calls), ascii(_unmarked(attached)))
+        digest.update("\0".join(fields).encode())
+        return digest
 
     def _read_at(self, index: int) -> Message:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from compactlab.engine.languages.chinese import CHINESE
-from compactlab.engine.languages.cues import Cue, CueFinder
+from compactlab.engine.languages.cues import Cue, CueFinder, has_spaced_letter
 from compactlab.engine.languages.english import ENGLISH
 from compactlab.engine.languages.language import Labels, Language, Prompts
 
@@ -53,7 +53,7 @@ def _in_every_language(find: Callable[[CueFinder, str], set[Cue]], text: str) ->
     """People mix languages."""
     text, found = text.lower(), set[Cue]()
     for language in LANGUAGES:
-        if language.spaced or not text.isascii():
+        if has_spaced_letter(text) if language.spaced else not text.isascii():
             found |= find(language.cue_finder, text)
     return _shared(frozenset(found))
 

@@ -129,7 +129,8 @@ def _recognizes(text: str) -> bool:
     sample = text[:300]
     if sample.isascii() or _KANA_OR_HANGUL.search(sample):
         return False
-    return len(_HAN.findall(sample)) > len(_OTHER_WORD.findall(sample))
+    others = len(_OTHER_WORD.findall(sample))
+    return len(_HAN.findall(sample)) > others if others else _HAN.search(sample) is not None
 
 
 def _divide(run: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Telling from its phrases what a sentence does, such as setting a rule or taking something back."""
 
+import re
 from collections.abc import Mapping
 from itertools import product
 from typing import Literal
@@ -35,7 +36,9 @@ Cue = Literal[
 # The cues that are sought in every message of a history, so that only those with one need be read closely.
 _HINTS: frozenset[Cue] = frozenset({"rule", "need", "change", "negative", "refusal", "done", "address"})
 _AROUND = ' \t-*•>#"“”(（[)）].。!！?？…~～'
+_SIGNS = re.compile(r"\W+")
 _UNSPACED_FROM = 0x2E80
+has_spaced_letter = re.compile(rf"[^\W\d{chr(_UNSPACED_FROM)}-\U0010ffff]").search
 
 
 class _OnlyLetters(dict[int, str]):
@@ -57,9 +60,10 @@ class CueFinder:
             for phrase in phrases.split(","):
                 for words in product(*(word.split("|") for word in phrase.split())) if phrase.strip() else ():
                     middle = self._plain(self._gap.join(word for word in words if word not in "^$"))
-                    exact.setdefault("^" * (words[0] == "^") + middle + "$" * (words[-1] == "$"), set()).add(cue)
+                    anchored = "^" * (words[0] == "^") + middle + "$" * (words[-1] == "$")
+                    exact.setdefault(anchored, set()).add(cue)
                     if cue in _HINTS:
-                        loose.setdefault(middle, set()).add(cue)
+                        loose.setdefault(middle if spaced else anchored, set()).add(cue)
         self._exact = finder_of({phrase: (len(phrase), cues) for phrase, cues in exact.items()})
         self._loose = finder_of(loose)
 
@@ -76,7 +80,9 @@ class CueFinder:
 
     def hints(self, text: str) -> set[Cue]:
         """The cues among `_HINTS` that some sentence of a lower-case text may have."""
-        return {cue for _, meant in self._loose(self._plain(text)) for cue in meant}
+        # A clause may start at any word. Without spaces, it starts only after a sign.
+        marked = self._plain(text) if self._gap else f"^{_SIGNS.sub('$^', text)}$"
+        return {cue for _, meant in self._loose(marked) for cue in meant}
 
     def _plain(self, text: str) -> str:
         return f" {text.translate(_ONLY_LETTERS)} " if self._gap else text

@@ -66,7 +66,7 @@ def _notices(job: Job, stop: int, says_left_out: bool) -> list[ChatMessage]:
     """A system message is a rule, and does not slide out with its turn."""
     history, room = job.history, job.budget.history // 2 * _NOTES
     notices: list[ChatMessage] = []
-    for at in reversed(range(stop)) if "system" in history.roles else ():
+    for at in reversed(range(stop)) if "system" in history.has else ():
         if history.roles[at] == "system" and (room := room - job.tokens(at, at + 1)) >= 0:
             notices[:0] = [message for message, _ in job.block(range(at, at + 1), {})]
     return [*notices, {"role": "user", "content": job.labels.left_out}] if says_left_out or notices else []

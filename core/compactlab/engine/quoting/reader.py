@@ -40,6 +40,7 @@ class Prose:
         self._language = language = language_of(text)
         self.length = length = len(text)
         self.terms = lexicon.terms(text, language)
+        self.has_identifier = IDENTIFIER in self.terms.values()
         self.hints = hints_of(text)
         self.secrets = find_secrets(text, asked_for)
         self.asks_for = secret_asked_for(text) if length < _QUESTION else ""
@@ -55,7 +56,7 @@ class Prose:
         terms = partial(self._lexicon.terms, language=self._language) if len(pieces) > 1 else lambda _: self.terms
         return weighed(pieces, terms, _MOST_PASSAGES["prose"], self._wanted)[0]
 
-    @property
+    @cached_property
     def may_hold_contact(self) -> bool:
         numbered = "address" in self.hints and any(map(str.isdigit, self._text))
         return numbered or _PHONE_OR_EMAIL.search(self._text) is not None
@@ -67,7 +68,7 @@ class Data:
     hints = frozenset[Cue]()
     asks_for = ""
     understood = None
-    may_hold_contact = False
+    may_hold_contact = has_identifier = False
 
     def __init__(self, text: str, form: Form, lexicon: Lexicon, wanted: Collection[str]) -> None:
         pieces = data_pieces(text)

@@ -21,6 +21,8 @@ _MOST_MISSES = 60
 # A passage costs at least about this much beyond its words, for its speaker and its gaps.
 _FRAMING = 3
 _BYTES_A_TOKEN = 4
+# Only a ruled line or a deep indentation comes near this, so a larger bundle is given up before it is counted.
+_MOST_BYTES_A_TOKEN = 8
 # A bundle is taken if it is nearly as good as the next one could be, which saves weighing most of the others.
 _GOOD_ENOUGH = 0.85
 
@@ -121,7 +123,7 @@ class Selection:
 
     def _bundle(self, seeds: list[Quote], limit: float) -> list[Quote] | None:
         if self._links:
-            return self._links.bundle(seeds, self.taken, int(limit - self.used) // 2 + 1)
+            return self._links.bundle(seeds, self.taken, (limit - self.used) * _MOST_BYTES_A_TOKEN)
         found = [seed for seed in seeds if seed not in self.taken]
         for at, place in found:
             parent = at, self.transcript[at, place].parent

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
-from compactlab.engine.languages.words import IDENTIFIER
 from compactlab.engine.quoting.actions import Action
 from compactlab.engine.quoting.passages import Passage
 from compactlab.engine.quoting.reader import symbols_of
@@ -143,25 +142,27 @@ def _says_something(utterance: Utterance) -> bool:
 def contact_details(transcript: Transcript) -> Iterator[list[Quote]]:
     """The last address, phone number and email address that each user gave."""
     seen: set[tuple[str, str]] = set()
-    for at, said in _brief_speech(transcript):
-        for quote in (
-            reversed(transcript.quotes_of(at)) if said.role == "user" and said.passages.may_hold_contact else ()
-        ):
-            kinds = {(said.speaker, kind) for kind in transcript[quote].kinds if kind in CONTACT_KINDS}
-            yield from [[quote]] if kinds - seen else ()
-            seen |= kinds
+    said = transcript.utterances
+    giving = [
+        at for at, one in enumerate(said) if one.role == "user" and _is_brief(one) and one.passages.may_hold_contact
+    ]
+    for quote in (quote for at in reversed(giving) for quote in reversed(transcript.quotes_of(at))):
+        kinds = {(said[quote[0]].speaker, kind) for kind in transcript[quote].kinds if kind in CONTACT_KINDS}
+        yield from [[quote]] if kinds - seen else ()
+        seen |= kinds
 
 
-def attachments(transcript: Transcript) -> Iterator[list[Quote]]:
-    for at, said in reversed(list(enumerate(transcript.utterances))):
-        yield from ([quote] for quote in transcript.quotes_of(at)[-said.attached :]) if said.attached else ()
+def attachments(transcript: Transcript) -> list[list[Quote]]:
+    attaching = [(at, said.attached) for at, said in enumerate(transcript.utterances) if said.attached]
+    return [[quote] for at, count in reversed(attaching) for quote in transcript.quotes_of(at)[-count:]]
 
 
 def identifiers(transcript: Transcript) -> Iterator[list[Quote]]:
     """Newest first. An agent's own come from its tools, whose results give them in fewer words."""
-    for at, said in _brief_speech(transcript):
-        holds_one = (said.role == "user" or not transcript.actions) and IDENTIFIER in said.passages.terms.values()
-        for place, item in enumerate(said.passages.items if holds_one else ()):
+    roles = ("user",) if transcript.actions else ("user", "assistant")
+    said = transcript.utterances
+    for at in reversed([at for at, one in enumerate(said) if one.passages.has_identifier and one.role in roles]):
+        for place, item in enumerate(said[at].passages.items if _is_brief(said[at]) else ()):
             if item.has_identifier and not item.verbatim and CONTACT_KINDS.isdisjoint(item.kinds):
                 yield [(at, place)]
 
@@ -172,11 +173,8 @@ def _narrates(transcript: Transcript, at: int) -> bool:
     return bool(following) and following[0].position == transcript.utterances[at].position
 
 
-def _brief_speech(transcript: Transcript) -> Iterator[tuple[int, Utterance]]:
-    for at in reversed(range(len(transcript.utterances))):
-        said = transcript.utterances[at]
-        if said.role in ("user", "assistant") and said.passages.length <= 2 * _USUAL_LENGTH:
-            yield at, said
+def _is_brief(said: Utterance) -> bool:
+    return said.passages.length <= 2 * _USUAL_LENGTH
 
 
 def held_whole(transcript: Transcript, keep_tools: Collection[str]) -> Iterator[Action]:

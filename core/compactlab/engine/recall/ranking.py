@@ -19,7 +19,7 @@ _VECTOR_SHARE = 0.8
 # Dividing by the full length would favour fragments that say nothing.
 _LENGTH_PENALTY = 0.42
 _MOST_TERMS = 64
-_BEST = 150
+_BEST, _READ_CLOSELY = 150, 60
 
 
 class Archive:
@@ -66,7 +66,7 @@ class Archive:
         """The relevant utterances, by what each is worth for its length."""
         scores = relevance * (self.index.lengths + 6) ** -_LENGTH_PENALTY
         best = [int(at) for at in np.argsort(-scores, kind="stable")[:_BEST] if scores[at] > 0]
-        return sorted(best, key=lambda at: -scores[at] * self._tells_of_self(at))
+        return sorted(best[:_READ_CLOSELY], key=lambda at: -scores[at] * self._tells_of_self(at)) + best[_READ_CLOSELY:]
 
     def _tells_of_self(self, at: int) -> float:
         """Where speakers tell of themselves, they say more than where they only respond to the other."""

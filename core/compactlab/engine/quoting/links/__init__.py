@@ -14,8 +14,8 @@ class Links:
         self._corrections = Corrections(self._dialogue)
         self._needs: dict[Quote, list[Quote]] = {}
 
-    def bundle(self, seeds: list[Quote], taken: set[Quote], most: int) -> list[Quote] | None:
-        """The seeds with all that they need and that is not yet taken. None if that is more than `most` quotes."""
+    def bundle(self, seeds: list[Quote], taken: set[Quote], most: float) -> list[Quote] | None:
+        """The seeds with all that they need and that is not yet taken. None if that is more than `most` bytes."""
         found = [seed for seed in seeds if seed not in taken]
         seen = set(found)
         # A link made only for want of understanding the words is not followed any further than its own list.
@@ -23,14 +23,14 @@ class Links:
         found += [other for other in dict.fromkeys(doubted) if other not in seen and other not in taken]
         seen.update(found)
         for quote in found:
+            if (most := most - self._transcript[quote].size) < 0:
+                return None
             if quote not in self._needs:
                 self._needs[quote] = list(self._firm(quote))
             for other in self._needs[quote]:
                 if other not in seen and other not in taken:
                     seen.add(other)
                     found.append(other)
-            if len(found) > most:
-                return None
         return found
 
     def _firm(self, quote: Quote) -> Iterator[Quote]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
-from itertools import islice
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
 from compactlab.engine.languages.words import RARE, VALUE
@@ -13,6 +12,7 @@ from compactlab.engine.quoting.transcript import Quote
 
 # Among a correction's subjects, these stand for any value of their kind.
 _CHANGEABLE = frozenset({"<date>", "<time>", "<amount>"})
+_TURNING = frozenset({"change", "negative", "refusal"})
 # A word that is in more later corrections than this is too common to name their subject.
 _MOST_RESTATEMENTS = 3
 
@@ -21,6 +21,7 @@ class Corrections:
     def __init__(self, talk: Dialogue) -> None:
         self._talk = talk
         self._turn, self._subjects = cache(self._find_turn), cache(self._find_subjects)
+        self._possible = cache(self._find_possible)
 
     def of(self, quote: Quote) -> Iterator[Quote]:
         passage = self._talk.transcript[quote]
@@ -32,12 +33,18 @@ class Corrections:
     def _taken_back(self, at: int, passage: Passage) -> Iterator[Quote]:
         """A refusal or correction in the next two messages, or a little later about the same thing."""
         talk, settled = self._talk, self._talk.says_done(at)
-        following = range(at + 1, min(at + 1 + NEARBY, len(talk.said)))
-        for spoken, later in enumerate(
-            (each for each in following if talk.said[each].role in ("user", "assistant")), 1
-        ):
-            follows = spoken <= (2 if talk.said[later].role == "user" else 1) and talk.length(at) <= LONG
-            if self._may_take_back(later, passage, follows) and (turn := self._turn(later)):
+        spoken = 0
+        for later, said in enumerate(talk.said[at + 1 : at + 1 + NEARBY], at + 1):
+            if said.role not in ("user", "assistant"):
+                continue
+            spoken += 1
+            follows = spoken <= (2 if said.role == "user" else 1) and talk.length(at) <= LONG
+            changes = said.role == "user" and spoken <= NEARBY // 2 and passage.has_value
+            if (
+                not said.passages.hints.isdisjoint(_TURNING)
+                and (follows or changes or not passage.terms.keys().isdisjoint(self._possible(later)))
+                and (turn := self._turn(later))
+            ):
                 first, subjects = talk.transcript[turn[0]], self._subjects(later)
                 # Once a thing is done, a change that names its own subject is about something else.
                 elsewhere = settled and len(first.terms) > 1 and not first.cues & {"negative", "leans"}
@@ -45,16 +52,11 @@ class Corrections:
                 yield from turn if (follows and not elsewhere) or subjects & {*passage.terms, *kinds} else ()
             settled = settled or (spoken == 1 and talk.says_done(later))
 
-    def _may_take_back(self, later: int, passage: Passage, follows: bool) -> bool:
-        """It is decided without dividing the later message."""
-        talk = self._talk
-        if talk.said[later].passages.hints.isdisjoint(("change", "negative", "refusal")):
-            return False
-        if follows or (passage.kinds and talk.said[later].role == "user"):
-            return True
-        answered = talk.spoken_before(later)
-        around = (talk.said[at].passages.terms for at in (later, answered, talk.spoken_before(answered)))
-        return any(own.get(term, 0) >= RARE for own in around for term in passage.terms)
+    def _find_possible(self, at: int) -> Collection[str]:
+        """All that a refusal or correction in a message could be about, judged without dividing the message."""
+        talk, answered = self._talk, self._talk.spoken_before(at)
+        around = (talk.said[each].passages.terms for each in (at, answered, talk.spoken_before(answered)))
+        return {term for terms in around for term, weight in terms.items() if weight >= RARE}
 
     def _find_turn(self, at: int) -> list[Quote]:
         """The passages of a message that refuse or correct something."""
@@ -101,9 +103,9 @@ class Corrections:
         subjects = [term for term, weight in passage.terms.items() if weight >= least and term not in talk.names]
         if said.role == "user" or passage.cues & {"listener", "done"}:
             owner = said if said.role == "user" else talk.said[talk.spoken_before(quote[0])]
-            subjects += _contacts(passage.kinds, owner.speaker)
+            subjects += _contacts(passage.kinds, owner.speaker) if said.passages.may_hold_contact else ()
         for subject in subjects:
-            later = list(islice(self._statements.after(quote, subject, newest_first=True), _MOST_RESTATEMENTS + 1))
+            later = [found for found in self._statements.last(subject, _MOST_RESTATEMENTS + 1) if found > quote]
             yield from later[:1] if len(later) <= _MOST_RESTATEMENTS or subject[0] == "<" else ()
 
     def _reported_done(self, quote: Quote, passage: Passage) -> Iterator[Quote]:
@@ -118,7 +120,7 @@ class Corrections:
             else [term for term in passage.terms if term not in talk.names]
         ):
             reach = len(talk.said) if passage.terms[term] >= RARE else NEARBY
-            for report in islice(self._reports.after(quote, term, reach), 1):
+            if report := self._reports.first_after(quote, term, reach):
                 if report[0] - quote[0] <= NEARBY:
                     nearby.append(report)
                 else:

@@ -2,8 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
+from itertools import islice
 
 from compactlab.engine.quoting.transcript import Quote
 
@@ -18,11 +19,22 @@ class Mentions:
         for at, terms in possible.items():
             for term in terms:
                 self._holders[term].append(at)
+        self._last: dict[str, list[Quote]] = {}
 
-    def after(self, quote: Quote, subject: str, reach: int = 10**9, newest_first: bool = False) -> Iterator[Quote]:
+    def first_after(self, quote: Quote, subject: str, reach: int) -> Quote | None:
         """`reach` is in utterances."""
-        holders, step = self._holders.get(subject, ()), -1 if newest_first else 1
-        for index in range(bisect_left(holders, quote[0]), bisect_right(holders, quote[0] + reach))[::step]:
-            at = holders[index]
-            places = [place for place, subjects in enumerate(self._subjects(at)) if subject in subjects]
-            yield from ((at, place) for place in places[::step] if (at, place) > quote)
+        holders = self._holders.get(subject, [])
+        near = holders[bisect_left(holders, quote[0]) : bisect_right(holders, quote[0] + reach)]
+        return next((found for at in near for found in self._in(at, subject) if found > quote), None)
+
+    def last(self, subject: str, count: int) -> list[Quote]:
+        """The newest first."""
+        if subject not in self._last:
+            holders = reversed(self._holders.get(subject, []))
+            self._last[subject] = list(
+                islice((found for at in holders for found in self._in(at, subject)[::-1]), count)
+            )
+        return self._last[subject]
+
+    def _in(self, at: int, subject: str) -> list[Quote]:
+        return [(at, place) for place, subjects in enumerate(self._subjects(at)) if subject in subjects]
