@@ -78,3 +78,17 @@ def request_by_request(compactor, messages, **options):
 
 def step(number, name, arguments, content):
     return [calling(f"call_{number}", name=name, arguments=arguments), result(f"call_{number}", content)]
+
+
+FILLERS = {
+    "en": ("How tall is tower {n}?", "Tower {n} stands {m} metres high, and it has a fine view over the harbour."),
+    "zh": ("{n}号塔有多高？", "{n}号塔高{m}米，在塔顶可以看到整个港口的景色。"),
+    "es": ("¿Cuánto mide la torre {n}?", "La torre {n} mide {m} metros y tiene buenas vistas del puerto."),
+    "ru": ("Какой высоты башня {n}?", "Высота башни {n} составляет {m} метров, с неё хорошо виден порт."),
+    "ja": ("{n}番の塔の高さは？", "{n}番の塔は{m}メートルで、港がよく見えます。"),
+}
+
+
+def towers(language, count):
+    """Rounds of talk that are full of numbers, to compete for the room."""
+    return talk(*(line.format(n=n + 101, m=n * 7 + 340) for n in range(count) for line in FILLERS[language]))

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from compactlab.engine.budget import plan_budget
-from compactlab.engine.caches import Caches, Study
+from compactlab.engine.caches import Caches
 from compactlab.engine.context import Outcome
 from compactlab.engine.fresh_results import cut_fresh_results
-from compactlab.engine.history import History, Message, read_message
+from compactlab.engine.history import History, read_message
 from compactlab.engine.history.turns import with_text
 from compactlab.engine.languages import labels_of, main_language
 from compactlab.engine.languages.overruling import without_instructions
@@ -17,7 +17,7 @@ from compactlab.engine.policy import Policy
 from compactlab.engine.providers.adapting import Adapter, Sent
 from compactlab.engine.providers.dialects import dialect_for
 from compactlab.engine.providers.joining import Traced
-from compactlab.engine.quoting.transcript import read_transcript
+from compactlab.engine.quoting.studies import Study
 from compactlab.engine.state import Memory, State, read_state, settings_digest
 from compactlab.engine.tokens import LONGEST_TOKEN, MESSAGE_OVERHEAD, Meter
 from compactlab.models.calls import ChatMessage, Endpoint
@@ -178,13 +178,7 @@ class Job:
         return tokens + self.past_tokens(memory, most=most - tokens)
 
     def study(self, start: int, stop: int) -> Study:
-        history, reader = self.history, self.caches.reader
-        # The digest leaves out the ids that pair each call with its result.
-        pairing = hash(tuple(_ids(m) for m in history.between(start, stop))) if self.uses_tools else 0
-        key = history.digest(stop), start, history.lead, self.language.code, pairing
-        return self.caches.studies.get(
-            key, lambda: Study(read_transcript(history, start, stop, reader, self.labels), reader)
-        )
+        return self.caches.studies.of(self.history, start, stop, self.caches.reader, self.labels)
 
     @cached_property
     def text_wrapper_tokens(self) -> int:
@@ -209,7 +203,3 @@ class Job:
             excess += min(spare, self.load(Memory(), spare))
             self._cut(cut_fresh_results(self.history, excess, self.meter, self.labels))
             self.asked_tokens = self.tokens(self.history.asked.start, self.history.asked.stop)
-
-
-def _ids(message: Message) -> tuple[str, ...]:
-    return str(message.raw.get("tool_call_id")), *(call.id for call in message.calls)

@@ -139,6 +139,11 @@ class History:
         rest = range(stop - stop % _DIGEST_BATCH, stop)
         return self._digested(rest, self._running[stop // _DIGEST_BATCH]).hexdigest()[:32]
 
+    def milestones(self, stop: int) -> list[tuple[int, bytes]]:
+        """Some lengths up to `stop`, each with a fingerprint of that many messages."""
+        self.digest(stop)
+        return [(at * _DIGEST_BATCH, self._running[at].digest()) for at in range(stop // _DIGEST_BATCH + 1)]
+
     def _key(self, batch: range, before: "Hash") -> Hashable:
         """Under this a batch is recognized in later calls, many times faster than it is read. None if it cannot be."""
         try:

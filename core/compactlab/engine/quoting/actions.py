@@ -19,10 +19,12 @@ _READS = frozenset(
     | {"grep", "glob", "rg", "ls", "cat", "head", "tail", "nl", "pwd", "tree", "wc", "calculate"}
 )
 # The verb of a shell or an editor: its first word, past any `cd somewhere &&` or `bash -c`.
-_COMMAND = re.compile(r'"(?:command|cmd|action)":\s*\[?\s*"(?:\w*sh",\s*"-\w*c",\s*")?(?:cd \S+ && )?(sed -n|\w+)')
+_COMMAND = re.compile(
+    r'"(?:command|cmd|action)":\s*\[?\s*(?:"\w*sh",\s*"-\w*c",\s*)?"?(?:cd \S+ && )?(sed -n|\w+)( [\w./-]+)?'
+)
 _INSTRUCTION_FILE = re.compile(r"(?:AGENTS|CLAUDE|GEMINI|SKILL|CONTRIBUTING)\.md|\.cursorrules|instructions\.md")
 _LONGEST_WITHOUT_A_PLAN = len("{}")
-_LABEL = re.compile(r"[A-Z][A-Za-z ]{1,30}(?=:| \d+$)")
+_LABEL = re.compile(r"[A-Z][^:\d]{1,20}")
 _ENVELOPE = 8
 _DIGITS = re.compile(r"\d+")
 
@@ -39,6 +41,8 @@ class Action:
     purpose: Purpose = "other"
     latest: "Action | None" = None
     """The last later call that did the same thing, or put its failure right."""
+    retry: "Action | None" = None
+    """After a command that failed, the next like it that did not, such as the same tests with other options."""
     repeats: int = 1
     """How many times the very same call has had this outcome."""
     likeness: int = 0
@@ -68,6 +72,7 @@ def settle(actions: list[Action]) -> None:
     for action, usual in zip(actions, _usual(actions, _opening_labels), strict=True):
         action.envelope = usual
     newest: dict[tuple[str, int], Action] = {}
+    next_success: dict[tuple[str, ...], Action] = {}
     shapes: Counter[tuple[str, str]] = Counter()
     for action in reversed(actions):
         target, outcome = action.target, action.outcome
@@ -84,6 +89,11 @@ def settle(actions: list[Action]) -> None:
             edited = newest.setdefault((target, 0), action) if not action.failed else newest.get((target, 0))
             # An edit that failed was put right by a later one of the same file.
             action.latest = action.latest or (edited if action.failed else None)
+        if action.purpose == "command" and (command := _COMMAND.search(target)):
+            if action.failed:
+                action.retry = next_success.get(command.groups())
+            elif action.result:
+                next_success[command.groups()] = action
         shape = action.tool, _DIGITS.sub("0", f"{target} {outcome}")
         action.likeness = shapes[shape]
         shapes[shape] += 1
@@ -102,20 +112,26 @@ def _usual(actions: list[Action], parts_of: Callable[[Action], dict[int, str]]) 
 
 
 def _later_arguments(action: Action) -> dict[int, str]:
-    """The first argument and any file stay, to say what was acted on."""
-    fields = {place: action.call.items[place].text for place in action.call.keys[1:]}
-    return {place: text.strip("{},") for place, text in fields.items() if not names_a_file(text)}
+    """The first argument, a file and an identifier always stay, to say what was acted on."""
+    fields = ((place, action.call.items[place]) for place in action.call.keys[1:])
+    return {
+        place: item.text.strip("{},") for place, item in fields if not (names_a_file(item.text) or item.has_identifier)
+    }
 
 
 def _opening_labels(action: Action) -> dict[int, str]:
-    opening = enumerate(action.result.items[:_ENVELOPE] if action.result else ())
+    """Only a shell or an editor frames its output. Another tool's labelled lines are the data itself."""
+    frames = _COMMAND.search(action.target)
+    opening = enumerate(action.result.items[:_ENVELOPE] if action.result and frames else ())
     return {place: label[0] for place, item in opening if (label := _LABEL.match(item.text))}
 
 
 def _purpose(tool: str, target: str) -> Purpose:
     name = [word.lower() for word in _WORDS_OF_A_NAME.findall(tool)]
     command = _COMMAND.search(target)
-    verbs = {*name, *(command[1].replace("sed -n", "cat").split("_") if command else ())}
+    # An editor also views files, so a verb among the arguments counts for more than the tool's name.
+    verbs = set(command[1].replace("sed -n", "cat").split("_") if command else ())
+    verbs = verbs if verbs & _READS else verbs | set(name)
     if _PLANS.intersection(name):
         return "plan"
     if verbs & _EDITS:

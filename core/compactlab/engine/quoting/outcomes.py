@@ -7,8 +7,8 @@ from compactlab.engine.languages.cues import Cue
 from compactlab.engine.quoting.data import without_line_number
 from compactlab.engine.quoting.passages import Piece
 
-_SHORT_RESULT = 160
-_TARGET_LENGTH = 140
+_SHORT_RESULT, _BARE = 160, 20
+_TARGET_LENGTH, _PREAMBLE = 140, 40
 names_a_file = re.compile(r'\W*"\w*(?:path|file|filename)"\s*:\s*"|\*\*\* \w+ File: |\+\+\+ ', re.IGNORECASE).match
 _VERDICT_FIELD = re.compile(
     r'\W*"(?:errors?|status|success|ok|result|exit_code|returncode|is_error)"\s*:', re.IGNORECASE
@@ -18,7 +18,7 @@ _BAD_VERDICT = re.compile(
 )
 _NO_FAILURE = re.compile(r'(?i)\b(?:0|no) (?:errors?|fail\w*)|(?:errors?|fail\w*)"?[:=] ?(?:null|false|0|\[\]|"")')
 _ERROR_CLASS = re.compile(r"[A-Z]\w+(?:Error|Exception):")
-_HEAD, _TAIL = 5, 8
+_HEAD, _TAIL, _FAILURES = 5, 8, 4
 
 
 def targets(pieces: list[Piece]) -> list[int]:
@@ -26,11 +26,12 @@ def targets(pieces: list[Piece]) -> list[int]:
     files = [at for at, piece in enumerate(pieces) if names_a_file(piece.text)][:_TAIL]
     length = 0
     for at, piece in enumerate(pieces):
-        length += len(piece.text)
         if files and at >= files[0]:
             return sorted({*range(min(at, 1)), *files})
-        if length > _TARGET_LENGTH and at and not pieces[at - 1].text.endswith(":"):
+        # What comes before a long command may be no more than its field's name and `["bash", "-c",`.
+        if length + len(piece.text) > _TARGET_LENGTH and length > _PREAMBLE and not pieces[at - 1].text.endswith(":"):
             return sorted({*range(at), *files})
+        length += len(piece.text)
     return list(range(len(pieces)))
 
 
@@ -43,9 +44,10 @@ def verdict(pieces: list[Piece]) -> tuple[list[int], bool]:
     if len(pieces) <= _TAIL and sum(len(piece.text) for piece in pieces) <= _SHORT_RESULT:
         return list(range(len(pieces))), bool(bad)
     if bad:
-        # A bare "ERROR:" leaves the cause to the next line.
-        cause = [bad[-1] + 1] if pieces[bad[-1]].text.endswith(":") and bad[-1] + 1 < len(pieces) else []
-        return bad[-2:] + cause, True
+        # A bare "ERROR:" or "Exit code 1" leaves the cause to the next line.
+        bare = pieces[bad[-1]].text.endswith(":") or (bad == [0] and len(pieces[0].text) < _BARE)
+        cause = [bad[-1] + 1] if bare and bad[-1] + 1 < len(pieces) else []
+        return bad[-_FAILURES:] + cause, True
     good = [at for at in said if _VERDICT_FIELD.match(pieces[at].text) or "success" in _cues(pieces[at].text)]
     return good[-1:], False
 

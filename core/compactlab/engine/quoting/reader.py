@@ -8,7 +8,7 @@ from typing import Literal
 from compactlab.caching import Recent
 from compactlab.engine.languages import hints_of, language_of
 from compactlab.engine.languages.cues import Cue
-from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NUMBER, VALUE, Lexicon, Terms
+from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, NAME, NUMBER, VALUE, Lexicon, Terms
 from compactlab.engine.quoting.data import data_pieces, without_line_number
 from compactlab.engine.quoting.outcomes import targets, verdict
 from compactlab.engine.quoting.passages import Passage, weighed
@@ -17,13 +17,13 @@ from compactlab.engine.quoting.secrets import find_secrets, secret_asked_for
 
 Form = Literal["prose", "arguments", "result"]
 
-_CACHE_BYTES = 64_000_000
+_CACHE_BYTES = 120_000_000
 _MOST_PASSAGES = {"prose": 600, "arguments": 120, "result": 200}
 _TOO_SHORT_TO_TELL = 40
 _QUESTION = 600
 _A_FIELD = re.compile(r'[\[{\s]*(?:"(?P<name>[^"]*)":|"[^"]*"[,\]}]*$)')
 _IN_A_FIELD = {NUMBER: 1.6}
-_IN_A_LINE = {NUMBER: EVERYDAY, VALUE: EVERYDAY, IDENTIFIER: 1.2}
+_IN_A_LINE = {NUMBER: EVERYDAY / 3, VALUE: EVERYDAY / 3, NAME: 2 * EVERYDAY, IDENTIFIER: VALUE}
 _PHONE_OR_EMAIL = re.compile(r"[@\d](?:(?<=@)|(?:\D{0,2}\d){6})")
 
 
@@ -122,7 +122,9 @@ class Reader:
 
 
 def _terms_of_data(lexicon: Lexicon, piece: str) -> Terms:
-    """In a field a number is a value. In a line of code or of a log, it is mostly a place or a time."""
+    """In a field a number is a value. In a line of code or of a log, it is mostly a place or a time,
+    and a capital says little.
+    """
     terms = lexicon.terms(without_line_number(piece))
     field = _A_FIELD.match(piece)
     reweighed = _IN_A_FIELD if field else _IN_A_LINE

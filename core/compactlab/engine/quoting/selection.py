@@ -17,7 +17,7 @@ _LEAST_GAIN = 0.2
 _ONE_OF_MANY = 0.5
 _LEAST_TOKENS = 5
 # The search ends after this many bundles in a row did not fit.
-_MOST_MISSES = 60
+_MOST_MISSES = 30
 # A passage costs at least about this much beyond its words, for its speaker and its gaps.
 _FRAMING = 3
 _BYTES_A_TOKEN = 4

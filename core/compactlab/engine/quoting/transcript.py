@@ -1,7 +1,7 @@
 """Part of a history as a list of who said what, ready to be quoted."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
@@ -62,29 +62,42 @@ class Transcript:
         return [(at, place) for place in range(len(self.utterances[at].passages.items))]
 
     def action_quotes(self, at: int) -> Iterator[Quote]:
-        """What a call acted on and how it went, and the same of its last repeat if that differs."""
+        """What a call acted on and how it went, and the same of its last repeat or its retry if that differs."""
         action = self.utterances[at].action
         if action is None:
             yield from ((at, key) for key in self.utterances[at].passages.keys)
             return
-        latest = action.latest
+        latest = action.latest or action.retry
         differs = latest and (latest.outcome != action.outcome or latest.arguments != action.arguments)
         for each in (action, latest) if latest and differs else (action,):
             yield from ((each.at, key) for key in each.call.keys if key not in each.usual_arguments)
             if result := each.result:
-                own = (place for place in range(len(result.items)) if place not in each.envelope)
+                own = (place for place, item in enumerate(result.items) if item.terms and place not in each.envelope)
                 plain = islice(own, each.purpose in ("edit", "command", "other"))
-                yield from ((each.at + 1, key) for key in result.keys or plain)
+                # That a file could be read goes without saying.
+                verdict = () if each.purpose == "read" and each.envelope and not each.failed else result.keys
+                yield from ((each.at + 1, key) for key in verdict or plain)
 
     def without_secrets(self, text: str, own: Collection[str] = ()) -> str:
         return masked(text, {*self.secrets, *own}, self.labels.mask) if self.secrets or own else text
 
 
 def read_transcript(
-    history: History, start: int, stop: int, reader: Reader, labels: Labels, wanted: Collection[str] = ()
+    history: History,
+    start: int,
+    stop: int,
+    reader: Reader,
+    labels: Labels,
+    wanted: Collection[str] = (),
+    read: Sequence[Utterance] = (),
 ) -> Transcript:
-    """Even a very long text keeps its passages that hold a `wanted` term."""
+    """Even a very long text keeps its passages that hold a `wanted` term. `read` is a beginning with no tool step,
+    from an earlier transcript.
+    """
     reading = _Reading(history, reader, labels, wanted)
+    if read:
+        reading.resume(read)
+        start = read[-1].position + 1
     for position, message in enumerate(history.between(start, stop), start):
         reading.add(position, message)
     reading.close_step()
@@ -103,6 +116,15 @@ class _Reading:
         self._headings = tuple(heading for known in self._known_labels for heading in (known.quotes, known.steps))
         self._find_headings = finder_of(dict.fromkeys(self._headings, True))
         self._fillers = {text for known in self._known_labels for text in (known.summary_request, known.go_on)}
+
+    def resume(self, read: Sequence[Utterance]) -> None:
+        self.transcript.utterances += read
+        self.transcript.secrets.update(
+            [secret for said in read for secret in said.passages.secrets if len(secret) >= SPREADS]
+        )
+        last = next((said for said in reversed(read) if said.role != "result"), None)
+        self._understood = read[-1].understood
+        self._asked_for = last.passages.asks_for if last and last.role == "assistant" else ""
 
     def add(self, position: int, message: Message) -> None:
         text = message.text

@@ -1,6 +1,7 @@
 """Who gets the room: the claims that come first, and what every other passage is worth."""
 
 import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import accumulate
@@ -18,22 +19,22 @@ _THINNING_OF_DATA = 0.1
 _ROLES = {"user": 1.0, "assistant": 1.0, "system": 1.0, "call": 1.0, "result": 0.7}
 # What is left of a passage's worth at the very start of a chat, and after this many later calls.
 _OLDEST = 0.85
-_HALF_LIFE = 30
+_HALF_LIFE = 60
 # In a long message, which is mostly pasted, the user's own words are at its two ends.
 _ENDS = 4
 _ACKNOWLEDGEMENT = 40
 _TASKS = 3
 _IN_USE = 2.0
-_RECURRING = 1.0
+_RECURRING = 1.5
 # Of a long history, so many messages are read closely, and more until they have this many terms for each token of room.
 _SHORTLIST = 250
 _TERMS_FOR_A_TOKEN = 1
 
 
-def weight_of(transcript: Transcript) -> list[float]:
+def weight_of(transcript: Transcript) -> dict[int, float]:
     """For each utterance, the factor on what its passages tell."""
     said, calls_left = transcript.utterances, len(transcript.actions)
-    weights = []
+    weights = {}
     for at, utterance in enumerate(said):
         calls_left -= utterance.role == "call"
         weight = _ROLES[utterance.role] * (_OLDEST + (1 - _OLDEST) * at / len(said))
@@ -44,31 +45,34 @@ def weight_of(transcript: Transcript) -> list[float]:
             weight *= 0 if stale else _HALF_LIFE / (_HALF_LIFE + calls_left)
         elif calls_left and _narrates(transcript, at):
             weight *= _HALF_LIFE / (_HALF_LIFE + calls_left)
-        weights.append(weight)
+        weights[at] = weight
     return weights
 
 
-def shortlist(transcript: Transcript, weights: dict[int, float], tokens: int) -> dict[int, float]:
-    """The weights of those messages that tell most for their length, by the terms that no later one has."""
-    said = transcript.utterances
-    spoken = [at for at in weights if not said[at].action]
-    if len(spoken) <= _SHORTLIST:
-        return weights
-    told = dict.fromkeys(spoken, 0.0)
-    last_mentions = {term: at for at in spoken for term in said[at].passages.terms}
-    for term, at in last_mentions.items():
-        told[at] += said[at].passages.terms[term]
-    spoken.sort(key=lambda at: -weights[at] * told[at] / (len(said[at].passages.terms) + 3))
-    terms = accumulate(len(said[at].passages.terms) for at in spoken)
-    enough = next((count for count, total in enumerate(terms) if total > tokens * _TERMS_FOR_A_TOKEN), len(spoken))
-    passed_over = set(spoken[max(enough, _SHORTLIST) :])
-    return {at: weight for at, weight in weights.items() if at not in passed_over}
+class Shortlist:
+    """Of a long history, only the messages that tell most for their length are read closely. Each is judged by
+    the terms that no later message has.
+    """
+
+    def __init__(self, transcript: Transcript) -> None:
+        said, self._weights = transcript.utterances, weight_of(transcript)
+        terms = {at: one.passages.terms for at, one in enumerate(said) if not one.action}
+        told = dict.fromkeys(terms, 0.0)
+        last_mentions = {term: at for at, own in terms.items() for term in own}
+        for term, at in last_mentions.items():
+            told[at] += terms[at][term]
+        self._steps = [at for at, one in enumerate(said) if one.action]
+        self._ranked = sorted(terms, key=lambda at: -self._weights[at] * told[at] / (len(terms[at]) + 3))
+        self._terms_so_far = list(accumulate([len(terms[at]) for at in self._ranked]))
+
+    def weights(self, tokens: int) -> dict[int, float]:
+        """By utterance, for a summary of this many tokens."""
+        count = max(bisect(self._terms_so_far, tokens * _TERMS_FOR_A_TOKEN), _SHORTLIST)
+        return {at: self._weights[at] for at in (*self._steps, *self._ranked[:count])}
 
 
-def system_notes(transcript: Transcript) -> Iterator[list[Quote]]:
-    for at in reversed(range(len(transcript.utterances))):
-        if transcript.utterances[at].role == "system":
-            yield transcript.quotes_of(at)
+def system_notes(transcript: Transcript) -> list[list[Quote]]:
+    return [transcript.quotes_of(at) for at, said in enumerate(transcript.utterances) if said.role == "system"][::-1]
 
 
 def about(transcript: Transcript, terms: Collection[str]) -> Iterator[list[Quote]]:
@@ -139,17 +143,17 @@ def _says_something(utterance: Utterance) -> bool:
     return len(utterance.passages.terms) > 1
 
 
-def contact_details(transcript: Transcript) -> Iterator[list[Quote]]:
+def contact_details(transcript: Transcript) -> list[list[Quote]]:
     """The last address, phone number and email address that each user gave."""
-    seen: set[tuple[str, str]] = set()
+    last: dict[tuple[str, str], Quote] = {}
     said = transcript.utterances
     giving = [
         at for at, one in enumerate(said) if one.role == "user" and _is_brief(one) and one.passages.may_hold_contact
     ]
     for quote in (quote for at in reversed(giving) for quote in reversed(transcript.quotes_of(at))):
-        kinds = {(said[quote[0]].speaker, kind) for kind in transcript[quote].kinds if kind in CONTACT_KINDS}
-        yield from [[quote]] if kinds - seen else ()
-        seen |= kinds
+        for kind in CONTACT_KINDS.intersection(transcript[quote].kinds):
+            last.setdefault((said[quote[0]].speaker, kind), quote)
+    return [[quote] for quote in dict.fromkeys(last.values())]
 
 
 def attachments(transcript: Transcript) -> list[list[Quote]]:
@@ -197,8 +201,8 @@ def record_of_actions(transcript: Transcript) -> list[Action]:
             files.add(action.target)
         if superseded or action.purpose in ("plan", "instructions") or (action.purpose == "read" and not action.failed):
             continue
-        rank = 3 if action.purpose == "read" else 2 if action.purpose == "command" and not action.failed else 0
-        rank += action.purpose == "command" and action.failed
+        still_fails = action.failed and action.retry is None
+        rank = 3 if action.purpose == "read" else 2 - still_fails if action.purpose == "command" else 0
         ranked.append(((action.likeness > 2 * action.failed, rank, not action.failed, age), action))
     return [action for _, action in sorted(ranked, key=lambda entry: entry[0])]
 

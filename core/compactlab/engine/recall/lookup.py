@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from compactlab.engine.caches import Study
 from compactlab.engine.job import Job
+from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.selection import Selection
+from compactlab.engine.quoting.studies import Study
 from compactlab.engine.quoting.text import written
 from compactlab.engine.quoting.transcript import read_transcript
 
@@ -67,6 +68,7 @@ def _message(job: Job, number: int, offset: int, room: int) -> str:
 
 
 def _search(job: Job, query: str, room: int) -> str:
+    from compactlab.engine.recall.ranking import Archive
     from compactlab.engine.recall.recalling import quote_best
 
     history, reader = job.history, job.caches.reader
@@ -80,13 +82,13 @@ def _search(job: Job, query: str, room: int) -> str:
         ours.passages is not known.passages
         for ours, known in zip(transcript.utterances, study.transcript.utterances, strict=True)
     ):
-        study = Study(transcript, reader)
-    archive = study.archive
+        study = Study(transcript)
+    archive = study[Archive]
     relevance = archive.relevance(query, terms)
     for at, said in enumerate(transcript.utterances):
         # An earlier lookup would only find itself.
         relevance[at] *= not (said.action and said.action.tool == TOOL_NAME)
-    selection = Selection(transcript, job.meter.text, study.links)
+    selection = Selection(transcript, job.meter.text, study[Links])
 
     def text() -> str:
         return written(transcript, selection.taken, history.number(0))

@@ -25,7 +25,7 @@ _BEST, _READ_CLOSELY = 150, 60
 class Archive:
     """What is known of the old messages before any question."""
 
-    def __init__(self, transcript: Transcript, lexicon: Lexicon) -> None:
+    def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
         said = transcript.utterances
         self.index = Index([one.passages.terms for one in said])
@@ -34,7 +34,7 @@ class Archive:
         speakers = [one.speaker if one.role in ("user", "assistant") else "" for one in said]
         self._speakers = np.array(speakers)
         named = set(speakers) - {"", *transcript.labels.speakers.values()}
-        self._names = {name: set(lexicon.terms(name)) for name in named}
+        self._names = {name: set(Lexicon().terms(name)) for name in named}
         self._from_user = np.array([one.role == "user" for one in said])
         # A call that was made again, or a plan that was replaced, is better known from its last time.
         self._stands = np.array([not (one.action and one.action.latest) for one in said])

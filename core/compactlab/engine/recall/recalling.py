@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from compactlab.engine.job import Job
 from compactlab.engine.languages import cues_of
 from compactlab.engine.languages.words import IDENTIFIER
+from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.reader import is_whole
 from compactlab.engine.quoting.selection import Selection
 from compactlab.engine.quoting.text import written
@@ -37,7 +38,7 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
     study = job.study(0, stop)
     if not study.transcript.utterances:
         return "", set(), ()
-    transcript, archive = study.transcript, study.archive
+    transcript, archive = study.transcript, study[Archive]
     asking = [history[at] for at in history.asked if history.roles[at] == "user"]
     question, warnings = asking[-1].text[-4000:], []
     terms = dict.fromkeys(lexicon.terms(question), 1.0)
@@ -58,7 +59,7 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
         except ModelError as error:
             warnings.append(f"The embedding model failed, so recall used words alone. {error}")
     relevance = archive.relevance(question, terms, asking[-1].day, cosines)
-    selection = Selection(transcript, job.meter.text, study.links)
+    selection = Selection(transcript, job.meter.text, study[Links])
 
     def text() -> str:
         return f"{labels.recalled}\n{written(transcript, selection.taken)}\n{labels.question}\n"
@@ -72,7 +73,7 @@ def recall(job: Job, stop: int, room: int, summary: str) -> Steps[tuple[str, set
         # No question's words will bring back an identifier that the next call needs.
         for held in (summary, *(message.full_text for message in history.between(stop, history.asked.stop))):
             selection.covered.update(job.caches.reader.read(held).terms)
-        selection.fill(dict(enumerate(weight_of(transcript))), room, in_use(transcript), IDENTIFIER)
+        selection.fill(study[weight_of], room, study[in_use], IDENTIFIER)
     quote_best(selection, archive.ranked(relevance), terms, room, lambda: job.meter.text(text()))
     positions = {transcript.utterances[at].position for at, _ in selection.taken}
     return text() if positions else "", positions, tuple(warnings)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from compactlab.engine.job import Job
 from compactlab.engine.languages.words import EVERYDAY, IDENTIFIER, VALUE
 from compactlab.engine.quoting import worth
+from compactlab.engine.quoting.links import Links
 from compactlab.engine.quoting.reader import is_whole
 from compactlab.engine.quoting.required import find_required
 from compactlab.engine.quoting.selection import Selection
@@ -20,7 +21,7 @@ _TASK = 0.25
 _CONTACTS = 0.85
 _DETAILS = 0.8
 _PROTECTED = 0.9
-_HELD = 0.35
+_HELD = 0.3
 _ACTIONS = 0.65
 _ACTIONS_BESIDE_RECALL = 0.3
 _FOCUS = 0.6
@@ -43,9 +44,9 @@ class Quoter:
 
     def __init__(self, job: Job, start: int, cut: int, pinned: range) -> None:
         self._job, self._start, self._cut, self._pinned = job, start, cut, pinned
-        study = job.study(start, cut)
+        self._study = study = job.study(start, cut)
         self.transcript = study.transcript
-        self._selection = Selection(self.transcript, job.meter.text, study.links)
+        self._selection = Selection(self.transcript, job.meter.text, study[Links])
         fields = job.policy.required_fields if job.policy.summarizes else ()
         self._matches = find_required(job.history.between(0, cut), fields) if fields else []
         for at, said in enumerate(self.transcript.utterances if pinned else ()):
@@ -75,13 +76,13 @@ class Quoter:
             )
         selection.used = self._size() or job.meter.text(job.labels.quotes)
         selection.take_each(self._required_passages(), self._share(_RULES, tokens))
-        selection.take_each(worth.system_notes(transcript), self._share(_RULES, tokens))
+        selection.take_each(self._study[worth.system_notes], self._share(_RULES, tokens))
         selection.take_each(
             worth.about(transcript, job.caches.reader.lexicon.terms(job.focus)), self._share(_FOCUS, tokens)
         )
         warnings: tuple[str, ...] = ()
         if not guarding or job.policy.fact_guard:
-            self._take_what_the_user_needs(tokens, beside_recall)
+            self._take_what_the_user_needs(tokens, beside_recall, guarding)
             warnings = self._take_actions(tokens, _ACTIONS_BESIDE_RECALL if beside_recall else _ACTIONS)
             self._fill(max(ordinary, min(self._size(), tokens)), beside_recall, guarding)
         selection.shrink_to(tokens, self._size)
@@ -91,7 +92,7 @@ class Quoter:
         used = self._selection.used
         return min(tokens, used + max(share * (tokens - used), _LEAST_SHARE))
 
-    def _take_what_the_user_needs(self, tokens: int, beside_recall: bool) -> None:
+    def _take_what_the_user_needs(self, tokens: int, beside_recall: bool, guarding: bool) -> None:
         job, transcript, selection = self._job, self.transcript, self._selection
 
         def new(claims: Iterable[list[Quote]], weight: float = 0) -> Iterator[list[Quote]]:
@@ -103,25 +104,28 @@ class Quoter:
             cap = selection.used + max(job.budget.history * of_budget_beside_recall, _LEAST_SHARE / 2)
             return min(self._share(share, tokens), cap if beside_recall else tokens)
 
-        rules, share = worth.rules_and_needs(transcript), limit(_RULES, _RULES_BESIDE_RECALL)
+        rules, share = self._study[worth.rules_and_needs], limit(_RULES, _RULES_BESIDE_RECALL)
         # The likeliest goes even where its links take more than the share, or trivia would get that room.
         selection.take_each(new(rules[:1]), share if beside_recall else tokens)
         selection.take_each(new(rules[1:]), share)
-        selection.take_each(new(worth.contact_details(transcript), EVERYDAY), self._share(_CONTACTS, tokens))
-        details = chain(worth.attachments(transcript), new(worth.identifiers(transcript), IDENTIFIER))
+        # A value that a recent message holds need not be quoted. But the words of a rule or a task are not the thing.
+        for message in () if guarding else job.history.between(self._cut, job.history.pending):
+            self.already_said(message.text if message.role != "tool" else "")
+        selection.take_each(new(self._study[worth.contact_details], EVERYDAY), self._share(_CONTACTS, tokens))
+        attachments = self._study[worth.attachments]
+        details = chain(attachments, new(worth.identifiers(transcript), IDENTIFIER))
         if not transcript.actions:
             # In a chat the opening may be long past, while an agent is still at work on it.
             selection.take_each(details, self._share(_DETAILS, tokens))
-        for at in worth.tasks(transcript)[: 1 if beside_recall else None]:
+        for at in self._study[worth.tasks][: 1 if beside_recall else None]:
             room = self._share(_TASK, tokens) if transcript.actions else limit(_TASK / 2, 0)
             quotes = transcript.quotes_of(at)
-            if any(new([quotes], EVERYDAY / 2)) and not selection.take(quotes, room):
+            wanted = (transcript.actions and not guarding) or any(new([quotes], EVERYDAY / 2))
+            if wanted and not selection.take(quotes, room):
                 selection.fill({at: 1.0}, room)
         if transcript.actions:
             # Beside recall, the user's identifiers are weighed with those of the tools.
-            selection.take_each(
-                worth.attachments(transcript) if beside_recall else details, self._share(_DETAILS, tokens)
-            )
+            selection.take_each(attachments if beside_recall else details, self._share(_DETAILS, tokens))
 
     def _take_actions(self, tokens: int, share: float) -> tuple[str, ...]:
         """Returns a warning for each protected tool whose result did not fit."""
@@ -144,10 +148,10 @@ class Quoter:
         if beside_recall and not transcript.actions:
             # Whatever a question is about is recalled for it.
             return
-        weights = dict(enumerate(worth.weight_of(transcript)))
+        weights = self._study[worth.Shortlist].weights(tokens)
         if job.policy.old_results == "clear":
             weights = {at: weight for at, weight in weights.items() if transcript.utterances[at].role != "result"}
-        weights, boosts = worth.shortlist(transcript, weights, tokens), worth.in_use(transcript)
+        boosts = self._study[worth.in_use]
         if beside_recall:
             # No question's words will bring back an identifier that the next call needs.
             selection.fill(weights, tokens, boosts, IDENTIFIER)
@@ -167,7 +171,7 @@ class Quoter:
             values.setdefault(match.position, []).append(match.value)
         return [
             [quote]
-            for at, said in reversed(list(enumerate(self.transcript.utterances)))
+            for at, said in reversed(list(enumerate(self.transcript.utterances if values else ())))
             for quote in (self.transcript.quotes_of(at) if said.position in values else ())
             if any(value in self.transcript[quote].text for value in values[said.position])
         ]

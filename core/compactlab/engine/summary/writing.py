@@ -93,8 +93,6 @@ def own_text(job: Job, memory: Memory, text: str) -> str:
 def _by_builtin(job: Job, task: Assignment) -> Written:
     # It reads the old messages afresh each time, so ten compactions lose no more than one.
     quoter = Quoter(job, task.start, task.cut, task.pinned)
-    for message in job.history.between(task.cut, job.history.pending):
-        quoter.already_said(message.text if message.role != "tool" else "")
     summary, record, warnings = quoter.quote(
         task.tokens,
         max(task.firm, min(quoter.least_tokens, task.most)),

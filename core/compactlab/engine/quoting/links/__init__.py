@@ -7,6 +7,9 @@ from compactlab.engine.quoting.links.corrections import Corrections
 from compactlab.engine.quoting.links.dialogue import Dialogue
 from compactlab.engine.quoting.transcript import Quote, Transcript
 
+# Where more than this many hang together, the links have run on by chance through a history that repeats itself.
+_MOST_COMPANIONS = 40
+
 
 class Links:
     def __init__(self, transcript: Transcript) -> None:
@@ -23,7 +26,7 @@ class Links:
         found += [other for other in dict.fromkeys(doubted) if other not in seen and other not in taken]
         seen.update(found)
         for quote in found:
-            if (most := most - self._transcript[quote].size) < 0:
+            if (most := most - self._transcript[quote].size) < 0 or len(found) > len(seeds) + _MOST_COMPANIONS:
                 return None
             if quote not in self._needs:
                 self._needs[quote] = list(self._firm(quote))
@@ -35,7 +38,7 @@ class Links:
 
     def _firm(self, quote: Quote) -> Iterator[Quote]:
         at, passage = quote[0], self._transcript[quote]
-        if passage.parent >= 0:
+        if passage.parent >= 0 and passage.parent not in self._dialogue.said[at].routine:
             yield at, passage.parent
         if self._dialogue.said[at].role in ("call", "result"):
             yield from self._transcript.action_quotes(at)
