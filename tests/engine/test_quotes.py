@@ -289,6 +289,12 @@ KEPT = [
         talk("Hello.", "Hi.", "Two things. Keep every answer under 50 words. Metric units only.", "Noted."),
         ["under 50 words", "Metric units"],
     ),
+    (
+        "rules",
+        "en",
+        talk("Hello.", "Hi.", "For this whole chat, can you end on a proverb, and can you name its origin?", "Yes."),
+        ["end on a proverb"],
+    ),
     ("rules", "en", talk("hi", "Hi.", "from now on dont use bullet points", "Noted."), ["bullet points"]),
     ("rules", "zh", talk("你好", "你好。", "以后每次回答都不要超过三句话。", "好的。"), ["不要超过三句话"]),
     (

@@ -89,7 +89,9 @@ class Selection:
             # Its own gain and length bound it cheaply, before its links are followed.
             value = alone = weights[-newest] * gain / (self.transcript[quote].size / _BYTES_A_TOKEN + _FRAMING)
             if value >= _GOOD_ENOUGH * min(rival, -hoped):
-                bundle = self._bundle(self._least_with(quote), limit)
+                # A clause goes apart from its sentence only for a value. Without one, too little of it can be understood.
+                whole = [] if self.transcript[quote].has_value else self.transcript.sentence_of(quote)
+                bundle = self._bundle(list(dict.fromkeys([quote, *whole])), limit)
                 if not bundle or self.used + (cost := self._cost(bundle, limit)) > limit:
                     misses += 1
                     continue
@@ -110,16 +112,6 @@ class Selection:
         while self.used > limit and self._bundles:
             self.taken.difference_update(self._bundles.pop())
             self.used = measure()
-
-    def _least_with(self, quote: Quote) -> list[Quote]:
-        """A clause goes apart from its sentence only for a value. Without one, too little of it can be understood."""
-        items, first, last = self.transcript.utterances[quote[0]].passages.items, quote[1], quote[1]
-        if not items[first].has_value:
-            while first and items[first].continues:
-                first -= 1
-            while last + 1 < len(items) and items[last + 1].continues:
-                last += 1
-        return [quote, *((quote[0], place) for place in range(first, last + 1) if place != quote[1])]
 
     def _bundle(self, seeds: list[Quote], limit: float) -> list[Quote] | None:
         if self._links:

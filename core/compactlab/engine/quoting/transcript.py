@@ -61,6 +61,15 @@ class Transcript:
     def quotes_of(self, at: int) -> list[Quote]:
         return [(at, place) for place in range(len(self.utterances[at].passages.items))]
 
+    def sentence_of(self, quote: Quote) -> list[Quote]:
+        """All the clauses of its sentence."""
+        items, first, last = self.utterances[quote[0]].passages.items, quote[1], quote[1]
+        while first and items[first].continues:
+            first -= 1
+        while last + 1 < len(items) and items[last + 1].continues:
+            last += 1
+        return [(quote[0], place) for place in range(first, last + 1)]
+
     def action_quotes(self, at: int) -> Iterator[Quote]:
         """What a call acted on and how it went, and the same of its last repeat or its retry if that differs."""
         action = self.utterances[at].action

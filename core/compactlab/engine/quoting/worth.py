@@ -108,7 +108,9 @@ def rules_and_needs(transcript: Transcript) -> list[list[Quote]]:
                 strength = (1.5 if "rule" in items[place].cues else 1.2) if place in marked else 0.7
                 pasted = max(utterance.passages.length / (2 * _USUAL_LENGTH), 1)
                 ranked.append((strength * (1 + (at == first) + 0.2 * at / len(said)) / pasted, (at, place)))
-    return [[quote] for _, quote in sorted(ranked, reverse=True)]
+    # "From now on," may be all that marks a rule, which is then the rest of its sentence.
+    best = (quote for _, quote in sorted(ranked, reverse=True))
+    return [transcript.sentence_of(quote) if "rule" in transcript[quote].cues else [quote] for quote in best]
 
 
 def is_standing(passage: Passage) -> bool:

@@ -13,7 +13,7 @@ from compactlab.engine.languages.words import has_han
 Scores = NDArray[np.float64]
 
 _SATURATION = 1.2
-_LENGTH_EFFECT = 0.4
+_LENGTH_EFFECT = 0.25
 # "trip" is part of "roadtrip", and "地址" of "收货地址", but a part is weaker evidence than the word.
 _PARTIAL_MATCH = 0.4
 _MOST_PARTIAL_MATCHES = 20

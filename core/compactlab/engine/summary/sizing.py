@@ -13,7 +13,7 @@ _MOST_HEADROOM = 0.5
 # An agent's steps come fast and unevenly, and each compaction is paid for at the full price. So it frees these shares.
 _HEADROOM_FOR_STEPS = 0.68
 _HEADROOM_AFTER_SHRINKING = 0.5
-_REQUESTS_SAMPLED = 9
+_REQUESTS_SAMPLED = 24
 # A tool result among this many last messages shows an agent at work.
 _AT_WORK = 4
 # A longer question is passing: it is the past by the next turn.
