@@ -41,6 +41,10 @@ class Recent(dict[K, V]):
         self[key] = value
         return value
 
+    def grew(self, by: int) -> None:
+        """A value has taken more bytes since it was put."""
+        self._bytes += by
+
 
 class TextCache(Recent[str, V]):
     """`cache[text]` is `compute(text)`, remembered. It suits values that are small beside their text."""

@@ -74,6 +74,19 @@ LINKED = [
         "sastre está fuera",
     ),
     (
+        "refused order",
+        "es",
+        [
+            "Mi reserva KT-40417 en Valparaíso es el 8 de junio.",
+            "Anotado.",
+            *["¿Y el tiempo?", "Templado."] * 3,
+            "Cambie la reserva de Valparaíso al 19.",
+            "Lo siento, ese día no queda sitio.",
+        ],
+        "al 19",
+        "no queda sitio",
+    ),
+    (
         "withdrawn promise",
         "en",
         [

@@ -1,7 +1,8 @@
 """Reading a text into passages, once for each Compactor."""
 
 import re
-from collections.abc import Collection, Hashable
+import sys
+from collections.abc import Callable, Collection, Hashable
 from functools import cached_property, partial
 from typing import Literal
 
@@ -17,7 +18,7 @@ from compactlab.engine.quoting.secrets import find_secrets, secret_asked_for
 
 Form = Literal["prose", "arguments", "result"]
 
-_CACHE_BYTES = 120_000_000
+_CACHE_BYTES = 72_000_000
 _MOST_PASSAGES = {"prose": 600, "arguments": 120, "result": 200}
 _TOO_SHORT_TO_TELL = 40
 _QUESTION = 600
@@ -35,8 +36,10 @@ class Prose:
     keys: tuple[int, ...] = ()
     failed = False
 
-    def __init__(self, text: str, lexicon: Lexicon, asked_for: str, wanted: Collection[str]) -> None:
-        self._text, self._lexicon, self._wanted = text, lexicon, wanted
+    def __init__(
+        self, text: str, lexicon: Lexicon, asked_for: str, wanted: Collection[str], grew: Callable[[int], None]
+    ) -> None:
+        self._text, self._lexicon, self._wanted, self._grew = text, lexicon, wanted, grew
         self._language = language = language_of(text)
         self.length = length = len(text)
         self.terms = lexicon.terms(text, language)
@@ -48,13 +51,16 @@ class Prose:
         too_short = not language and length < _TOO_SHORT_TO_TELL and text.isascii()
         self.understood = None if too_short else bool(language and language.cues)
         """Whether it is in a language that has a file of data. None where it is too short to tell."""
-        self.nbytes = 900 + 2 * length + 60 * min(len(self.terms), 4000) + 6 * min(length, 50_000)
+        self.nbytes = 450 + sys.getsizeof(text) + sys.getsizeof(self.terms)
 
     @cached_property
     def items(self) -> tuple[Passage, ...]:
         pieces = prose_pieces(self._text, self._language)
         terms = partial(self._lexicon.terms, language=self._language) if len(pieces) > 1 else lambda _: self.terms
-        return weighed(pieces, terms, _MOST_PASSAGES["prose"], self._wanted)[0]
+        items, _ = weighed(pieces, terms, _MOST_PASSAGES["prose"], self._wanted)
+        self.nbytes += (more := _bytes_of(items))
+        self._grew(more)
+        return items
 
     @cached_property
     def may_hold_contact(self) -> bool:
@@ -79,7 +85,7 @@ class Data:
         self.length = len(text)
         self.terms = {term: weight for item in self.items for term, weight in item.terms.items()}
         self.secrets = find_secrets(text)
-        self.nbytes = 400 + sum([2 * item.size + 50 * len(item.terms) + 350 for item in self.items])
+        self.nbytes = 400 + sys.getsizeof(self.terms) + _bytes_of(self.items)
 
 
 Passages = Prose | Data
@@ -116,9 +122,13 @@ class Reader:
         return self._read(text, form, asked_for, wanted) if searches else found
 
     def _read(self, text: str, form: Form, asked_for: str, wanted: Collection[str]) -> Passages:
-        return (
-            Prose(text, self.lexicon, asked_for, wanted) if form == "prose" else Data(text, form, self.lexicon, wanted)
-        )
+        if form == "prose":
+            return Prose(text, self.lexicon, asked_for, wanted, self._known.grew)
+        return Data(text, form, self.lexicon, wanted)
+
+
+def _bytes_of(items: tuple[Passage, ...]) -> int:
+    return 300 + sum([2 * item.size + 40 * len(item.terms) + 400 for item in items])
 
 
 def _terms_of_data(lexicon: Lexicon, piece: str) -> Terms:

@@ -89,7 +89,7 @@ class Selection:
             # Its own gain and length bound it cheaply, before its links are followed.
             value = alone = weights[-newest] * gain / (self.transcript[quote].size / _BYTES_A_TOKEN + _FRAMING)
             if value >= _GOOD_ENOUGH * min(rival, -hoped):
-                # A clause goes apart from its sentence only for a value. Without one, too little of it can be understood.
+                # A clause goes apart from its sentence only for a value. Without one, it says too little.
                 whole = [] if self.transcript[quote].has_value else self.transcript.sentence_of(quote)
                 bundle = self._bundle(list(dict.fromkeys([quote, *whole])), limit)
                 if not bundle or self.used + (cost := self._cost(bundle, limit)) > limit:

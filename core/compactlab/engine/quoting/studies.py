@@ -31,8 +31,9 @@ class Study:
 
     @cached_property
     def nbytes(self) -> int:
-        """The passages, with a fifth more for their links and the search index."""
-        return sum([200 + said.passages.nbytes for said in self.transcript.utterances]) * 6 // 5
+        """The texts and their search index, and the passages and links of as many as are ever read closely."""
+        said = self.transcript.utterances
+        return sum([300 + one.passages.nbytes for one in said]) + 4000 * min(len(said), 1000)
 
 
 class Studies:

@@ -15,24 +15,22 @@ class Links:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript, self._dialogue = transcript, Dialogue(transcript)
         self._corrections = Corrections(self._dialogue)
-        self._needs: dict[Quote, list[Quote]] = {}
+        self._needs: dict[Quote, tuple[list[Quote], list[Quote]]] = {}
 
     def bundle(self, seeds: list[Quote], taken: set[Quote], most: float) -> list[Quote] | None:
         """The seeds with all that they need and that is not yet taken. None if that is more than `most` bytes."""
         found = [seed for seed in seeds if seed not in taken]
-        seen = set(found)
-        # A link made only for want of understanding the words is not followed any further than its own list.
-        doubted = (other for seed in found for other in nearby.when_in_doubt(self._dialogue, *seed))
-        found += [other for other in dict.fromkeys(doubted) if other not in seen and other not in taken]
-        seen.update(found)
+        # What came only for want of understanding the words raises no more doubts, or the whole chat would follow.
+        in_doubt = dict.fromkeys(found, False)
         for quote in found:
             if (most := most - self._transcript[quote].size) < 0 or len(found) > len(seeds) + _MOST_COMPANIONS:
                 return None
             if quote not in self._needs:
-                self._needs[quote] = list(self._firm(quote))
-            for other in self._needs[quote]:
-                if other not in seen and other not in taken:
-                    seen.add(other)
+                self._needs[quote] = list(self._firm(quote)), list(nearby.when_in_doubt(self._dialogue, *quote))
+            firm, doubtful = self._needs[quote]
+            for other in firm if in_doubt[quote] else (*doubtful, *firm):
+                if other not in in_doubt and other not in taken:
+                    in_doubt[other] = other not in firm
                     found.append(other)
         return found
 

@@ -1,7 +1,7 @@
 """Links to what later refused, corrected, replaced or completed a statement."""
 
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from compactlab.engine.languages.exact_values import CONTACT_KINDS
 from compactlab.engine.languages.words import RARE, VALUE
@@ -20,8 +20,8 @@ _MOST_RESTATEMENTS = 3
 class Corrections:
     def __init__(self, talk: Dialogue) -> None:
         self._talk = talk
-        self._turn, self._subjects = cache(self._find_turn), cache(self._find_subjects)
-        self._possible = cache(self._find_possible)
+        self._turn, self._possible = cache(partial(_turn, talk)), cache(partial(_possible_subjects, talk))
+        self._subjects = cache(partial(_subjects, talk))
 
     def of(self, quote: Quote) -> Iterator[Quote]:
         passage = self._talk.transcript[quote]
@@ -51,50 +51,6 @@ class Corrections:
                 kinds = _kinds(passage) if spoken <= NEARBY // 2 and subjects & _CHANGEABLE else ()
                 yield from turn if (follows and not elsewhere) or subjects & {*passage.terms, *kinds} else ()
             settled = settled or (spoken == 1 and talk.says_done(later))
-
-    def _find_possible(self, at: int) -> Collection[str]:
-        """All that a refusal or correction in a message could be about, judged without dividing the message."""
-        talk, answered = self._talk, self._talk.spoken_before(at)
-        around = (talk.said[each].passages.terms for each in (at, answered, talk.spoken_before(answered)))
-        return {term for terms in around for term, weight in terms.items() if weight >= RARE}
-
-    def _find_turn(self, at: int) -> list[Quote]:
-        """The passages of a message that refuse or correct something."""
-        talk, opening = self._talk, self._talk.items(at)[:OPENING]
-        if from_user := talk.said[at].role == "user":
-            places = {place for place, item in enumerate(opening) if "change" in item.cues and not item.verbatim}
-            places |= {0} if "negative" in opening[0].cues and not opening[0].asks else set()
-        else:
-            # Further into a reply, "not" is mostly part of an explanation.
-            places = {place for _, place in talk.gist(at) if "negative" in opening[place].cues}
-            places |= {place for place, item in enumerate(opening) if "refusal" in item.cues and item.terms}
-            places |= {place for place, item in enumerate(opening) if item.cues >= {"qualifies", "negative"}}
-        # "No, that is all" refuses nothing, but a refusal that goes on with "Anything else?" still does.
-        if places and any("closing" in item.cues for item in (*opening, *talk.items(talk.spoken_before(at))[-1:])):
-            places = {place for place in places if opening[place].has_value or "refusal" in opening[place].cues}
-        # "No." and "That is wrong," leave what is right to the words that follow.
-        following = {place + 1 for place in places if from_user and place + 1 < len(opening)}
-        gives_the_value = {place for place in following if opening[place].has_value > opening[place - 1].has_value}
-        places |= {place for place in following if opening[place].continues or not opening[place - 1].terms}
-        places |= gives_the_value
-        return [(at, place) for place in sorted(places)]
-
-    def _find_subjects(self, at: int) -> set[str]:
-        """A correction is about its own words and the values in the message that it answers. A refusal is about the
-        values in the proposal that the user had just agreed to.
-        """
-        talk, own = self._talk, [self._talk.transcript[quote] for quote in self._turn(at)]
-        answered, subjects = talk.spoken_before(at), set[str]()
-        if talk.said[at].role == "user":
-            subjects |= {term for item in own for term, weight in item.terms.items() if weight >= RARE}
-            subjects |= {kind for item in own for kind in _kinds(item)} & _CHANGEABLE
-            answered = -1 if talk.says_done(answered) and "negative" not in own[0].cues else answered
-        else:
-            answered = talk.spoken_before(answered) if talk.agrees(answered) else -1
-        items = talk.items(answered) if talk.length(answered) <= SHORT else ()
-        return (
-            subjects | {term for item in items for term, weight in item.terms.items() if weight >= VALUE}
-        ) - talk.names
 
     def _restated(self, quote: Quote, passage: Passage) -> Iterator[Quote]:
         """The user's last word on the same thing, however much later."""
@@ -158,6 +114,51 @@ class Corrections:
                 if text.may_hold_contact:
                     possible[at] = [*possible[at], *_contacts(CONTACT_KINDS, said.speaker)]
         return Mentions(possible, subjects)
+
+
+def _possible_subjects(talk: Dialogue, at: int) -> Collection[str]:
+    """All that a refusal or correction in a message could be about, judged without dividing the message."""
+    answered = talk.spoken_before(at)
+    around = (talk.said[each].passages.terms for each in (at, answered, talk.spoken_before(answered)))
+    return {term for terms in around for term, weight in terms.items() if weight >= RARE}
+
+
+def _turn(talk: Dialogue, at: int) -> list[Quote]:
+    """The passages of a message that refuse or correct something."""
+    opening = talk.items(at)[:OPENING]
+    if from_user := talk.said[at].role == "user":
+        places = {place for place, item in enumerate(opening) if "change" in item.cues and not item.verbatim}
+        places |= {0} if "negative" in opening[0].cues and not opening[0].asks else set()
+    else:
+        # Further into a reply, "not" is mostly part of an explanation.
+        places = {place for _, place in talk.gist(at) if "negative" in opening[place].cues}
+        places |= {place for place, item in enumerate(opening) if "refusal" in item.cues and item.terms}
+        places |= {place for place, item in enumerate(opening) if item.cues >= {"qualifies", "negative"}}
+    # "No, that is all" refuses nothing, but a refusal that goes on with "Anything else?" still does.
+    if places and any("closing" in item.cues for item in (*opening, *talk.items(talk.spoken_before(at))[-1:])):
+        places = {place for place in places if opening[place].has_value or "refusal" in opening[place].cues}
+    # "No." and "That is wrong," leave what is right to the words that follow.
+    following = {place + 1 for place in places if from_user and place + 1 < len(opening)}
+    gives_the_value = {place for place in following if opening[place].has_value > opening[place - 1].has_value}
+    places |= {place for place in following if opening[place].continues or not opening[place - 1].terms}
+    places |= gives_the_value
+    return [(at, place) for place in sorted(places)]
+
+
+def _subjects(talk: Dialogue, at: int) -> set[str]:
+    """A correction is about its own words and the values in the message that it answers. A refusal is about the
+    values in the proposal that the user had just agreed to.
+    """
+    own = [talk.transcript[quote] for quote in _turn(talk, at)]
+    answered, subjects = talk.spoken_before(at), set[str]()
+    if talk.said[at].role == "user":
+        subjects |= {term for item in own for term, weight in item.terms.items() if weight >= RARE}
+        subjects |= {kind for item in own for kind in _kinds(item)} & _CHANGEABLE
+        answered = -1 if talk.says_done(answered) and "negative" not in own[0].cues else answered
+    else:
+        answered = talk.spoken_before(answered) if talk.agrees(answered) else -1
+    items = talk.items(answered) if talk.length(answered) <= SHORT else ()
+    return (subjects | {term for item in items for term, weight in item.terms.items() if weight >= VALUE}) - talk.names
 
 
 def _kinds(passage: Passage) -> list[str]:
