@@ -233,6 +233,27 @@ LINKED = [
         "77812",
     ),
     (
+        "subject",
+        "en",
+        ["hi", "hi", "recommend a cafe", "try the little owl", "whats its number", "the number is 555-014-2290"],
+        "555-014-2290",
+        "little owl",
+    ),
+    (
+        "subject",
+        "en",
+        ["Hello.", "Hi.", "Where is the Marlowe in Bruges?", "At 118 Vlamingstraat, 8000 Bruges."],
+        "Vlamingstraat",
+        "Marlowe",
+    ),
+    (
+        "change with no telltale word",
+        "en",
+        ["Hello.", "Please confirm a cabin for 3 on June 12 at $240.", "We are 5 now.", "A cabin for 5, then."],
+        "cabin for 3",
+        "We are 5",
+    ),
+    (
         "refusal before a closing",
         "en",
         [

@@ -89,7 +89,7 @@ _CUES: dict[Cue, str] = {
     "leans": """
         ^ it|its|they|theyre|their|he|hes|his|she|shes|her|that|thats|this|these|those|both|then|otherwise|same,
         ^ the first|second|third|last|other|former|latter, that|this|first|second|last one, option""",
-    "refers": "it, its, they, their, them, the address|phone|number|contact|price|cost|name, this|that one|place",
+    "refers": "it, its, they, their, them, this|that one|place",
     "qualifies": """^ but|however|only|unless|except|although|though|provided|assuming|just|not, ^ as long, ^ that said,
         ^ on condition""",
     "condition": "if, unless, when, until, provided, as long as, only, except, in case, said, says, suppose, whether",

@@ -86,7 +86,8 @@ def _users_verdict(talk: Dialogue, at: int, place: int, reply: int) -> list[Quot
     """An offer that was agreed to and carried out needs only its outcome. A question back is no verdict."""
     if talk.length(at) <= LONG and talk.agrees(reply) and (outcome := talk.outcome(talk.reply_to(reply))):
         return outcome
-    if not talk.items(at)[place].asks or place < len(talk.items(at)) - OPENING:
+    passage = talk.items(at)[place]
+    if not (passage.asks or "request" in passage.cues) or place < len(talk.items(at)) - OPENING:
         return []
     gist = [quote for quote in talk.gist(reply) if not talk.transcript[quote].asks]
     verdicts = [quote for quote in gist if talk.transcript[quote].cues & {"consent", "negative", "done"}]
