@@ -88,7 +88,8 @@ def app(log: Path, model: Endpoint) -> None:
         timed("eval", lambda: run(bench, "Grid", "Run the grid", ".heatmaplayer image"))
         timed("eval report", lambda: download(page, "Report").path())
         bench.store.models.add(model)
-        timed("summaries", lambda: run(bench, "Summaries", "Compare summaries", ".cl-rows", "Cap in dollars", "100"))
+        scored = "text=Summaries side by side"
+        timed("summaries", lambda: run(bench, "Summaries", "Compare summaries", scored, "Cap in dollars", "100"))
 
 
 def main(arguments: list[str]) -> None:
