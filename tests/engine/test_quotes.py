@@ -254,6 +254,20 @@ LINKED = [
         "We are 5",
     ),
     (
+        "consent in other words",
+        "en",
+        ["Hello.", "So that is the Orchard Suite on June 12 at $240.", "Lovely choice.", "It has been booked."],
+        "$240",
+        "has been booked",
+    ),
+    (
+        "subject",
+        "zh",
+        ["推荐两家修表的店。", "推荐亨得利、老街钟表。", "老街钟表的电话是多少？", "电话是021-55501422。"],
+        "021-55501422",
+        "老街钟表的电话",
+    ),
+    (
         "refusal before a closing",
         "en",
         [

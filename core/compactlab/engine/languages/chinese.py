@@ -147,7 +147,7 @@ def _is_name(word: str) -> bool:
 
     known = rjieba.tag(word, False)
     if len(known) == 1:
-        return bool(known[0][1].startswith(("nr", "ns", "nt", "nz")))
+        return known[0][1].startswith(("nr", "ns", "nt", "nz")) and set(word).isdisjoint("我你您")
     # Dividing also joins everyday characters into words that do not exist, such as 我想.
     return not any(part in CHINESE.function_words for part, _ in known)
 

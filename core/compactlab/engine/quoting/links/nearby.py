@@ -84,7 +84,11 @@ def its_answer(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
 
 def _users_verdict(talk: Dialogue, at: int, place: int, reply: int) -> list[Quote]:
     """An offer that was agreed to and carried out needs only its outcome. A question back is no verdict."""
-    if talk.length(at) <= LONG and talk.agrees(reply) and (outcome := talk.outcome(talk.reply_to(reply))):
+    # Consent can be put in many words. A short reply that asks nothing may be it, if a result follows.
+    may_agree = talk.agrees(reply) or (
+        talk.length(reply) <= REMARK and not any(item.asks or requests(item) for item in talk.items(reply))
+    )
+    if talk.length(at) <= LONG and may_agree and (outcome := talk.outcome(talk.reply_to(reply))):
         return outcome
     passage = talk.items(at)[place]
     if not (passage.asks or "request" in passage.cues) or place < len(talk.items(at)) - OPENING:
