@@ -55,6 +55,12 @@ def test_a_failed_command_brings_the_like_one_that_later_passed():
     assert texts and all("go test ./..." in text for text in texts)
 
 
+def test_a_failed_call_brings_the_next_of_its_tool_that_went_through():
+    steps = step(1, "pay", {"card": "C-1"}, "Error: no such card") + step(2, "pay", {"card": "C-2"}, "Receipt R-9.")
+    texts = [text for tokens in range(50, 150, 6) if "no such card" in (text := record(steps, tokens))]
+    assert texts and all("Receipt R-9." in text for text in texts)
+
+
 def test_a_long_command_behind_a_shells_name_is_shown():
     command = "gh pr create --title 'Speed up the export' --body '" + "Streams the rows. " * 10 + "'"
     steps = [m for n in range(3) for m in step(n, "shell", {"command": ["bash", "-lc", f"ls dir{n}"]}, "a.py")]

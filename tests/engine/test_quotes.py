@@ -268,6 +268,20 @@ LINKED = [
         "老街钟表的电话",
     ),
     (
+        "result",
+        "en",
+        ["Hello.", "Shall I order two Kestrel lamps?", "Yes.", "Your order has been placed, at $310 with 14.5% tax."],
+        "has been placed",
+        "Kestrel lamps",
+    ),
+    (
+        "result in other words",
+        "en",
+        ["Hello.", "Is that the Orchard Suite on June 12 at $240?", "Yes.", "The room is yours."],
+        "$240",
+        "room is yours",
+    ),
+    (
         "refusal before a closing",
         "en",
         [

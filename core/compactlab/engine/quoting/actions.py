@@ -42,7 +42,7 @@ class Action:
     latest: "Action | None" = None
     """The last later call that did the same thing, or put its failure right."""
     retry: "Action | None" = None
-    """After a command that failed, the next like it that did not, such as the same tests with other options."""
+    """After a call that failed, the next like it that did not, such as the same tests with other options."""
     repeats: int = 1
     """How many times the very same call has had this outcome."""
     likeness: int = 0
@@ -89,11 +89,12 @@ def settle(actions: list[Action]) -> None:
             edited = newest.setdefault((target, 0), action) if not action.failed else newest.get((target, 0))
             # An edit that failed was put right by a later one of the same file.
             action.latest = action.latest or (edited if action.failed else None)
-        if action.purpose == "command" and (command := _COMMAND.search(target)):
+        if action.purpose in ("command", "other"):
+            kind = (action.tool, *(command.groups() if (command := _COMMAND.search(target)) else ()))
             if action.failed:
-                action.retry = next_success.get(command.groups())
+                action.retry = next_success.get(kind)
             elif action.result:
-                next_success[command.groups()] = action
+                next_success[kind] = action
         shape = action.tool, _DIGITS.sub("0", f"{target} {outcome}")
         action.likeness = shapes[shape]
         shapes[shape] += 1

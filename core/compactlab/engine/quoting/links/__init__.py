@@ -41,6 +41,12 @@ class Links:
         if self._dialogue.said[at].role in ("call", "result"):
             yield from self._transcript.action_quotes(at)
         elif not passage.verbatim:
-            for link in (nearby.its_sentence, nearby.its_question, subjects.its_subject, nearby.its_answer):
+            for link in (
+                nearby.its_sentence,
+                nearby.its_question,
+                subjects.its_subject,
+                nearby.its_cause,
+                nearby.its_answer,
+            ):
                 yield from link(self._dialogue, *quote)
             yield from self._corrections.of(quote)

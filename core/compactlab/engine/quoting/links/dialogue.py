@@ -57,6 +57,16 @@ class Dialogue:
     def agrees(self, at: int) -> bool:
         return any("consent" in item.cues for item in self.items(at)[:1])
 
+    def may_agree(self, at: int) -> bool:
+        """Consent can be put in many words, so any remark that asks for nothing could be it."""
+        wants_more = any(item.asks or requests(item) for item in self.items(at))
+        return self.agrees(at) or (self.length(at) <= REMARK and not wants_more)
+
+    def proposes(self, at: int) -> bool:
+        """It puts particulars up for a yes or a no."""
+        items = self.items(at) if self.length(at) <= LONG else ()
+        return any(item.kinds for item in items) and any(item.asks or "request" in item.cues for item in items)
+
     def says_done(self, at: int) -> bool:
         reports = any("done" in self.transcript[quote].cues for quote in self.gist(at))
         return reports and self.said[at].role == "assistant"

@@ -64,6 +64,15 @@ def its_question(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
         yield before, asked
 
 
+def its_cause(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
+    """A bare "It is booked" would pass for the result of whatever was quoted before it."""
+    passage, asked = talk.items(at)[place], talk.asked_before(at)
+    reports = talk.said[at].role == "assistant" and "done" in passage.cues and (at, place) in talk.outcome(at)
+    if reports and asked == at - 1 >= 0 and not (passage.has_name or passage.has_identifier):
+        agreed_to = talk.spoken_before(asked) if talk.may_agree(asked) else -1
+        yield talk.point(agreed_to if agreed_to >= 0 else asked)
+
+
 def its_answer(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
     """Without it a request looks open, and the next quote of the other side's passes for its answer."""
     said, items, reply = talk.said[at], talk.items(at), talk.reply_to(at)
@@ -84,12 +93,12 @@ def its_answer(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
 
 def _users_verdict(talk: Dialogue, at: int, place: int, reply: int) -> list[Quote]:
     """An offer that was agreed to and carried out needs only its outcome. A question back is no verdict."""
-    # Consent can be put in many words. A short reply that asks nothing may be it, if a result follows.
-    may_agree = talk.agrees(reply) or (
-        talk.length(reply) <= REMARK and not any(item.asks or requests(item) for item in talk.items(reply))
-    )
-    if talk.length(at) <= LONG and may_agree and (outcome := talk.outcome(talk.reply_to(reply))):
+    if talk.length(at) <= LONG and talk.may_agree(reply) and (outcome := talk.outcome(talk.reply_to(reply))):
         return outcome
+    if talk.agrees(reply) and talk.proposes(at) and (after := talk.reply_to(reply)) >= 0:
+        # A result can be told in many words.
+        told = [quote for quote in talk.gist(after)[-1:] if not talk.transcript[quote].asks]
+        return [*talk.gist(reply)[:1], *told]
     passage = talk.items(at)[place]
     if not (passage.asks or "request" in passage.cues) or place < len(talk.items(at)) - OPENING:
         return []

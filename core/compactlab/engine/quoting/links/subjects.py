@@ -50,8 +50,8 @@ def _last_named(talk: Dialogue, answer: int) -> Iterator[Quote]:
         if proposes or (named and not _follows_up(talk, answer)):
             # A name may be of everyday words, or in lower case. The user may then have repeated it.
             shared = [len(item.terms.keys() & talk.said[asked].passages.terms) for item in talk.items(answer)[:OPENING]]
-            # Where it proposed several things, the question says which of them was taken up.
-            several = talk.said[answer].understood and any(
+            # Where it may have proposed several things, the question says which of them was taken up.
+            several = talk.said[answer].understood and all(
                 talk.transcript[quote].share_of_a_name < 1 for quote in named
             )
             yield from talk.gist(asked)[-1:] if several and any(shared) else ()
