@@ -282,6 +282,27 @@ LINKED = [
         "room is yours",
     ),
     (
+        "request that was checked first",
+        "en",
+        [
+            "Hello.",
+            "Hi.",
+            "Please take the Orchard Suite for June 12.",
+            "For 2 nights at $240?",
+            "You got it.",
+            "It has been booked.",
+        ],
+        "Orchard Suite",
+        "has been booked",
+    ),
+    (
+        "two questions",
+        "zh",
+        ["推荐一家修表的店。", "可以去亨得利。", "电话是多少？附近有停车场吗？", "是55501422。"],
+        "有停车场吗",
+        "电话是多少",
+    ),
+    (
         "refusal before a closing",
         "en",
         [

@@ -52,7 +52,8 @@ def its_question(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
     asked = (questions or [there for there in telling if requests(items[there])] or telling or last)[-1]
     if passage.terms and ("closing" in items[asked].cues or (not questions and talk.agrees(before))):
         return
-    reacts = questions and passage.cues & {"consent", "change"} and not passage.has_name
+    curt = "negative" in passage.cues and passage.size <= REMARK // 3
+    reacts = questions and (curt or passage.cues & {"consent", "change"}) and not passage.has_name
     sentence = " ".join(item.text.lower() for item in items[max(asked - items[asked].continues, 0) : asked + 1])
     fragment = talk.said[at].understood and "subject" not in passage.cues and passage.text.isascii()
     few = len(passage.terms) <= _MOST_TERMS_OF_A_BARE_ANSWER * (1 + fragment)
@@ -61,7 +62,9 @@ def its_question(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
     explains_itself = talk.said[at].role == "assistant" and not _PLAIN_KINDS.isdisjoint(passage.kinds)
     bare = brief and not explains_itself and not any(term in sentence for term in passage.terms)
     if reacts or (bare and (questions or passage.cues & {"negative", "done", "leans"})):
-        yield before, asked
+        # With one of two questions alone, the answer to the other would pass for its own.
+        several = questions if talk.said[before].role == "user" else []
+        yield from ((before, there) for there in several or [asked])
 
 
 def its_cause(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
@@ -118,7 +121,9 @@ def _assistants_answer(talk: Dialogue, at: int, place: int, reply: int) -> list[
     if talk.said[at].understood and (reply > at + 1 or wants or requests(passage)):
         # Where a change is followed by a question, the reply may be to that.
         asks_on = "change" in passage.cues and any(item.asks and not item.continues for item in items[place + 1 :])
-        told = talk.outcome(reply) or ([] if asks_on else answer)
+        checks_first = talk.proposes(reply) and (verdict := talk.reply_to(reply)) >= 0
+        later = talk.outcome(talk.reply_to(verdict)) if checks_first else []
+        told = talk.outcome(reply) or later or ([] if asks_on else answer)
         return [quote for quote in told if not talk.transcript[quote].asks]
     # Of a long answer, the opening at least shows that the question is not open.
     return answer if passage.asks and place >= len(items) - OPENING else []
