@@ -13,6 +13,7 @@ from compactlab.lab.arms.outside import readers_of
 from compactlab.lab.naming import distinct, titles
 from compactlab.lab.paid.caller import Caller
 from compactlab.lab.paid.cancelling import CANCELLED
+from compactlab.lab.paid.estimate import Rehearsal
 from compactlab.lab.paid.lanes import Lanes
 from compactlab.lab.paid.model import Model
 from compactlab.lab.summaries.reference import Reference
@@ -59,7 +60,8 @@ def compare_summaries(
     arms = {name: with_named_summarizer(arm) if isinstance(arm, Policy) else arm for name, arm in arms.items()}
     given = [arm for arm in arms.values() if isinstance(arm, Policy)]
     control = next((n for n, arm in arms.items() if arm in given and _is_built_in(arm)), None)
-    if added := control is None:
+    # The control calls no model, so an estimate need not wait for it.
+    if added := control is None and not isinstance(caller, Rehearsal):
         control = distinct([*arms, BUILT_IN])[-1]
         arms[control] = without_models(next((p for p in given if p.summarizes), Policy()))
     checker = Model.of(judge) if judge else None
