@@ -67,6 +67,9 @@ ZA, ZB = "南京市玄武区梧桐路18号", "苏州市姑苏区平江路7号"
     [
         ([f"My address is {A}.", "OK.", f"Change it to {B}.", "OK.", f"Sorry, use {C} instead."], {A: C, B: C}),
         ([f"Ship it to {A}.", "OK.", "I need to change my address.", "What is the new one?", f"{B}."], {A: B}),
+        (["Where is it?", f"KT-1001 goes to {A}.", f"I've moved. Please send it to {B} instead."], {A: B}),
+        (["Where is the shop?", f"The shop is at {A}.", f"I've moved. Please send it to {B} instead."], {}),
+        (["到哪了？", f"订单QD-88213将送到{ZA}。", f"我搬家了，请改送到{ZB}。"], {ZA: ZB}),
         ([f"Change the address from {A} to {B}."], {A: B}),
         ([f"收货地址是{ZA}。", "好的。", f"地址改成{ZB}。"], {ZA: ZB}),
         ([f"寄到{ZA}", "好的。", "我搬家了，想换个地址", "请提供新地址。", ZB], {ZA: ZB}),

@@ -303,6 +303,22 @@ LINKED = [
         "电话是多少",
     ),
     (
+        "address that the assistant gave",
+        "en",
+        [
+            "Where is KT-40417?",
+            "KT-40417 goes to 3 Elder Road.",
+            *["And the weather?", "Mild."] * 8,
+            "We moved, so use 81 Rook Lane.",
+            "OK.",
+            *["And the weather?", "Mild."] * 8,
+            "Ring 9 Kiln Street first.",
+            "OK.",
+        ],
+        "3 Elder Road",
+        "81 Rook Lane",
+    ),
+    (
         "refusal before a closing",
         "en",
         [
@@ -386,6 +402,9 @@ KEPT = [
         talk("Hola.", "Hola.", "Responde siempre sin emojis y con frases cortas.", "Entendido."),
         ["sin emojis"],
     ),
+    ("rules", "zh", talk("你好", "你好。", "千万别在早上送货。", "好的。"), ["别在早上送货"]),
+    ("acknowledged", "en", talk("Hello.", "Hi.", "The side door sticks.", "Thanks, I have noted that."), ["side door"]),
+    ("acknowledged", "zh", talk("你好", "你好。", "家里门铃坏了。", "好的，已经备注。"), ["门铃坏了"]),
     ("need", "en", talk("Hello.", "Hi.", "I can't have dairy.", "Noted."), ["can't have dairy"]),
     (
         "task",

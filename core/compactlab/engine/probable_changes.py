@@ -16,8 +16,14 @@ def probable_changes(transcript: Transcript, mentions: Sequence[tuple[Quote, Val
     """By each replaced value in lower case, the value that stands at the end."""
     replaced: dict[str, str] = {}
     earlier: dict[str, list[tuple[Quote, str]]] = {}
+    asker = transcript.labels.speakers["user"]
     for quote, (kind, text) in mentions:
         said = transcript.utterances[quote[0]]
+        if said.role == "user":
+            asker = said.speaker
+        elif said.role == "assistant" and kind in CONTACT_KINDS and "identifier" in transcript[quote].kinds:
+            # An address beside an order number is the user's own, and not a shop's.
+            earlier.setdefault(f"{asker} {kind}", []).append((quote, text))
         if kind not in _CHANGEABLE or said.role != "user":
             continue
         known = earlier.setdefault(f"{said.speaker} {kind}", [])

@@ -14,6 +14,7 @@ Cue = Literal[
     "refusal",  # Plainly says that something cannot be done: "unable".
     "change",  # Takes back or alters something said earlier: "instead".
     "consent",  # "Yes", "go ahead".
+    "noted",  # Says that something will be remembered: "I will keep that in mind".
     "done",  # Reports a result: "has been refunded".
     "promise",  # "I will".
     "leans",  # Cannot be read without what came before: "it", "that one".
@@ -34,7 +35,7 @@ Cue = Literal[
     "asks_again",  # Asks for what the assistant said: "you wrote".
 ]
 # The cues that are sought in every message of a history, so that only those with one need be read closely.
-_HINTS: frozenset[Cue] = frozenset({"rule", "need", "change", "negative", "refusal", "done", "address"})
+_HINTS: frozenset[Cue] = frozenset({"rule", "need", "change", "negative", "refusal", "done", "noted", "address"})
 _AROUND = ' \t-*•>#"“”(（[)）].。!！?？…~～'
 _SIGNS = re.compile(r"\W+")
 _UNSPACED_FROM = 0x2E80

@@ -81,6 +81,7 @@ _CUES: dict[Cue, str] = {
     "consent": """^ yes|yeah|yep|yup|sure|ok|okay|correct|right|agreed|confirmed|exactly|fine|alright, ^ perfect|great,
         ^ thats|sounds right|correct|good|fine|great, ^ that is|sounds right|correct|good|fine|great, ^ that works,
         go ahead, please do $, do it $""",
+    "noted": "noted, understood, made a note, keep that|this|it in mind, bear that|this in mind, ill|will remember",
     "done": """^ done|booked|sent|refunded|fixed|finished, successfully, successful, went through, all set,
         ive|have|i|been|is|are|was|were|now|just|also booked|changed|updated|sent|refunded|cancelled|canceled,
         ive|have|i|been|is|are|was|were|now|just|also added|made|reserved|placed|issued|reissued|removed|canceled,

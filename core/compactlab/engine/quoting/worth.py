@@ -91,7 +91,7 @@ def rules_and_needs(transcript: Transcript) -> list[list[Quote]]:
         if utterance.role != "user":
             continue
         # A message that is only acknowledged was meant to be remembered, in any language.
-        noted = not utterance.understood and _is_acknowledged(said, at)
+        noted = _is_acknowledged(said, at)
         if not noted and utterance.passages.hints.isdisjoint(("rule", "need")):
             continue
         items = utterance.passages.items
@@ -120,10 +120,15 @@ def is_standing(passage: Passage) -> bool:
 
 
 def _is_acknowledged(said: list[Utterance], at: int) -> bool:
-    reply = said[at + 1].passages if at + 1 < len(said) else None
-    told = said[at].passages
-    brief = reply is not None and reply.length <= min(_ACKNOWLEDGEMENT, told.length / 3)
-    return brief and not any(item.asks for item in (*told.items, *(reply.items if reply else ())))
+    """The reply says that it was noted. Where its words are not understood, it is merely short."""
+    if at + 1 == len(said):
+        return False
+    told, reply = said[at].passages, said[at + 1].passages
+    if said[at].understood:
+        brief = "noted" in reply.hints and reply.length <= 2 * _ACKNOWLEDGEMENT
+    else:
+        brief = reply.length <= min(_ACKNOWLEDGEMENT, told.length / 3)
+    return brief and not any(item.asks for item in (*told.items, *reply.items))
 
 
 def tasks(transcript: Transcript) -> list[int]:

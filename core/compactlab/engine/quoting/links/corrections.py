@@ -12,6 +12,8 @@ from compactlab.engine.quoting.transcript import Quote
 
 # Among a correction's subjects, these stand for any value of their kind.
 _CHANGEABLE = frozenset({"<date>", "<time>", "<amount>"})
+# The owner of a contact detail that a user gave as a change. It may replace any that the assistant gave.
+_CHANGED = ""
 _TURNING = frozenset({"change", "negative", "refusal"})
 # A word that is in more later corrections than this is too common to name their subject.
 _MOST_RESTATEMENTS = 3
@@ -57,9 +59,10 @@ class Corrections:
         talk, said = self._talk, self._talk.said[quote[0]]
         least = RARE / 2 if "rule" in passage.cues and said.role == "user" else RARE
         subjects = [term for term, weight in passage.terms.items() if weight >= least and term not in talk.names]
-        if said.role == "user" or passage.cues & {"listener", "done"}:
+        if said.passages.may_hold_contact:
             owner = said if said.role == "user" else talk.said[talk.spoken_before(quote[0])]
-            subjects += _contacts(passage.kinds, owner.speaker) if said.passages.may_hold_contact else ()
+            is_theirs = said.role == "user" or passage.cues & {"listener", "done"}
+            subjects += _contacts(passage.kinds, owner.speaker if is_theirs else _CHANGED)
         for subject in subjects:
             later = [found for found in self._statements.last(subject, _MOST_RESTATEMENTS + 1) if found > quote]
             yield from later[:1] if len(later) <= _MOST_RESTATEMENTS or subject[0] == "<" else ()
@@ -102,17 +105,26 @@ class Corrections:
         talk = self._talk
 
         def subjects(at: int) -> Iterator[Collection[str]]:
+            changes = any("change" in item.cues for item in talk.items(at))
+            owners = [talk.said[at].speaker, *[_CHANGED] * changes]
             for item in talk.items(at):
                 numeric = any(weight >= VALUE and not term.isalpha() for term, weight in item.terms.items())
                 replaces = "change" in item.cues or (numeric and not talk.said[at].understood and not item.asks)
-                yield (*(item.terms if replaces else ()), *_contacts(item.kinds, talk.said[at].speaker))
+                yield (
+                    *(item.terms if replaces else ()),
+                    *(each for owner in owners for each in _contacts(item.kinds, owner)),
+                )
 
         possible: dict[int, Collection[str]] = {}
         for at, said in enumerate(talk.said):
             if said.role == "user" and (text := said.passages).length <= LONG:
                 possible[at] = text.terms if "change" in text.hints or not said.understood else ()
                 if text.may_hold_contact:
-                    possible[at] = [*possible[at], *_contacts(CONTACT_KINDS, said.speaker)]
+                    possible[at] = [
+                        *possible[at],
+                        *_contacts(CONTACT_KINDS, said.speaker),
+                        *_contacts(CONTACT_KINDS, _CHANGED),
+                    ]
         return Mentions(possible, subjects)
 
 

@@ -23,7 +23,7 @@ def its_sentence(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
     ]
     head = [before for before in earlier if items[before].has_name][-1:] or earlier[:1]
     yield from ((at, before) for before in earlier if before in head or items[before].cues & _LIMITING)
-    dangles = not passage.terms or "condition" in passage.cues
+    dangles = (len(passage.terms) <= 1 and not passage.has_value) or "condition" in passage.cues
     while later < min(len(items), place + NEARBY) and items[later].continues:
         is_tag = items[later].asks and len(items[later].terms) <= 1
         if items[later].cues & _LIMITING or is_tag or (later == place + 1 and dangles):
