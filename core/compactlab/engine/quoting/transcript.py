@@ -217,5 +217,7 @@ class _Reading:
 
 
 def _speeches(quotes: str) -> Iterator[tuple[str, str]]:
+    """Every utterance has a passage, so a speaker of whom there is only a gap is left out."""
     _, *parts = _SPEAKER.split(quotes)
-    return ((speaker, said.strip()) for speaker, said in zip(parts[::2], parts[1::2], strict=True) if said.strip())
+    pairs = zip(parts[::2], map(str.strip, parts[1::2]), strict=True)
+    return ((speaker, said) for speaker, said in pairs if said.removesuffix(GAP).strip())

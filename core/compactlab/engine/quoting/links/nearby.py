@@ -55,6 +55,7 @@ def its_question(talk: Dialogue, at: int, place: int) -> Iterator[Quote]:
     curt = "negative" in passage.cues and passage.size <= REMARK // 3
     reacts = questions and (curt or passage.cues & {"consent", "change"}) and not passage.has_name
     sentence = " ".join(item.text.lower() for item in items[max(asked - items[asked].continues, 0) : asked + 1])
+    # "At half past ten" is no sentence. Only a language that always says its subject can show that.
     fragment = talk.said[at].understood and "subject" not in passage.cues and passage.text.isascii()
     few = len(passage.terms) <= _MOST_TERMS_OF_A_BARE_ANSWER * (1 + fragment)
     brief = passage.size <= REMARK and few and not passage.asks
