@@ -25,7 +25,7 @@ from compactlab import Compactor, Policy
 from compactlab.models.tokenizers import encoder
 
 BUDGET = 3000
-RUNS = 3
+RUNS = 5
 LOGS = dict(zip(("en", "zh"), sys.argv[1:], strict=False))
 
 
@@ -77,10 +77,13 @@ def first_call(mode, peer, language, length):
 
 
 def later_compaction(mode, peer, language, length):
-    """The peer here is the same Compactor's first compaction."""
-    history, compactor = history_of(language, length + 41), Compactor(Policy(mode=mode, history_tokens=BUDGET))
-    first = seconds(compactor.compact, history[: length + 1])
-    return [(seconds(compactor.compact, history[: length + 1 + 10 * run]), first) for run in range(1, RUNS + 1)]
+    """The peer here is the same Compactor's first compaction, ten messages earlier."""
+    history, pairs = history_of(language, length + 11), []
+    for _ in range(RUNS):
+        compactor = Compactor(Policy(mode=mode, history_tokens=BUDGET))
+        first = seconds(compactor.compact, history[: length + 1])
+        pairs.append((seconds(compactor.compact, history), first))
+    return pairs
 
 
 def next_step(steps=500):

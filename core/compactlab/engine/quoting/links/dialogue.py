@@ -92,8 +92,10 @@ class Dialogue:
         return reply
 
     def spoken_before(self, at: int) -> int:
-        earlier = range(at - 1, max(at - NEARBY, -1), -1)
-        return next((other for other in earlier if self.said[other].role not in ("call", "result")), -1)
+        for earlier in range(at - 1, max(at - NEARBY, -1), -1):
+            if self.said[earlier].role not in ("call", "result"):
+                return earlier
+        return -1
 
 
 def requests(passage: Passage) -> bool:
