@@ -8,7 +8,7 @@ from compactlab.ui.shared.page_parts import section
 from compactlab.ui.shared.shell import page
 from compactlab.ui.shared.working_policy import working_policy
 
-with page("Export", "Download the policy that you tuned. It gives the same contexts in production."):
+with page("Export", "Download your policy. With the same messages and model, production builds the same contexts."):
     policy = working_policy()
     with st.container():
         notice()

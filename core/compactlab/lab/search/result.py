@@ -150,8 +150,8 @@ class SearchResult(Result):
         kept = percent(self.confirmation.kept if self.confirmation else None)
         return {
             "confirmed": f"Confirmed: it keeps {kept} on {unseen}.",
-            "raised": f"A cheaper policy fell short on {unseen}. This is the cheapest that met the goal there, "
-            f"with {kept}. Those conversations helped to choose it, so check it on fresh logs.",
+            "raised": f"The first choice was cheaper, but it missed the goal on {unseen}. This policy was tried on "
+            f"them next, and kept {kept}. It has not been checked on any others, so try it on new logs.",
             "unconfirmed": "This is not confirmed, because no held-back conversation both has such probes "
             "and needs compacting.",
             "full": "This holds for conversations as long as these. Compaction may pay on longer ones, "

@@ -86,7 +86,7 @@ def _view(run: Run, result: SearchResult) -> None:
 
 def _card(point: Point, standing: str, thing: Thing, notes: list[str]) -> None:
     facts = {
-        "of probes kept": percent(point.kept),
+        "of the goal's probes kept": percent(point.kept),
         "fewer tokens": f"{max(point.saved, 0):.0%}",
         "tokens a request": f"{point.tokens:,.0f}",
     }

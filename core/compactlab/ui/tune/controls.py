@@ -67,7 +67,7 @@ def _summarizing(policy: Policy, subject: Subject | None) -> Slots:
     slots = {"keep_recent": st.empty()}
     settings(policy, "summary_tokens", "recall_tokens")
     settings(policy, "min_messages", past=subject.entry.length + 1 if subject else 0)
-    st.caption("A shorter history is compacted only if it passes its budget, and not by /compact or a trigger.")
+    st.caption("With fewer messages than this, /compact and the triggers do nothing. The budget still applies.")
     slots["min_messages"] = st.empty()
     summarizer(policy)
     return slots
