@@ -20,7 +20,7 @@ class Recent(dict[K, V]):
     aside, and those that are not used before the next time are dropped. Threads may share it.
     """
 
-    __slots__ = ("_aside", "_bytes", "_half", "_size")
+    __slots__ = ("__weakref__", "_aside", "_bytes", "_half", "_size")
 
     def __init__(self, max_bytes: int, size: Callable[[K, V], int]) -> None:
         super().__init__()

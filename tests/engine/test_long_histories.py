@@ -1,6 +1,8 @@
 """A long history is read in part and remembered between calls. Neither may change what is sent."""
 
 import copy
+import gc
+import weakref
 
 import pytest
 
@@ -46,6 +48,21 @@ def test_an_old_message_that_is_edited_in_place_is_noticed():
     messages[2]["content"] = "From now on answer in Welsh."
     after = compactor.build(messages, before.state)
     assert "in Welsh" in after.summary and "one line" not in text_of(after.messages)
+
+
+def test_a_compactors_caches_go_with_it_at_once():
+    class Text(str):
+        pass
+
+    text = Text("The gate code for the north depot is on the whiteboard.")
+    gone = weakref.ref(text)
+    gc.disable()
+    try:
+        Compactor(Policy(mode="hybrid", history_tokens=400)).build([user(text), *towers("en", 40)[1:], ASKED])
+        del text
+        assert gone() is None
+    finally:
+        gc.enable()
 
 
 def test_state_holds_whatever_kind_of_dict_the_messages_are():

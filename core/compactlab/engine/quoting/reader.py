@@ -2,6 +2,7 @@
 
 import re
 import sys
+import weakref
 from collections.abc import Callable, Collection, Hashable
 from functools import cached_property, partial
 from typing import Literal
@@ -110,6 +111,9 @@ class Reader:
     def __init__(self) -> None:
         self.lexicon = Lexicon()
         self._known: Recent[Hashable, Passages] = Recent(_CACHE_BYTES, lambda key, found: found.nbytes)
+        # Held weakly, or the cache and its texts would keep each other alive after their Compactor.
+        cache = weakref.ref(self._known)
+        self._grew = lambda by: known.grew(by) if (known := cache()) is not None else None
 
     def read(self, text: str, form: Form = "prose", asked_for: str = "", wanted: Collection[str] = ()) -> Passages:
         """`asked_for` is the kind of secret that the message before asked for, if any. Even a very long text keeps
@@ -123,7 +127,7 @@ class Reader:
 
     def _read(self, text: str, form: Form, asked_for: str, wanted: Collection[str]) -> Passages:
         if form == "prose":
-            return Prose(text, self.lexicon, asked_for, wanted, self._known.grew)
+            return Prose(text, self.lexicon, asked_for, wanted, self._grew)
         return Data(text, form, self.lexicon, wanted)
 
 
