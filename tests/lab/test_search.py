@@ -3,12 +3,13 @@ from multiprocessing import get_context
 
 import pytest
 
-from compactlab import Conversation, InputError, Policy
+from compactlab import Conversation, InputError, Policy, load
 from compactlab.lab import Grid, Model, SearchResult, figures, optimize, replay, run_grid
 from compactlab.lab.grid.result import NO_MODEL
 from compactlab.lab.search.space import search_space, searched_settings
 from compactlab.models.calls import Endpoint
 from compactlab.models.catalog import Prices
+from support.histories import SAMPLES
 from support.logs import chatter, order_chat
 
 CHATS = [order_chat(number, 10) for number in range(6)]
@@ -90,6 +91,14 @@ def test_unseen_conversations_can_overturn_the_choice():
     assert set(raised.unseen) == {chat.digest for chat in longer}
     assert (raised.status, raised.recommended.last_n) == ("raised", 35)
     assert optimize([*CHATS[:4], *longer], 1.0, policies=LADDER[:-1], sources=["hindsight"]).status == "full"
+
+
+def test_a_budget_that_only_held_back_conversations_fill_is_tried_before_the_full_history_wins():
+    chats = [conversation for name in sorted(SAMPLES.glob("*.json")) for conversation in load(name)]
+    budgets = [Policy(history_tokens=tokens, keep_recent=2) for tokens in (2100, 7000)]
+    result = optimize(chats, policies=budgets)
+    assert (result.status, result.recommended) == ("raised", budgets[1])
+    assert result.choice.conversations == len(chats) and result.choice.saved > 0.05
 
 
 def test_one_conversation_is_not_called_confirmed():

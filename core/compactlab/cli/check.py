@@ -111,6 +111,7 @@ def _print(result: GateResult, as_json: bool) -> None:
         say(f"  {shorten(row['fact'], 100)}: {row['cause'].lower()} ({place}; {row['source']})")
     more = [f"  and {len(rows) - _MOST_NAMED:,} more, which --json lists"] * (len(rows) > _MOST_NAMED)
     tokens = f"Tokens in a request: {result.mean_tokens:,.0f} on average, {result.peak_tokens:,} at most."
+    tokens += " This covers every turn. The table's mean is of the requests in which a probe was checked."
     say(
         "\n".join(
             [

@@ -15,8 +15,8 @@ from compactlab.lab.turn_by_turn import calls_a_model
 from compactlab.text import AT_VENDORS_PRICE, counted
 
 Objective = Literal["tokens", "cost"]
-Stage = Literal["screen", "replay", "unseen"]
-STAGES: dict[Stage, str] = {"screen": "a sample", "replay": "all searched", "unseen": "those held back"}
+Stage = Literal["screen", "replay", "unseen", "all"]
+STAGES: dict[Stage, str] = {"screen": "a sample", "replay": "all searched", "unseen": "those held back", "all": "all"}
 """The conversations that a point was measured on."""
 Status = Literal["confirmed", "raised", "unconfirmed", "full", "refuted", "none"]
 _MOST_FINALISTS = 8
@@ -106,7 +106,7 @@ class SearchResult(Result):
         rivals = [point for point in ranked if point.meets(self.goal) and not point.saves_nothing][:_MOST_FINALISTS]
         near = [point for point in pareto(ranked, self.objective) if not point.meets(self.goal)][-2:]
         shown = [p for p in ranked if p in (self.choice, *rivals, *near) or p.policy.mode == "full"]
-        return shown + self._at("unseen")
+        return shown + self._at("unseen") + self._at("all")
 
     def headline(self) -> str:
         name, goal = describe(self.choice.policy), f"{self.goal * 100:g}%"
@@ -138,6 +138,10 @@ class SearchResult(Result):
             ours, full = rough_dollars(choice.cost, self.price_assumed), rough_dollars(choice.full_cost)
             notes.append(f"On {self.model} with a warm cache, 1,000 conversations cost {ours}, and {full} uncompacted.")
             notes += ["These conversations are too short for it to save money."] * (choice.cost >= choice.full_cost)
+        elif self.recommended and self.status != "full":
+            notes.append(
+                "Fewer tokens can still cost more where a provider discounts its cache. Replay shows the cost."
+            )
         notes += [ESTIMATED] * any(calls_a_model(point.policy) for point in self.finalists)
         if choice.conversations + len(self.unseen) < 10:
             notes.append("With fewer than ten conversations, take this as a first guess.")

@@ -143,6 +143,8 @@ def _choose(race: Race, unseen: list[Job]) -> tuple[Status, Point, list[Point]]:
     while (best := race.best(refuted)) is not None:
         choice = race.finished[best]
         whole = choice.policy.mode == "full"
+        if whole and refuted and (larger := _cheapest_of_the_idle(race, unseen)):
+            return "raised", larger[0], [*checks, *larger[::-1]]
         # The first check is run to its end, so that the result can say by how much it fell short.
         tally = race.run({best: Tally()}, unseen, give_up=bool(refuted)).get(best)
         check = race.point(best, tally, "unseen") if tally and unseen else None
@@ -160,3 +162,18 @@ def _choose(race: Race, unseen: list[Job]) -> tuple[Status, Point, list[Point]]:
     if closest not in race.finished:
         race.finish([closest], give_up=False)
     return "none", race.finished[closest], checks
+
+
+def _cheapest_of_the_idle(race: Race, unseen: list[Job]) -> tuple[Point, Point] | None:
+    """A budget that the searched conversations never filled may still save on longer ones that were held back.
+
+    Returns its figures on all the conversations together, and on those held back.
+    """
+    idle = {n: Tally() for n, point in race.finished.items() if point.saves_nothing and point.meets(race.goal)}
+    checks = {n: race.point(n, tally, "unseen") for n, tally in race.run(idle, unseen).items()}
+    saving = [n for n, check in checks.items() if check.meets(race.goal) and not check.saves_nothing]
+    if not saving:
+        return None
+    best = min(saving, key=lambda n: checks[n].price(race.objective))
+    whole = race.run({best: race.sampled[best]}, race.rest + unseen, give_up=False)[best]
+    return race.point(best, whole, "all"), checks[best]
