@@ -130,6 +130,8 @@ class SearchResult(Result):
             self._standing(),
             f"Each of these sources must meet the goal: {', '.join(SOURCES[s] for s in self.sources)}.",
         ]
+        if choice.stage == "all":
+            notes.append("Its figures cover all the conversations. The searched ones never filled its budget.")
         if choice.failures:
             notes.append(f"In {counted(choice.failures, 'conversation')} it could not build a request.")
         if self.set_aside:
@@ -143,7 +145,7 @@ class SearchResult(Result):
                 "Fewer tokens can still cost more where a provider discounts its cache. Replay shows the cost."
             )
         notes += [ESTIMATED] * any(calls_a_model(point.policy) for point in self.finalists)
-        if choice.conversations + len(self.unseen) < 10:
+        if choice.conversations + len(self.unseen) * (choice.stage != "all") < 10:
             notes.append("With fewer than ten conversations, take this as a first guess.")
         return notes
 
