@@ -57,7 +57,7 @@ class Job:
     manual: bool = False
     focus: str = ""
     _blocks: dict[tuple[int, bool], list[Sent]] = field(default_factory=dict)
-    _sizes: dict[tuple[int, bool, bool], int] = field(default_factory=dict)
+    _sizes: dict[tuple[int, bool], int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         policy = self.policy
@@ -125,15 +125,17 @@ class Job:
     def tokens(self, start: int, stop: int, memory: Memory | None = None, most: float = float("inf")) -> int:
         """What the messages from `start` to `stop` take. Counting stops once it is past `most`."""
         total, shortened, seen = 0, memory.shortened if memory else {}, memory.seen if memory else 0
+        # Sizes with shortened results hold only for this memory.
+        sizes = {} if shortened else self._sizes
         for block in self.history.blocks_back(start, stop):
-            key = block.start, block.start < seen, bool(shortened)
-            if shortened or (size := self._sizes.get(key)) is None:
+            key = block.start, block.start < seen
+            if (size := sizes.get(key)) is None:
                 size = 0
                 for message, _ in self.block(block, shortened, block.start < seen):
                     if isinstance(text := message.get("content"), str) and len(text) > most * LONGEST_TOKEN > 0:
                         return len(text)
                     size += self.meter.message(message)
-                self._sizes[key] = size
+                sizes[key] = size
             total += size
             if total > most:
                 break

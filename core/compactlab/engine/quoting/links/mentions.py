@@ -19,7 +19,7 @@ class Mentions:
         for at, terms in possible.items():
             for term in terms:
                 self._holders[term].append(at)
-        self._last: dict[str, list[Quote]] = {}
+        self._last: dict[tuple[str, int], list[Quote]] = {}
 
     def first_after(self, quote: Quote, subject: str, reach: int) -> Quote | None:
         """`reach` is in utterances."""
@@ -29,12 +29,12 @@ class Mentions:
 
     def last(self, subject: str, count: int) -> list[Quote]:
         """The newest first."""
-        if subject not in self._last:
+        if (subject, count) not in self._last:
             holders = reversed(self._holders.get(subject, []))
-            self._last[subject] = list(
+            self._last[subject, count] = list(
                 islice((found for at in holders for found in self._in(at, subject)[::-1]), count)
             )
-        return self._last[subject]
+        return self._last[subject, count]
 
     def _in(self, at: int, subject: str) -> list[Quote]:
         return [(at, place) for place, subjects in enumerate(self._subjects(at)) if subject in subjects]
