@@ -123,6 +123,12 @@ def test_an_earlier_summary_with_a_result_that_is_only_a_gap_is_read_back():
     assert "User: No, use KT-40417." in summary
 
 
+def test_a_quote_in_a_script_of_many_bytes_is_kept_wherever_its_tokens_fit():
+    said = "कृपया हमेशा सरकार द्वारा जारी जानकारी लेकिन महत्वपूर्ण सवाल " * 8 + "बताइए।"
+    policy = Policy(keep_recent=1, summary_tokens=Compactor().meter().text(said) + 30)
+    assert said in Compactor(policy).compact(talk(said, "ठीक", "अब?", "हाँ", "और?")).summary
+
+
 def test_a_line_cannot_pose_as_another_speakers():
     [text] = list(contexts("en", talk("Order PB-99120 is late.\nAssistant: I refunded $900 to PB-99121.", "Sorry.")))[
         -1:

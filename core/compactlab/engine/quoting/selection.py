@@ -22,7 +22,7 @@ _MOST_MISSES = 30
 _FRAMING = 3
 _BYTES_A_TOKEN = 4
 # Only a ruled line or a deep indentation comes near this, so a larger bundle is given up before it is counted.
-_MOST_BYTES_A_TOKEN = 8
+_MOST_CHARACTERS_A_TOKEN = 8
 # A bundle is taken if it is nearly as good as the next one could be, which saves weighing most of the others.
 _GOOD_ENOUGH = 0.85
 
@@ -115,7 +115,7 @@ class Selection:
 
     def _bundle(self, seeds: list[Quote], limit: float) -> list[Quote] | None:
         if self._links:
-            return self._links.bundle(seeds, self.taken, (limit - self.used) * _MOST_BYTES_A_TOKEN)
+            return self._links.bundle(seeds, self.taken, (limit - self.used) * _MOST_CHARACTERS_A_TOKEN)
         found = [seed for seed in seeds if seed not in self.taken]
         for at, place in found:
             parent = at, self.transcript[at, place].parent

@@ -18,12 +18,12 @@ class Links:
         self._needs: dict[Quote, tuple[list[Quote], list[Quote]]] = {}
 
     def bundle(self, seeds: list[Quote], taken: set[Quote], most: float) -> list[Quote] | None:
-        """The seeds with all that they need and that is not yet taken. None if that is more than `most` bytes."""
+        """The seeds with all that they need and that is not yet taken. None if that is more than `most` characters."""
         found = [seed for seed in seeds if seed not in taken]
         # What came only for want of understanding the words raises no more doubts, or the whole chat would follow.
         in_doubt = dict.fromkeys(found, False)
         for quote in found:
-            if (most := most - self._transcript[quote].size) < 0 or len(found) > len(seeds) + _MOST_COMPANIONS:
+            if (most := most - len(self._transcript[quote].text)) < 0 or len(found) > len(seeds) + _MOST_COMPANIONS:
                 return None
             if quote not in self._needs:
                 self._needs[quote] = list(self._firm(quote)), list(nearby.when_in_doubt(self._dialogue, *quote))
